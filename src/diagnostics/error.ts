@@ -1,0 +1,39 @@
+import type { Finding, Place } from "./finding.ts";
+
+/** `refused`: the answer is no. `bad-input`: wrong usage or an unreadable file. `undecided`: we cannot tell. */
+export type Failure = "refused" | "bad-input" | "undecided";
+
+export interface ErrorDetails {
+  readonly help?: string;
+  readonly place?: Place;
+  /** The separate causes, when there are several. */
+  readonly findings?: readonly Finding[];
+}
+
+/** Every failure that a model, a file or an option can cause. Any other exception is a bug. */
+export class OnnxFnError extends Error {
+  override readonly name = "OnnxFnError";
+  readonly code: string;
+  readonly failure: Failure;
+  readonly help: string | undefined;
+  readonly place: Place | undefined;
+  readonly findings: readonly Finding[];
+
+  constructor(code: string, failure: Failure, message: string, details: ErrorDetails = {}) {
+    super(message);
+    this.code = code;
+    this.failure = failure;
+    this.help = details.help;
+    this.place = details.place;
+    this.findings = details.findings ?? [];
+  }
+
+  toFinding(): Finding {
+    return { code: this.code, severity: "error", message: this.message, help: this.help, place: this.place };
+  }
+}
+
+/** Gives up on one rewrite. The driver adds the place and reports every refusal together. */
+export function refuse(code: string, message: string, help?: string): never {
+  throw new OnnxFnError(code, "refused", message, { help });
+}

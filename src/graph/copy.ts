@@ -1,0 +1,80 @@
+import type { Attribute } from "./attribute.ts";
+import { Graph } from "./graph.ts";
+import { NO_LABEL, Node, type NodeLabel, type Ports } from "./node.ts";
+import { Value } from "./value.ts";
+
+/** Copies nodes, with their subgraphs, onto other values. Subclasses choose names and attributes. */
+export class Copier {
+  /** What each value stands for in the copy. Undefined omits it; a value that is absent stands for itself. */
+  readonly twins = new Map<Value, Value | undefined>();
+
+  twinOf(value: Value | undefined): Value | undefined {
+    return value && (this.twins.get(value) ?? (this.twins.has(value) ? undefined : value));
+  }
+
+  /** An output that already has a twin is written to that twin, whose producer is left for the caller to set. */
+  node(node: Node): Node {
+    const outputs = new Array<Value | undefined>(node.outputs.length);
+    for (let i = 0; i < outputs.length; i++) {
+      const output = node.outputs[i];
+      outputs[i] = output && (this.twins.get(output) ?? this.define(output, node));
+    }
+    const attributes = node.attributes.length === 0 ? node.attributes : this.attributes(node);
+    const copy = new Node(node.operator, this.ports(node.inputs), outputs, attributes, this.label(node));
+    copy.index = node.index;
+    for (const output of outputs) if (output) output.producer ??= copy;
+    if (copy.hasSubgraphs) for (const subgraph of copy.subgraphs) subgraph.owner = copy;
+    return copy;
+  }
+
+  graph(graph: Graph): Graph {
+    const copy = new Graph();
+    const local = new Map(
+      Array.from(new Set([...graph.inputs, ...graph.initializers]), (value) => [value, this.define(value)]),
+    );
+    copy.name = graph.name;
+    copy.extras = graph.extras;
+    copy.inputs = graph.inputs.flatMap((value) => local.get(value) ?? []);
+    copy.initializers = graph.initializers.flatMap((value) => (value.isDropped ? [] : (local.get(value) ?? [])));
+    for (let node = graph.first; node; node = node.next) {
+      // The same subgraph may be copied twice, and each copy has values of its own.
+      for (const output of node.outputs) if (output) this.twins.delete(output);
+      copy.insert(this.node(node));
+    }
+    copy.outputs = graph.outputs.map((value) => this.twinOf(value) ?? value);
+    return copy;
+  }
+
+  protected name(value: Value, _producer: Node | undefined): string {
+    return value.name;
+  }
+
+  protected label(_node: Node): NodeLabel {
+    return NO_LABEL;
+  }
+
+  protected attributes(node: Node): readonly Attribute[] {
+    if (!node.hasSubgraphs) return node.attributes;
+    return node.attributes.map((attribute) => {
+      if (attribute.kind === "graph") return { ...attribute, value: this.graph(attribute.value) };
+      return attribute.kind === "graphs"
+        ? { ...attribute, value: attribute.value.map((graph) => this.graph(graph)) }
+        : attribute;
+    });
+  }
+
+  private ports(ports: Ports): Ports {
+    const twins = new Array<Value | undefined>(ports.length);
+    for (let i = 0; i < twins.length; i++) twins[i] = this.twinOf(ports[i]);
+    return twins;
+  }
+
+  private define(value: Value, producer?: Node): Value {
+    const twin = new Value(this.name(value, producer));
+    twin.declared = value.declared;
+    twin.initializer = value.initializer;
+    twin.isInput = value.isInput;
+    this.twins.set(value, twin);
+    return twin;
+  }
+}

@@ -1,0 +1,106 @@
+import { normalDomain } from "../schema/signature.ts";
+import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
+import type { Attribute } from "./attribute.ts";
+import { forEachNode, Graph } from "./graph.ts";
+import { Names } from "./names.ts";
+import type { Node } from "./node.ts";
+import type { Value } from "./value.ts";
+
+export interface OpsetImport {
+  /** As the file spells it. */
+  readonly domain: string;
+  readonly version: number;
+  /** Absent once the version has changed. */
+  readonly origin?: ByteRange;
+}
+
+/** The imported version of a domain; 0 if there is none. The plain spelling of the default domain wins. */
+export function importedVersion(imports: readonly OpsetImport[], domain: string): number {
+  const exact = imports.findLast((entry) => entry.domain === domain);
+  return (exact ?? imports.findLast((entry) => normalDomain(entry.domain) === domain))?.version ?? 0;
+}
+
+export interface LocalFunction {
+  readonly domain: string;
+  readonly name: string;
+  readonly overload: string;
+  imports: OpsetImport[];
+  /** The attributes that have no default. */
+  readonly attributeNames: readonly string[];
+  readonly defaults: readonly Attribute[];
+  readonly body: Graph;
+}
+
+/** A rule of the format that the file breaks and that loading worked around. `check` reports these. */
+export interface Irregularity {
+  readonly kind: "undefined-value" | "defined-twice" | "shadows-outer" | "out-of-order";
+  readonly graph: Graph;
+  readonly value: Value;
+  readonly node: Node | undefined;
+}
+
+export const functionKey = (domain: string, name: string, overload: string): string =>
+  `${domain}\0${name}\0${overload}`;
+
+export class Model {
+  /** 0 if the file states none. */
+  irVersion = 0;
+  imports: OpsetImport[] = [];
+  graph = new Graph();
+  producer = "";
+  /** By `functionKey`, in the file's order. */
+  readonly functions = new Map<string, LocalFunction>();
+  /** Functions that a later one with the same key hides. */
+  readonly hiddenFunctions: LocalFunction[] = [];
+  readonly irregularities: Irregularity[] = [];
+  readonly names = new Names();
+  /** Fields of the file that we carry without reading. */
+  readonly extras: ByteRange[] = [];
+  /** Training graphs refer to the main graph by name and share its opset; we carry them unread. */
+  hasTraining = false;
+  /** Has multi-device configurations, which came with IR 11. */
+  hasDeviceConfigurations = false;
+  /** Until this is set, writing copies the file. The patch operation sets it; so must any other edit. */
+  isModified = false;
+  readonly source: ByteSource;
+
+  constructor(source: ByteSource) {
+    this.source = source;
+  }
+
+  /** The version of the default domain; 0 if it is not imported. */
+  get opset(): number {
+    return importedVersion(this.imports, "");
+  }
+
+  /** The local function that a node calls. A standard operator of the same name wins, as it does in runtimes. */
+  functionOf({ operator }: Node): LocalFunction | undefined {
+    if (operator.signature || this.functions.size === 0) return undefined;
+    return this.functions.get(functionKey(operator.domain, operator.opType, operator.overload));
+  }
+
+  /** The main graph and each function body. */
+  bodies(): Graph[] {
+    return [this.graph, ...Array.from(this.functions.values(), ({ body }) => body)];
+  }
+
+  /** Visits every node: of the main graph, of functions and of their subgraphs. */
+  forEachNode(visit: (node: Node) => void): void {
+    for (const body of this.bodies()) forEachNode(body, visit);
+  }
+
+  /** The inputs that a caller must give. */
+  requiredInputs(): Value[] {
+    return this.graph.inputs.filter((value) => !value.initializer);
+  }
+
+  /** How often each operator occurs, by name. Outside the default domain the name is `domain.name`. */
+  countOperators(): Record<string, number> {
+    const counts = new Map<string, number>();
+    this.forEachNode(({ operator: { domain, opType } }) => {
+      const name = domain ? `${domain}.${opType}` : opType;
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    });
+    return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+}

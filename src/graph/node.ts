@@ -1,0 +1,179 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { type Signature, signatureOf } from "../schema/signature.ts";
+import type { ByteSource } from "../tensor/bytes.ts";
+import { type Attribute, type AttributeValues, graphsIn, NO_ATTRIBUTES } from "./attribute.ts";
+import type { Graph } from "./graph.ts";
+import type { Value } from "./value.ts";
+
+/** What a node calls. */
+export interface Operator {
+  readonly opType: string;
+  /** Empty for the default domain, however the file spells it. */
+  readonly domain: string;
+  readonly overload: string;
+  /** The version of `domain` that the node is written for; 0 if the domain is not imported. */
+  readonly opset: number;
+  /** Undefined for custom operators, local functions and operators that `opset` lacks. */
+  readonly signature: Signature | undefined;
+}
+
+const operators = new Map<string, Operator[]>();
+
+/** For standard operators, equal arguments give the same object, which makes it a cheap key. */
+export function operatorOf(opType: string, opset: number, domain = "", overload = ""): Operator {
+  const signature = signatureOf(opType, opset, domain);
+  if (!signature || overload) return { opType, domain, overload, opset, signature: undefined };
+  const byOpset = operators.get(opType) ?? [];
+  operators.set(opType, byOpset);
+  byOpset[opset] ??= { opType: signature.opType, domain: signature.domain, overload, opset, signature };
+  return byOpset[opset];
+}
+
+/** The parts of a NodeProto that only rewriting and reporting need. */
+export interface NodeLabel {
+  readonly name: string;
+  /** Encoded fields that we carry without reading: doc string, metadata, unknown ones. */
+  readonly extras: Uint8Array | undefined;
+}
+
+/** The file that nodes were read from. */
+export interface NodeFile {
+  readonly source: ByteSource;
+  labelAt(start: number, end: number): NodeLabel;
+}
+
+export const NO_LABEL: NodeLabel = { name: "", extras: undefined };
+
+/** Omitted optional inputs and outputs are undefined. */
+export type Ports = readonly (Value | undefined)[];
+
+/** A node keeps its inputs, outputs and attributes for life: a rewrite makes new nodes. */
+export class Node {
+  /** Reassigned only to another opset at which the same bytes mean the same. */
+  operator: Operator;
+  readonly inputs: Ports;
+  readonly outputs: Ports;
+  readonly attributes: readonly Attribute[];
+  /** Undefined before the node is added to a graph, and after it is removed. */
+  graph: Graph | undefined = undefined;
+  previous: Node | undefined = undefined;
+  next: Node | undefined = undefined;
+  /** The position in its graph as the file has it. A new node takes that of the node that it replaces. */
+  index = -1;
+  /** For a node from a file: the range of its field there, with tag and length, to be copied on writing. */
+  fileStart = 0;
+  fileEnd = 0;
+  readonly origin: NodeFile | NodeLabel;
+
+  constructor(
+    operator: Operator,
+    inputs: Ports,
+    outputs: Ports,
+    attributes = NO_ATTRIBUTES,
+    origin: NodeFile | NodeLabel = NO_LABEL,
+  ) {
+    this.operator = operator;
+    this.inputs = inputs;
+    this.outputs = outputs;
+    this.attributes = attributes;
+    this.origin = origin;
+  }
+
+  get opType(): string {
+    return this.operator.opType;
+  }
+
+  get domain(): string {
+    return this.operator.domain;
+  }
+
+  get opset(): number {
+    return this.operator.opset;
+  }
+
+  get signature(): Signature | undefined {
+    return this.operator.signature;
+  }
+
+  get label(): NodeLabel {
+    return "labelAt" in this.origin ? this.origin.labelAt(this.fileStart, this.fileEnd) : this.origin;
+  }
+
+  get name(): string {
+    return this.label.name;
+  }
+
+  /** Whether this is the standard operator of that name. */
+  is(opType: string): boolean {
+    return this.operator.signature?.opType === opType;
+  }
+
+  get hasSubgraphs(): boolean {
+    for (const { kind } of this.attributes) if (kind === "graph" || kind === "graphs") return true;
+    return false;
+  }
+
+  get subgraphs(): Graph[] {
+    return this.attributes.flatMap(graphsIn);
+  }
+
+  /** The attribute as the node writes it, without defaults. */
+  attribute(name: string): Attribute | undefined {
+    for (const attribute of this.attributes) if (attribute.name === name) return attribute;
+    return undefined;
+  }
+
+  /** The value that the node writes, or else the signature's default. Throws for another kind, or a reference. */
+  get<Kind extends keyof AttributeValues>(kind: Kind, name: string): AttributeValues[Kind] | undefined {
+    const attribute = this.attribute(name);
+    if (!attribute) return this.operator.signature?.attributes.get(name)?.default as AttributeValues[Kind] | undefined;
+    if (attribute.kind === kind) return attribute.value as AttributeValues[Kind];
+    if (attribute.kind === "reference") {
+      throw new OnnxFnError(
+        "attribute-reference",
+        "refused",
+        `attribute ${name} of ${this.opType} is set by the function's caller`,
+      );
+    }
+    throw new OnnxFnError(
+      "attribute-type",
+      "refused",
+      `attribute ${name} of ${this.opType} must be ${kind}, not ${attribute.kind}`,
+    );
+  }
+
+  /** As `get`, then `fallback`; throws if there is no value at all. */
+  require<Kind extends keyof AttributeValues>(
+    kind: Kind,
+    name: string,
+    fallback?: AttributeValues[Kind],
+  ): AttributeValues[Kind] {
+    const value = this.get(kind, name) ?? fallback;
+    if (value === undefined)
+      throw new OnnxFnError("missing-attribute", "refused", `${this.opType} needs the attribute ${name}`);
+    return value;
+  }
+
+  int(name: string, fallback?: number): number {
+    return this.require("int", name, fallback);
+  }
+
+  float(name: string, fallback?: number): number {
+    return this.require("float", name, fallback);
+  }
+
+  string(name: string, fallback?: string): string {
+    return this.require("string", name, fallback);
+  }
+
+  ints(name: string): readonly number[] | undefined {
+    return this.get("ints", name);
+  }
+
+  /** The input at `index`, which must be there. */
+  input(index: number): Value {
+    const value = this.inputs[index];
+    if (!value) throw new OnnxFnError("missing-input", "refused", `${this.opType} needs its input ${index + 1}`);
+    return value;
+  }
+}

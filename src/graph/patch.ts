@@ -1,0 +1,112 @@
+import type { Fragment } from "./builder.ts";
+import { Copier } from "./copy.ts";
+import type { Graph } from "./graph.ts";
+import type { Model } from "./model.ts";
+import type { Names } from "./names.ts";
+import { NO_LABEL, Node, type NodeLabel, operatorOf, type Ports } from "./node.ts";
+import type { Value } from "./value.ts";
+
+/** A copier that names what it makes after the node that is being replaced, and keeps that node's metadata. */
+export class Stamp extends Copier {
+  private readonly replaced: NodeLabel;
+  private readonly names: Names;
+  private readonly stem: string;
+
+  constructor(names: Names, replaced: Node) {
+    super();
+    this.names = names;
+    this.replaced = replaced.label;
+    this.stem = this.replaced.name || (replaced.outputs.find((output) => output)?.name ?? replaced.opType);
+  }
+
+  protected override name(value: Value, producer: Node | undefined): string {
+    return this.names.fresh(this.stem, value.name || (producer?.opType ?? "input"));
+  }
+
+  protected override label(node: Node): NodeLabel {
+    return this.labelFor(node.opType, node.label);
+  }
+
+  labelFor(opType: string, own = NO_LABEL): NodeLabel {
+    const name = this.replaced.name || own.name ? this.names.fresh(this.stem, own.name || opType) : "";
+    return { name, extras: own.extras ?? this.replaced.extras };
+  }
+}
+
+export interface Patch {
+  /** The node where the fragment goes, and that it is named after. */
+  readonly at: Node;
+  /**
+   * The values that the fragment's outputs take over, one by one; `at`'s outputs by default. Their producers are
+   * removed, so no other output of those may be in use. If there are several producers, sort the graph afterwards.
+   */
+  readonly replaces?: Ports;
+  /** Copied and never changed, so that one fragment can serve many patches. */
+  readonly fragment: Fragment;
+  /** Says what the fragment's free values stand for. They stand for themselves by default. */
+  readonly stamp?: Stamp;
+}
+
+/**
+ * The one way to edit a graph. The replaced values keep their names and users and get new producers. Whatever the
+ * patch leaves unused is removed, and nothing else. Returns the new nodes in order.
+ */
+export function applyPatch(model: Model, patch: Patch): Node[] {
+  const { at, fragment, replaces = at.outputs, stamp = new Stamp(model.names, at) } = patch;
+  const graph = at.graph as Graph;
+  const retired: Node[] = [at];
+  const forwarded: [from: Value, to: Value][] = [];
+  for (let i = 0; i < replaces.length; i++) {
+    const [old, result] = [replaces[i], fragment.outputs[i]];
+    if (!old || !result) continue;
+    if (old.producer && !retired.includes(old.producer)) retired.push(old.producer);
+    const isOwn = result.producer !== undefined && !stamp.twins.has(result) && fragment.nodes.includes(result.producer);
+    if (isOwn) stamp.twins.set(result, old);
+    else forwarded.push([result, old]);
+  }
+  const added = fragment.nodes.map((node) => stamp.node(node));
+  // A result that the fragment does not compute, or yields twice, needs a node to give it the old name.
+  for (const [from, to] of forwarded) {
+    const identity = operatorOf("Identity", fragment.opset);
+    added.push(new Node(identity, [stamp.twinOf(from)], [to], undefined, stamp.labelFor(identity.opType)));
+  }
+  for (const node of added) {
+    node.index = at.index;
+    graph.insert(node, at);
+    connect(node);
+  }
+  remove(retired, model);
+  model.isModified = true;
+  return added;
+}
+
+function connect(node: Node): void {
+  for (const input of node.inputs) input?.addUser(node);
+  for (const output of node.outputs) if (output) output.producer = node;
+  if (!node.hasSubgraphs) return;
+  for (const subgraph of node.subgraphs) {
+    for (const inner of subgraph.nodes()) connect(inner);
+    for (const output of subgraph.outputs) output.useCount++;
+  }
+}
+
+/** Removes the nodes, then the standard nodes and the initializers that only they needed. */
+function remove(pending: Node[], model: Model): void {
+  const release = (value: Value | undefined): void => {
+    if (!value || --value.useCount > 0 || model.hasTraining) return;
+    const { producer } = value;
+    if (value.initializer && !value.isInput) value.isDropped = true;
+    if (producer?.signature && producer.outputs.every((output) => !output?.useCount)) pending.push(producer);
+  };
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (!node.graph) continue;
+    node.graph.unlink(node);
+    for (const output of node.outputs) if (output?.producer === node) output.isDropped = true;
+    for (const input of node.inputs) release(input);
+    if (!node.hasSubgraphs) continue;
+    for (const subgraph of node.subgraphs) {
+      for (const inner of subgraph.nodes()) pending.push(inner);
+      for (const output of subgraph.outputs) release(output);
+    }
+  }
+}

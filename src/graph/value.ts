@@ -1,0 +1,62 @@
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
+import type { ValueType } from "../tensor/value-type.ts";
+import type { Node } from "./node.ts";
+
+/** The names in a file, decoded when somebody asks. */
+export interface NameStore {
+  nameAt(index: number): string;
+}
+
+/** An edge of a graph. A subgraph that captures a value holds the same object. */
+export class Value {
+  producer: Node | undefined = undefined;
+  /** The type that the file states, which need not be true. */
+  declared: ValueType | undefined = undefined;
+  initializer: StoredTensor | undefined = undefined;
+  /** An input of a graph or function that its caller may set. An initializer is then only a default. */
+  isInput = false;
+  /** A rewrite left it unused, and it is no longer in the model. */
+  isDropped = false;
+  /** Node inputs, in subgraphs too, and graph outputs that refer to it. */
+  useCount = 0;
+  /** The cache of `infer/`, kept here because a map of a million values is slow. */
+  inferred: unknown = undefined;
+  /** Where a name from a file is stored; -1 for other names. */
+  readonly nameIndex: number;
+  private naming: string | NameStore;
+  // Most values have one user, which needs no array. Removed nodes stay listed until `users` is read.
+  private listed: Node | Node[] | undefined = undefined;
+
+  constructor(name: string | NameStore, nameIndex = -1) {
+    this.naming = name;
+    this.nameIndex = nameIndex;
+  }
+
+  /** Bytes that are not UTF-8 stand as the lone surrogates U+DC80 to U+DCFF. */
+  get name(): string {
+    if (typeof this.naming !== "string") this.naming = this.naming.nameAt(this.nameIndex);
+    return this.naming;
+  }
+
+  /** The nodes that read it, once for each input. Fewer than `useCount` if it is also an output of a graph. */
+  get users(): readonly Node[] {
+    const { listed } = this;
+    if (!listed) return [];
+    if (!Array.isArray(listed)) return listed.graph ? [listed] : [];
+    if (listed.length > this.useCount || listed.some((node) => !node.graph))
+      this.listed = listed.filter((node) => node.graph);
+    return this.listed as Node[];
+  }
+
+  /** False for a name that is read and that nothing defines. */
+  get isDefined(): boolean {
+    return this.isInput || this.producer !== undefined || this.initializer !== undefined;
+  }
+
+  addUser(node: Node): void {
+    const { listed } = this;
+    this.useCount++;
+    if (Array.isArray(listed)) listed.push(node);
+    else this.listed = listed?.graph ? [listed, node] : node;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Fragment } from "../graph/builder.ts";
+import type { Facts } from "../graph/facts.ts";
+
+/** Old nodes and the nodes that are to replace them. Both read the same free values; outputs pair up by position. */
+export interface Rewrite {
+  readonly before: Fragment;
+  readonly after: Fragment;
+  readonly facts: Facts;
+}
+
+export type RewriteVerdict =
+  | {
+      readonly outcome: "equivalent";
+      /** How many output elements were compared. */
+      readonly compared: number;
+      /** The largest absolute error of the new nodes, over max(1, |x|, |y|). */
+      readonly largestError: number;
+      /** Every value of a 16-bit input type was tried. */
+      readonly isExhaustive: boolean;
+    }
+  | {
+      readonly outcome: "different" | "undecided";
+      /** One line, with the input value and both results where they differ. */
+      readonly reason: string;
+    };
