@@ -79,6 +79,10 @@ export class Primitives extends Builder {
       : this.scalarLike(Math.fround(value), like);
   }
 
+  vector(values: readonly number[], type: ElementType): Value {
+    return this.constant(vectorOf(type, values));
+  }
+
   /** An int64 vector. */
   ints(ints: Ints): Value {
     return "producer" in ints ? ints : this.constant(vectorOf("int64", ints.map(toInt64)));
@@ -119,6 +123,29 @@ export class Primitives extends Builder {
     return this.binary("Div", a, b);
   }
 
+  Less(a: Value, b: Value): Value {
+    return this.binary("Less", a, b);
+  }
+
+  Where(condition: Value, whenTrue: Value, whenFalse: Value): Value {
+    return this.call("Where", [condition, whenTrue, whenFalse]);
+  }
+
+  /** `bound` is a scalar, or has the shape of `data`. */
+  Max(data: Value, bound: Value): Value {
+    return this.call("Max", [data, this.spread(bound, data)]);
+  }
+
+  /** `bound` is a scalar, or has the shape of `data`. */
+  Min(data: Value, bound: Value): Value {
+    return this.call("Min", [data, this.spread(bound, data)]);
+  }
+
+  /** Max and Min broadcast from opset 8, as does Expand. `x < x` gives zeros even where x is not finite. */
+  private spread(value: Value, like: Value): Value {
+    return this.opset >= 8 ? value : this.Add(this.castLike(this.call("Less", [like, like]), like), value);
+  }
+
   /** An operator whose integer parameters are attributes in old opsets and further inputs in new ones. */
   withInts(
     opType: string,
@@ -156,6 +183,20 @@ export class Primitives extends Builder {
   /** Without `axes`, over all of them. */
   reduce(opType: string, data: Value, axes: Ints | undefined, keepdims = true): Value {
     return this.withInts(opType, data, { axes: this.axesOf(data, axes) }, { keepdims })[0];
+  }
+
+  /** Combines data with a reduction of it that kept its axes. Before opset 7, axes of size 1 do not stretch. */
+  withReduced(opType: string, data: Value, reduced: Value): Value {
+    const shape = this.opset < 7 ? this.facts.shape(reduced) : undefined;
+    if (!shape) return this.binary(opType, data, reduced);
+    const kept = shape.flatMap((dim, axis) => (dim === 1 ? [] : [axis]));
+    const single = shape.flatMap((dim, axis) => (dim === 1 ? [axis] : []));
+    if (single.length === 0) return this.call(opType, [data, reduced]);
+    // What is left must match the leading axes of the data.
+    const perm = [...kept, ...single];
+    const inverse = perm.map((_, axis) => perm.indexOf(axis));
+    const operands = [this.Transpose(data, perm), this.Squeeze(reduced, single)];
+    return this.Transpose(this.call(opType, operands, { broadcast: 1, axis: 0 }), inverse);
   }
 
   Squeeze(data: Value, axes: Ints | undefined): Value {
