@@ -37,6 +37,19 @@ export const isOptional = (datum: Datum): datum is Optional => "present" in datu
 /** The most elements that one tensor in memory may have. */
 export const MAX_TENSOR_ELEMENTS = 2 ** 30;
 
+let elementLimit = MAX_TENSOR_ELEMENTS;
+
+/** Runs synchronous `work` under a lower limit, so that a tensor past it is refused before it is allocated. */
+export function withElementLimit<Result>(limit: number, work: () => Result): Result {
+  const outer = elementLimit;
+  elementLimit = Math.min(limit, outer);
+  try {
+    return work();
+  } finally {
+    elementLimit = outer;
+  }
+}
+
 export function sizeOf(shape: Shape): number {
   let size = 1;
   for (const extent of shape) size *= extent;
@@ -72,7 +85,7 @@ export function zeros(type: ElementType, shape: Shape): Tensor {
   if (!shape.every((extent) => Number.isInteger(extent) && extent >= 0)) {
     throw new OnnxFnError("invalid-shape", "refused", `[${shape}] is not a valid shape`);
   }
-  if (size > MAX_TENSOR_ELEMENTS) throw tooLarge(shape, `is past the limit of ${MAX_TENSOR_ELEMENTS} elements`);
+  if (size > elementLimit) throw tooLarge(shape, `is past the limit of ${elementLimit} elements`);
   const Storage = isFloat(type) && type !== "float64" ? Float32Array : ARRAYS[type];
   if (!Storage && type !== "string") {
     throw new OnnxFnError("unsupported-type", "undecided", `tensors of type ${type} cannot be evaluated`);

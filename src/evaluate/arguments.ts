@@ -1,0 +1,29 @@
+import type { Node } from "../graph/node.ts";
+import { acceptsElement, type Parameter, parameterAt } from "../schema/signature.ts";
+import type { ElementType } from "../tensor/element-type.ts";
+import { type Datum, isTensor } from "../tensor/tensor.ts";
+import { invalid } from "./kernel.ts";
+
+function accepts(parameter: Parameter, type: ElementType, isWide: boolean): boolean {
+  return acceptsElement(parameter, type) || (isWide && type === "float64" && acceptsElement(parameter, "float32"));
+}
+
+/** Holds a node's tensors to its signature, so that kernels can rely on their count and types. */
+export function checkArguments(node: Node, inputs: readonly (Datum | undefined)[], isWide: boolean): void {
+  const { signature, opType } = node;
+  if (!signature) return;
+  if (inputs.length < signature.minInputs) invalid(`${opType} needs its input ${inputs.length + 1}`);
+  const bound: Record<string, ElementType | undefined> = {};
+  inputs.forEach((input, index) => {
+    if (!input) return;
+    const parameter = parameterAt(signature.inputs, index) ?? invalid(`${opType} has no input ${index + 1}`);
+    if (!isTensor(input)) return;
+    if (!accepts(parameter, input.type, isWide)) {
+      invalid(`${opType} at opset ${node.opset} does not take ${input.type} as ${parameter.name}`);
+    }
+    if (parameter.arity === "mixed") return;
+    const expected = bound[parameter.typeVariable] ?? input.type;
+    if (expected !== input.type) invalid(`${opType} is given both ${expected} and ${input.type}`);
+    bound[parameter.typeVariable] = expected;
+  });
+}

@@ -1,0 +1,220 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Attribute } from "../graph/attribute.ts";
+import type { Graph } from "../graph/graph.ts";
+import { placeOf } from "../graph/locate.ts";
+import type { LocalFunction, Model } from "../graph/model.ts";
+import { Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import { type Datum, isTensor, type Tensor, withElementLimit } from "../tensor/tensor.ts";
+import { checkArguments } from "./arguments.ts";
+import { type Call, invalid, unsupported } from "./kernel.ts";
+import { kernelOf } from "./kernels/index.ts";
+import { type Plan, planOf } from "./plan.ts";
+import { roundResult, widen, widenedType } from "./precision.ts";
+import { randomStream } from "./random.ts";
+
+export interface EvaluateOptions {
+  /** `float64` carries every float16, bfloat16 and float32 value as float64. Constants keep their stored values. */
+  readonly precision?: "declared" | "float64";
+  /** Where local functions are looked up. */
+  readonly model?: Model;
+  /** For random operators that have no seed of their own. */
+  readonly seed?: number;
+  /** The most elements that a kernel may allocate for one tensor. */
+  readonly maxElements?: number;
+  /** Sees each result, and may return another to take its place. */
+  readonly onValue?: (value: Value, datum: Datum) => Datum | undefined;
+}
+
+/** Loop iterations, branches and function calls in one evaluation, all together. */
+const MAX_BODY_RUNS = 1_000_000;
+const MAX_CALL_DEPTH = 200;
+
+type Data = readonly (Datum | undefined)[];
+
+/** The main graph or one call of a function. Subgraphs share the frame, since they hold the same Value objects. */
+interface Frame {
+  /** An omitted input of a function is listed as undefined. */
+  readonly values: Map<Value, Datum | undefined>;
+  readonly attributes: readonly Attribute[];
+  readonly depth: number;
+}
+
+class Interpreter {
+  private readonly options: EvaluateOptions;
+  private readonly isWide: boolean;
+  private plans: Map<Graph, Plan> | undefined;
+  private streams: Map<Node | undefined, () => number> | undefined;
+  private bodyRuns = 0;
+
+  constructor(options: EvaluateOptions) {
+    this.options = options;
+    this.isWide = options.precision === "float64";
+  }
+
+  run(nodes: readonly Node[], feeds: Iterable<readonly [Value, Datum]>, wanted: readonly Value[]): Datum[] {
+    const frame: Frame = { values: new Map(), attributes: [], depth: 0 };
+    for (const [value, datum] of feeds) frame.values.set(value, this.carried(datum));
+    this.runPlan(planOf(nodes, wanted, "all"), frame);
+    return wanted.map((value) => this.require(value, frame));
+  }
+
+  /** Takes its inputs by position, since one value may be given two different data. */
+  runAlone(node: Node, inputs: Data): Data {
+    const carried = inputs.map((datum) => datum && this.carried(datum));
+    return this.runNode(node, { values: new Map(), attributes: [], depth: 0 }, carried);
+  }
+
+  private carried(datum: Datum): Datum {
+    return this.isWide ? widen(datum) : datum;
+  }
+
+  private read(value: Value, { values }: Frame): Datum | undefined {
+    const known = values.get(value);
+    if (known || values.has(value)) return known;
+    if (!value.initializer) invalid(`nothing gives "${value.name}" a value`);
+    const stored = this.carried(value.initializer.read());
+    values.set(value, stored);
+    return stored;
+  }
+
+  private require(value: Value, frame: Frame): Datum {
+    return this.read(value, frame) ?? invalid(`"${value.name}" is an omitted input`);
+  }
+
+  private runPlan({ nodes, released }: Plan, frame: Frame): void {
+    const { onValue } = this.options;
+    for (let step = 0; step < nodes.length; step++) {
+      const { outputs } = nodes[step];
+      const results = this.runNode(nodes[step], frame);
+      for (let i = 0; i < outputs.length; i++) {
+        const [output, result] = [outputs[i], results[i]];
+        if (output && result) frame.values.set(output, onValue?.(output, result) ?? result);
+      }
+      for (const value of released[step] ?? []) frame.values.delete(value);
+    }
+  }
+
+  private runNode(node: Node, frame: Frame, given?: Data): Data {
+    try {
+      const inputs = given ?? node.inputs.map((value) => value && this.read(value, frame));
+      const bound = frame.depth > 0 ? bindReferences(node, frame.attributes) : node;
+      const callee = this.options.model?.functionOf(node);
+      const results = callee ? this.callFunction(callee, bound, inputs, frame) : this.callKernel(bound, inputs, frame);
+      const missing = node.outputs.findIndex((output, i) => output && !results[i]);
+      if (missing >= 0) invalid(`${node.opType} has no output ${missing + 1} with these attributes`);
+      return results;
+    } catch (error) {
+      if (!(error instanceof OnnxFnError) || error.place) throw error;
+      throw new OnnxFnError(error.code, error.failure, error.message, { help: error.help, place: placeOf(node) });
+    }
+  }
+
+  private callKernel(node: Node, inputs: Data, frame: Frame): Data {
+    const kernel = kernelOf(node) ?? unsupported(operatorText(node));
+    checkArguments(node, inputs, this.isWide);
+    const optional = (index: number): Tensor | undefined => {
+      const datum = inputs[index];
+      return !datum || isTensor(datum) ? datum : invalid(`input ${index + 1} of ${node.opType} must be a tensor`);
+    };
+    let stream: (() => number) | undefined;
+    const call: Call = {
+      node,
+      inputs,
+      optional,
+      tensor: (index) => optional(index) ?? invalid(`${node.opType} needs its input ${index + 1}`),
+      resultType: (declared) => (this.isWide ? widenedType(declared) : declared),
+      runGraph: (graph, data) => this.runSubgraph(graph, data, frame),
+      random: () => {
+        stream ??= this.streamOf(node);
+        return stream();
+      },
+    };
+    const { maxElements } = this.options;
+    const result = maxElements === undefined ? kernel(call) : withElementLimit(maxElements, () => kernel(call));
+    const results = (Array.isArray(result) ? result : [result]) as Data;
+    return results.map((datum) => datum && (this.isWide ? widen(datum) : roundResult(datum, inputs)));
+  }
+
+  /** A node with a seed has a stream of its own; the others share one. */
+  private streamOf(node: Node): () => number {
+    const attribute = node.attribute("seed");
+    const seed = attribute?.kind === "int" || attribute?.kind === "float" ? attribute.value : undefined;
+    const owner = seed === undefined ? undefined : node;
+    this.streams ??= new Map();
+    const stream = this.streams.get(owner) ?? randomStream(seed ?? this.options.seed ?? 0);
+    this.streams.set(owner, stream);
+    return stream;
+  }
+
+  private runBody(graph: Graph, frame: Frame): void {
+    if (++this.bodyRuns > MAX_BODY_RUNS) {
+      const message = `loops, branches and functions ran more than ${MAX_BODY_RUNS} times`;
+      throw new OnnxFnError("loop-limit", "undecided", message, { help: "check the trip count and the condition" });
+    }
+    this.plans ??= new Map();
+    const plan = this.plans.get(graph) ?? planOf(graph.nodes(), graph.outputs, "own");
+    this.plans.set(graph, plan);
+    this.runPlan(plan, frame);
+  }
+
+  private runSubgraph(graph: Graph, data: readonly Datum[], frame: Frame): Datum[] {
+    const { inputs } = graph;
+    if (data.length > inputs.length || inputs.some((input, i) => i >= data.length && !input.initializer)) {
+      invalid(`a subgraph with ${inputs.length} inputs is given ${data.length}`);
+    }
+    for (let i = 0; i < data.length; i++) frame.values.set(inputs[i], data[i]);
+    this.runBody(graph, frame);
+    return graph.outputs.map((value) => this.require(value, frame));
+  }
+
+  private callFunction({ name, body, defaults }: LocalFunction, call: Node, inputs: Data, caller: Frame): Data {
+    if (caller.depth >= MAX_CALL_DEPTH) invalid(`function ${name} calls itself, or lies ${MAX_CALL_DEPTH} calls deep`);
+    if (inputs.length > body.inputs.length) invalid(`function ${name} takes ${body.inputs.length} inputs`);
+    const frame: Frame = {
+      values: new Map(body.inputs.map((input, i) => [input, inputs[i]])),
+      attributes: [...call.attributes, ...defaults],
+      depth: caller.depth + 1,
+    };
+    this.runBody(body, frame);
+    return body.outputs.map((value) => this.read(value, frame));
+  }
+}
+
+function operatorText({ domain, opType, opset }: Node): string {
+  return domain ? `${domain}.${opType}` : `${opType} at opset ${opset}`;
+}
+
+/** The node with its caller's attributes in place of references. One that the caller does not set is left out. */
+function bindReferences(node: Node, given: readonly Attribute[]): Node {
+  if (!node.attributes.some(({ kind }) => kind === "reference")) return node;
+  const attributes = node.attributes.flatMap((attribute): Attribute[] => {
+    if (attribute.kind !== "reference") return [attribute];
+    const source = given.find(({ name }) => name === attribute.value.target);
+    return source ? [{ ...source, name: attribute.name }] : [];
+  });
+  return new Node(node.operator, node.inputs, node.outputs, attributes);
+}
+
+/** Runs nodes in the given order, each at its own opset. A free value that is not fed is read from its initializer. */
+export function evaluateNodes(
+  nodes: readonly Node[],
+  feeds: ReadonlyMap<Value, Datum>,
+  wanted: readonly Value[],
+  options: EvaluateOptions = {},
+): Datum[] {
+  return new Interpreter(options).run(nodes, feeds, wanted);
+}
+
+/** The outputs of the main graph, in order. */
+export function evaluateModel(model: Model, feeds: ReadonlyMap<Value, Datum>, options: EvaluateOptions = {}): Datum[] {
+  return evaluateNodes(model.graph.nodes(), feeds, model.graph.outputs, { model, ...options });
+}
+
+/** The results of one node, by position. Its subgraphs may capture initializers only. */
+export function evaluateNode(node: Node, inputs: Data, options: EvaluateOptions = {}): (Datum | undefined)[] {
+  const results = new Interpreter(options).runAlone(node, inputs);
+  return node.outputs.map((_, i) => results[i]);
+}
+
+export const hasKernel = (node: Node): boolean => kernelOf(node) !== undefined;

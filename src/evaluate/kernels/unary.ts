@@ -1,0 +1,69 @@
+import { isBigInteger } from "../../tensor/element-type.ts";
+import { rounderOf } from "../../tensor/float-format.ts";
+import type { Tensor } from "../../tensor/tensor.ts";
+import type { Kernel, KernelTable } from "../kernel.ts";
+import { float64Copy, mapElements, narrowed } from "../loops/elements.ts";
+import { erf, roundHalfToEven, sigmoid } from "./special-functions.ts";
+
+export type RealFunction = (x: number) => number;
+
+/** Computes in float64 and rounds once. 64-bit integers stay exact where there is an `exact` form. */
+export function mapNumbers(x: Tensor, apply: RealFunction, exact?: (x: bigint) => bigint): Tensor {
+  const { type } = x;
+  if (isBigInteger(type)) {
+    return exact ? mapElements(x, type, exact) : narrowed(mapElements(float64Copy(x), "float64", apply), type);
+  }
+  if (type !== "float16" && type !== "bfloat16") return mapElements(x, type, apply);
+  const round = rounderOf(type);
+  return mapElements(x, type, (element: number) => round(apply(element)));
+}
+
+export const unary =
+  (apply: RealFunction, exact?: (x: bigint) => bigint): Kernel =>
+  (call) =>
+    mapNumbers(call.tensor(0), apply, exact);
+
+export const absoluteBig = (x: bigint): bigint => (x < 0n ? -x : x);
+
+export const unaryKernels: KernelTable = {
+  Abs: unary(Math.abs, absoluteBig),
+  Acos: unary(Math.acos),
+  Acosh: unary(Math.acosh),
+  Asin: unary(Math.asin),
+  Asinh: unary(Math.asinh),
+  Atan: unary(Math.atan),
+  Atanh: unary(Math.atanh),
+  BitwiseNot: unary(
+    (x) => ~x,
+    (x) => ~x,
+  ),
+  Ceil: unary(Math.ceil),
+  Cos: unary(Math.cos),
+  Cosh: unary(Math.cosh),
+  Erf: unary(erf),
+  Exp: unary(Math.exp),
+  Floor: unary(Math.floor),
+  Log: unary(Math.log),
+  Neg: unary(
+    (x) => -x,
+    (x) => -x,
+  ),
+  Not: unary((x) => Number(x === 0)),
+  Reciprocal: unary((x) => 1 / x),
+  Round: unary(roundHalfToEven),
+  Sigmoid: unary(sigmoid),
+  Sign: unary(Math.sign),
+  Sin: unary(Math.sin),
+  Sinh: unary(Math.sinh),
+  Sqrt: unary(Math.sqrt),
+  Tan: unary(Math.tan),
+  Tanh: unary(Math.tanh),
+
+  IsNaN: (call) => mapElements(call.tensor(0), "bool", (x: number) => Number(Number.isNaN(x))),
+
+  IsInf({ node, tensor }) {
+    const [positive, negative] = [node.int("detect_positive") !== 0, node.int("detect_negative") !== 0];
+    const isDetected = (x: number): boolean => (positive && x === Infinity) || (negative && x === -Infinity);
+    return mapElements(tensor(0), "bool", (x: number) => Number(isDetected(x)));
+  },
+};

@@ -1,0 +1,78 @@
+import type { ElementType } from "../../tensor/element-type.ts";
+import { type NumberArray, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { invalid } from "../kernel.ts";
+
+export type Element = number | bigint | string;
+
+/** A tensor's data, for code that moves or compares elements of any type. */
+export interface Elements<Item extends Element = Element> {
+  [index: number]: Item;
+  readonly length: number;
+}
+
+export const elementsOf = <Item extends Element = Element>({ data }: Tensor): Elements<Item> =>
+  data as Elements as Elements<Item>;
+
+/** The same data under another shape. */
+export function reshaped({ type, shape: before, data }: Tensor, shape: Shape): Tensor {
+  if (sizeOf(shape) !== data.length || shape.some((extent) => extent < 0)) {
+    invalid(`a tensor of shape [${before}] cannot take the shape [${shape}]`);
+  }
+  return { type, shape, data };
+}
+
+export function filled(type: ElementType, shape: Shape, element: Element): Tensor {
+  const tensor = zeros(type, shape);
+  (tensor.data as Element[]).fill(element);
+  return tensor;
+}
+
+/** The only element of a tensor, whatever its rank. */
+export function soleElement(tensor: Tensor, what: string): Element {
+  if (tensor.data.length !== 1) invalid(`${what} must be one value, not a tensor of shape [${tensor.shape}]`);
+  return tensor.data[0];
+}
+
+export const soleNumber = (tensor: Tensor, what: string): number => Number(soleElement(tensor, what));
+
+const SHORTEST_BLOCK_COPY = 32;
+
+export function copyElements(source: Tensor, from: number, target: Tensor, to: number, count: number): void {
+  if (count >= SHORTEST_BLOCK_COPY && source.type !== "string") {
+    (target.data as NumberArray).set((source.data as NumberArray).subarray(from, from + count), to);
+    return;
+  }
+  const [read, written] = [elementsOf(source), elementsOf(target)];
+  for (let i = 0; i < count; i++) written[to + i] = read[from + i];
+}
+
+export const cloned = ({ type, shape, data }: Tensor): Tensor => ({ type, shape, data: data.slice() });
+
+/** A copy in float64, which the caller may overwrite. */
+export function float64Copy(tensor: Tensor): Tensor<Float64Array> {
+  const copy = zeros("float64", tensor.shape) as Tensor<Float64Array>;
+  const { data } = tensor;
+  if (typeof data[0] === "number") copy.data.set(data as NumberArray);
+  else for (let i = 0; i < data.length; i++) copy.data[i] = Number(data[i]);
+  return copy;
+}
+
+/** A float64 result, rounded once to its type. */
+export function narrowed(wide: Tensor, type: ElementType): Tensor {
+  if (type === "float64") return wide;
+  if (type !== "float32") return tensorOf(type, wide.shape, wide.data as Float64Array);
+  const result = zeros(type, wide.shape);
+  (result.data as Float32Array).set(wide.data as Float64Array);
+  return result;
+}
+
+export function mapElements<From extends Element>(
+  tensor: Tensor,
+  type: ElementType,
+  apply: (element: From) => Element,
+): Tensor {
+  const result = zeros(type, tensor.shape);
+  const [read, written] = [elementsOf<From>(tensor), elementsOf(result)];
+  for (let i = 0; i < read.length; i++) written[i] = apply(read[i]);
+  return result;
+}

@@ -1,0 +1,29 @@
+import { capturesOf } from "../graph/graph.ts";
+import type { Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+
+export interface Plan {
+  readonly nodes: readonly Node[];
+  /** For each node, the values that nothing needs once it has run. */
+  readonly released: readonly (readonly Value[] | undefined)[];
+}
+
+/** A body releases only its `own` results: whatever else it reads, its next iteration reads again. */
+export function planOf(nodes: readonly Node[], kept: readonly Value[], releases: "all" | "own"): Plan {
+  const own = releases === "own" ? new Set(nodes.flatMap(({ outputs }) => outputs)) : undefined;
+  const neededLater = new Set(kept);
+  const released = new Array<Value[] | undefined>(nodes.length);
+  for (let step = nodes.length - 1; step >= 0; step--) {
+    const node = nodes[step];
+    const last: Value[] = [];
+    for (const values of [node.outputs, node.inputs, node.hasSubgraphs ? capturesOf(node) : []]) {
+      for (const value of values) {
+        if (!value || neededLater.has(value) || own?.has(value) === false) continue;
+        neededLater.add(value);
+        last.push(value);
+      }
+    }
+    if (last.length > 0) released[step] = last;
+  }
+  return { nodes, released };
+}
