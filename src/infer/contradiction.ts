@@ -1,0 +1,40 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Dims } from "./fact.ts";
+import { isInvented } from "./symbol.ts";
+
+const HELP = {
+  "shape-mismatch": "correct the shapes of the node's inputs, or of the graph inputs that they come from",
+  "wrong-rank": "reshape the input to the rank that the operator takes",
+  "invalid-axis": "an axis of a tensor of rank r lies between -r and r - 1, and is named only once",
+  "invalid-argument": "see the operator's specification for the values that it takes",
+  "subgraph-mismatch": "make the subgraph's inputs and outputs agree with those of its node",
+  "item-type-mismatch": "cast the tensors of a sequence to one element type",
+} as const;
+
+/** Thrown by a rule for a node that cannot run. The message continues a sentence that starts with the operator. */
+export class Contradiction {
+  readonly code: keyof typeof HELP;
+  readonly message: string;
+
+  // Not an Error: a faulty model may have one at every node, and stack traces are slow.
+  constructor(code: keyof typeof HELP, message: string) {
+    this.code = code;
+    this.message = message;
+  }
+
+  get help(): string {
+    return HELP[this.code];
+  }
+}
+
+export function reject(code: keyof typeof HELP, message: string): never {
+  throw new Contradiction(code, message);
+}
+
+/** Lets through any exception that is a bug of ours rather than a fault of the model. */
+export function rethrowUnlessFault(error: unknown): void {
+  if (!(error instanceof Contradiction || error instanceof OnnxFnError)) throw error;
+}
+
+export const shapeText = (shape: Dims): string =>
+  `[${shape.map((dim) => (dim === undefined || isInvented(dim) ? "?" : dim))}]`;

@@ -1,0 +1,25 @@
+import type { Value } from "../graph/value.ts";
+import { tensorType, type ValueType } from "../tensor/value-type.ts";
+import { constantFact, type Fact, factOf, unknownDims } from "./fact.ts";
+import { isInvented } from "./symbol.ts";
+import { mapDims, withoutShapes } from "./types.ts";
+
+/** A declaration taken at its word, except for names that could be mistaken for ours. */
+export const declaredFact = (declared: ValueType | undefined): Fact =>
+  factOf(mapDims(declared, (dim) => (isInvented(dim) ? undefined : dim)));
+
+/** The fact of a value that no node computes and no node binds. */
+export function sourceFact({ initializer, isInput, declared }: Value): Fact {
+  if (!initializer) return declaredFact(declared);
+  if (!isInput) return constantFact(initializer);
+  return declaredFact(declared ?? tensorType(initializer.type));
+}
+
+/** Fills the gaps in a fact with the parts of a declaration that do not go stale: element type and rank. */
+export function completed(fact: Fact, declared: ValueType | undefined): Fact {
+  const { type, tensor } = fact;
+  if (!declared || (tensor?.element && tensor.shape)) return fact;
+  if (declared.kind !== "tensor") return type ? fact : factOf(withoutShapes(declared));
+  if (type && !tensor) return fact;
+  return factOf(tensorType(tensor?.element ?? declared.element, tensor?.shape ?? unknownDims(declared.shape?.length)));
+}

@@ -1,0 +1,116 @@
+import type { Dim } from "../tensor/value-type.ts";
+import { derivedSymbol, escapeName, operandsOf, unescapeName, withinLimit } from "./symbol.ts";
+
+/** A whole number times some sizes, which are sorted. */
+interface Term {
+  readonly coefficient: number;
+  readonly factors: readonly string[];
+}
+
+const POLYNOMIAL = "?=";
+
+function termsOf(dim: number | string): Term[] {
+  if (typeof dim === "number") return [{ coefficient: dim, factors: [] }];
+  if (!dim.startsWith(POLYNOMIAL)) return [{ coefficient: 1, factors: [escapeName(dim)] }];
+  return dim
+    .slice(POLYNOMIAL.length)
+    .split("+")
+    .map((text) => {
+      const [coefficient, ...factors] = text.split("*");
+      return { coefficient: Number(coefficient), factors };
+    });
+}
+
+/** Equal polynomials get equal names. */
+function dimOf(terms: readonly Term[]): Dim {
+  const sums = new Map<string, number>();
+  for (const { coefficient, factors } of terms) {
+    const key = factors.toSorted().join("*");
+    const sum = (sums.get(key) ?? 0) + coefficient;
+    if (!Number.isSafeInteger(coefficient) || !Number.isSafeInteger(sum)) return undefined;
+    sums.set(key, sum);
+  }
+  const kept = [...sums].filter(([, sum]) => sum !== 0).sort(([a], [b]) => (a < b ? 1 : -1));
+  if (kept.length === 0) return 0;
+  const [key, coefficient] = kept[0];
+  if (kept.length === 1 && key === "") return coefficient;
+  if (kept.length === 1 && coefficient === 1 && !key.includes("*")) return unescapeName(key);
+  return withinLimit(POLYNOMIAL + kept.map(([factors, sum]) => (factors ? `${sum}*${factors}` : sum)).join("+"));
+}
+
+/** Adding zero turns -0 into 0. */
+const exact = (result: number): Dim => (Number.isSafeInteger(result) ? result + 0 : undefined);
+
+export function add(a: Dim, b: Dim): Dim {
+  if (a === undefined || b === undefined) return undefined;
+  if (typeof a === "number" && typeof b === "number")
+    return exact(a) === a && exact(b) === b ? exact(a + b) : undefined;
+  return dimOf([...termsOf(a), ...termsOf(b)]);
+}
+
+export function multiply(a: Dim, b: Dim): Dim {
+  if (a === 0 || b === 0) return 0;
+  if (a === undefined || b === undefined) return undefined;
+  if (typeof a === "number" && typeof b === "number") return exact(a * b);
+  if (a === 1 || b === 1) return a === 1 ? b : a;
+  const products = termsOf(a).flatMap((left) =>
+    termsOf(b).map((right) => ({
+      coefficient: left.coefficient * right.coefficient,
+      factors: [...left.factors, ...right.factors],
+    })),
+  );
+  return dimOf(products);
+}
+
+export const subtract = (a: Dim, b: Dim): Dim => add(a, multiply(b, -1));
+
+export const product = (dims: readonly Dim[]): Dim => dims.reduce(multiply, 1);
+
+export function isNonNegative(dim: Dim): boolean {
+  if (typeof dim !== "string") return dim !== undefined && dim >= 0;
+  return !dim.startsWith(POLYNOMIAL) || termsOf(dim).every(({ coefficient }) => coefficient >= 0);
+}
+
+function divideTerm(term: Term, divisor: Term): Term | undefined {
+  const factors = [...term.factors];
+  for (const factor of divisor.factors) {
+    if (!factors.includes(factor)) return undefined;
+    factors.splice(factors.indexOf(factor), 1);
+  }
+  if (term.coefficient % divisor.coefficient !== 0) return undefined;
+  return { coefficient: term.coefficient / divisor.coefficient, factors };
+}
+
+/** The quotient, where the division leaves nothing over whatever the sizes are. */
+export function divideExactly(a: Dim, b: Dim): Dim {
+  if (a === undefined || b === undefined || b === 0) return undefined;
+  if (typeof a === "string" && a === b) return 1;
+  const divisors = termsOf(b);
+  if (divisors.length > 1 || (typeof a === "number" && !Number.isSafeInteger(a))) return undefined;
+  const quotients = termsOf(a).map((term) => divideTerm(term, divisors[0]));
+  return quotients.every((term) => term !== undefined) ? dimOf(quotients) : undefined;
+}
+
+/** The quotient rounded down, for a result that is known to be a size. */
+export function divideDown(a: Dim, b: Dim): Dim {
+  if (typeof a === "number" && typeof b === "number") return exact(Math.floor(a / b));
+  return divideExactly(a, b) ?? derivedSymbol("div", [a, b]);
+}
+
+export const divideUp = (a: Dim, b: number): Dim => divideExactly(a, b) ?? divideDown(add(a, b - 1), b);
+
+export const isAtMost = (a: Dim, b: Dim): boolean =>
+  typeof a === "number" && typeof b === "number" ? a <= b : isNonNegative(subtract(b, a));
+
+/** The smaller of two sizes. */
+export function minimum(a: Dim, b: Dim): Dim {
+  if (isAtMost(a, b) || operandsOf(a, "min")?.includes(b)) return a;
+  if (isAtMost(b, a) || operandsOf(b, "min")?.includes(a)) return b;
+  return derivedSymbol("min", [a, b].sort());
+}
+
+/** Whether two sizes are certainly not the same. */
+export const differ = (a: Dim, b: Dim): boolean => typeof a === "number" && typeof b === "number" && a !== b;
+
+/** The more telling of two descriptions of one size. */
+export const better = (a: Dim, b: Dim): Dim => (typeof a !== "number" && typeof b === "number" ? b : (a ?? b));

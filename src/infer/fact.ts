@@ -1,0 +1,87 @@
+import type { Node } from "../graph/node.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
+import type { Tensor } from "../tensor/tensor.ts";
+import { asTensorType, type Dim, type TensorType, tensorType, type ValueType } from "../tensor/value-type.ts";
+import { freshSymbol } from "./symbol.ts";
+
+export type Dims = readonly Dim[];
+
+/** Longer shapes, vectors and sequences are not followed. */
+export const MAX_TRACKED_LENGTH = 64;
+
+/** Larger tensors are never read or computed. */
+export const MAX_CONSTANT_ELEMENTS = 4096;
+
+/** A constant that is computed when somebody asks for it. */
+export interface Folding {
+  readonly node: Node;
+  readonly inputs: readonly (Fact | undefined)[];
+  readonly output: number;
+}
+
+/** What is known about a value. Values with nothing but the same type may share one. */
+export class Fact {
+  readonly type: ValueType | undefined;
+  /** The same as `type`, for a dense tensor. */
+  readonly tensor: TensorType | undefined;
+  /** Set for a constant, and replaced as `constantOf` works it out. */
+  contents: Tensor | StoredTensor | Folding | undefined = undefined;
+  /** The elements of an integer or boolean scalar or vector. */
+  entries: Dims | undefined = undefined;
+  /** The type of each item, for a short sequence of known length. */
+  items: readonly (ValueType | undefined)[] | undefined = undefined;
+
+  constructor(type: ValueType | undefined) {
+    this.type = type;
+    this.tensor = asTensorType(type);
+  }
+
+  /** Whether it tells nothing but a type. */
+  get isPlain(): boolean {
+    return this.contents === undefined && this.entries === undefined && this.items === undefined;
+  }
+}
+
+export const UNKNOWN = new Fact(undefined);
+
+/** Whether a shape is static, with at most that many elements. */
+export function isSmall(shape: Dims | undefined, limit = MAX_CONSTANT_ELEMENTS): shape is readonly number[] {
+  if (!shape) return false;
+  let size = 1;
+  for (const dim of shape) {
+    if (typeof dim !== "number" || dim > MAX_CONSTANT_ELEMENTS) return false;
+    size *= dim;
+  }
+  return size <= limit;
+}
+
+const isSize = (dim: Dim): boolean => typeof dim === "string" || (Number.isSafeInteger(dim) && (dim as number) >= 0);
+
+/** A fact in which each size of a tensor has a number or a name, so that what follows from it can be compared. */
+export function factOf(type: ValueType | undefined): Fact {
+  if (!type) return UNKNOWN;
+  if (type.kind !== "tensor" || !type.shape) return new Fact(type);
+  if (type.shape.length > MAX_TRACKED_LENGTH) return new Fact(tensorType(type.element));
+  if (type.shape.every(isSize)) return new Fact(type);
+  const named = type.shape.map((dim) => (isSize(dim) ? dim : freshSymbol()));
+  return new Fact(tensorType(type.element, named));
+}
+
+export function constantFact(contents: Tensor | StoredTensor): Fact {
+  const fact = factOf(tensorType(contents.type, contents.shape));
+  if (contents.type && isSmall(fact.tensor?.shape)) fact.contents = contents;
+  return fact;
+}
+
+export function sameDims(a: Dims | undefined, b: Dims | undefined): boolean {
+  if (a === b) return true;
+  if (!a || !b || a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
+/** A shape of which only the rank is known. */
+export const unknownDims = (rank: Dim): Dim[] | undefined =>
+  typeof rank === "number" && rank >= 0 && rank <= MAX_TRACKED_LENGTH
+    ? new Array<Dim>(rank).fill(undefined)
+    : undefined;

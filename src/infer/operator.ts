@@ -1,0 +1,95 @@
+import type { Signature } from "../schema/signature.ts";
+import { type ElementType, integerRange } from "../tensor/element-type.ts";
+import { sizeOf, tensorOf, zeros } from "../tensor/tensor.ts";
+import { type Dim, isStatic, tensorType } from "../tensor/value-type.ts";
+import { constantOf } from "./constant.ts";
+import { Contradiction, rethrowUnlessFault } from "./contradiction.ts";
+import { constantFact, type Dims, Fact, factOf, isSmall, MAX_TRACKED_LENGTH, sameDims, UNKNOWN } from "./fact.ts";
+import { type Plan, planOf } from "./plan.ts";
+import type { RunGraph, Site } from "./site.ts";
+
+/** Reuses the fact of the first input where that says the same, as it does along most of a network. */
+function tensorFact(site: Site, element: ElementType | undefined, shape: Dims | undefined): Fact {
+  const first = site.inputs[0];
+  const isSame = first?.tensor && first.tensor.element === element && sameDims(first.tensor.shape, shape);
+  return isSame && first.isPlain ? first : factOf(tensorType(element, shape));
+}
+
+/** The inputs to compute a constant from, if they are all constant. CastLike needs only the type of its second. */
+function constantInputs(site: Site): Site["inputs"] | undefined {
+  const { inputs } = site;
+  if (!inputs[0]?.contents) return undefined;
+  if (!site.node.is("CastLike")) return inputs.every((input) => !input || input.contents) ? inputs : undefined;
+  const like = site.element(1);
+  return like && [inputs[0], constantFact(zeros(like, []))];
+}
+
+/** The operators whose result is small when their input is, but has a shape that only evaluation tells. */
+const SHAPED_BY_DATA = ["Compress", "NonZero", "Unique"];
+
+function foldedFact(site: Site, inputs: Site["inputs"], output: number, plain: Fact): Fact {
+  const isSized = isSmall(plain.tensor?.shape);
+  if (!isSized && !(SHAPED_BY_DATA.includes(site.node.opType) && site.shape(0)?.length)) return plain;
+  const fact = new Fact(isSized ? plain.type : tensorType(plain.tensor?.element));
+  fact.contents = { node: site.node, inputs, output };
+  if (isSized) return fact;
+  const constant = constantOf(fact);
+  return constant ? constantFact(constant) : plain;
+}
+
+/** Unknown where a number would wrap around. A symbolic size is taken to fit in 32 bits. */
+function heldIn(element: "bool" | "int32" | "int64", entry: Dim): Dim {
+  if (typeof entry !== "number") return element === "bool" ? undefined : entry;
+  if (element === "bool") return Number(entry !== 0);
+  const [least, most] = integerRange(element);
+  return element === "int64" || (entry >= least && entry <= most) ? entry : undefined;
+}
+
+function withEntries(site: Site, plan: Plan, plain: Fact): Fact {
+  const element = plain.tensor?.element;
+  if (element !== "int64" && element !== "int32" && element !== "bool") return plain;
+  const shape = plain.tensor?.shape;
+  if (!isSmall(shape, MAX_TRACKED_LENGTH) || shape.length > 1) return plain;
+  const entries = plan.entries?.(site, sizeOf(shape))?.map((entry) => heldIn(element, entry));
+  if (entries?.length !== sizeOf(shape) || (entries.length > 0 && entries.every((entry) => entry === undefined))) {
+    return plain;
+  }
+  const fact = new Fact(plain.type);
+  fact.entries = entries;
+  if (isStatic(entries) && entries.every(Number.isSafeInteger)) fact.contents = tensorOf(element, shape, entries);
+  return fact;
+}
+
+function tensorFacts(site: Site, plan: Plan): Fact[] {
+  const firstShape = plan.shape?.(site);
+  const constants = plan.folds ? constantInputs(site) : undefined;
+  const facts = new Array<Fact>(site.node.outputs.length);
+  for (let i = 0; i < facts.length; i++) {
+    const plain = tensorFact(site, plan.element(site, i), i === 0 ? firstShape : site.laterShapes?.[i]);
+    if (constants) facts[i] = foldedFact(site, constants, i, plain);
+    else facts[i] = plan.entries && i === 0 ? withEntries(site, plan, plain) : plain;
+  }
+  return facts;
+}
+
+/** What still holds of a node that is faulty, or whose attributes its function's caller sets. */
+function elementFacts(site: Site, plan: Plan): Fact[] {
+  try {
+    return site.node.outputs.map((_, i) => (plan.facts ? UNKNOWN : factOf(tensorType(plan.element(site, i)))));
+  } catch (error) {
+    rethrowUnlessFault(error);
+    return [];
+  }
+}
+
+/** The facts of a standard node's outputs; those past the end are unknown. Leaves any contradiction in the site. */
+export function inferOperator(site: Site, signature: Signature, run: RunGraph): readonly Fact[] {
+  const plan = planOf(signature);
+  try {
+    return plan.facts ? plan.facts(site, run) : tensorFacts(site, plan);
+  } catch (error) {
+    rethrowUnlessFault(error);
+    if (error instanceof Contradiction) site.contradiction = error;
+    return elementFacts(site, plan);
+  }
+}

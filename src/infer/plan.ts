@@ -1,0 +1,57 @@
+import type { Signature } from "../schema/signature.ts";
+import { type ElementRule, elementRuleOf } from "./elements.ts";
+import { type EntryRule, entryRules } from "./entries.ts";
+import { UNKNOWN } from "./fact.ts";
+import { elementwiseRules } from "./rules/elementwise.ts";
+import { indexingRules } from "./rules/indexing.ts";
+import { layoutRules } from "./rules/layout.ts";
+import { linearRules } from "./rules/linear.ts";
+import { reduceRules } from "./rules/reduce.ts";
+import { attributeFact } from "./rules/stored.ts";
+import type { FactRules, ShapeRule, ShapeRules } from "./site.ts";
+
+/** The rules for one version of an operator. With `facts`, the others do not apply. */
+export interface Plan {
+  readonly facts: FactRules[string] | undefined;
+  readonly element: ElementRule;
+  readonly shape: ShapeRule | undefined;
+  readonly entries: EntryRule | undefined;
+  /** Constant inputs give a constant result, at a cost that their sizes and the result's bound. */
+  readonly folds: boolean;
+}
+
+interface Tables {
+  readonly facts: FactRules;
+  readonly folding: ShapeRules;
+  readonly others: ShapeRules;
+  readonly entries: Readonly<Record<string, EntryRule>>;
+}
+
+const buildTables = (): Tables => ({
+  facts: {
+    Constant: ({ node }) => [node.attributes.length === 1 ? attributeFact(node.attributes[0]) : UNKNOWN],
+    Identity: ({ inputs }) => [inputs[0] ?? UNKNOWN],
+  },
+  folding: { ...elementwiseRules(), ...indexingRules(), ...layoutRules(), ...reduceRules() },
+  others: { ...linearRules() },
+  entries: entryRules(),
+});
+
+let tables: Tables | undefined;
+const plans = new Map<Signature, Plan>();
+
+export function planOf(signature: Signature): Plan {
+  let plan = plans.get(signature);
+  if (plan) return plan;
+  tables ??= buildTables();
+  const { opType } = signature;
+  plan = {
+    facts: tables.facts[opType],
+    element: elementRuleOf(signature),
+    shape: tables.folding[opType] ?? tables.others[opType],
+    entries: tables.entries[opType],
+    folds: opType in tables.folding || opType === "MatMul",
+  };
+  plans.set(signature, plan);
+  return plan;
+}

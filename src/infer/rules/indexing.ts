@@ -1,0 +1,125 @@
+import { type Dim, isStatic } from "../../tensor/value-type.ts";
+import { reject } from "../contradiction.ts";
+import { divideUp, isAtMost, isNonNegative, minimum, subtract } from "../dimension.ts";
+import { type Dims, unknownDims } from "../fact.ts";
+import { axisIn, distinctAxesIn, each, type ShapeRules, type Site } from "../site.ts";
+import { derivedSymbol } from "../symbol.ts";
+import { likeInput } from "./elementwise.ts";
+
+/** Exporters write this, or anything larger, for "to the end". */
+const OPEN_END = 2 ** 31 - 1;
+
+export interface Cut {
+  readonly axis: number;
+  readonly start: Dim;
+  readonly end: Dim;
+  readonly step: Dim;
+}
+
+/** What a Slice node does to each axis that it names. */
+export function cutsOf(site: Site, rank: number): Cut[] | undefined {
+  const starts = site.list("starts", 1);
+  const ends = site.list("ends", 2);
+  const axes = site.hasList("axes", 3) ? site.staticList("axes", 3) : (starts ?? ends)?.map((_, axis) => axis);
+  const steps = site.has(4) ? site.entries(4) : axes?.map(() => 1);
+  if (!axes) return undefined;
+  if ([starts, ends, steps].some((list) => list && list.length !== axes.length)) {
+    reject("invalid-argument", "needs as many starts as ends, axes and steps");
+  }
+  if (steps?.includes(0)) reject("invalid-argument", "cannot take a step of 0");
+  return distinctAxesIn(rank, axes).map((axis, i) => ({ axis, start: starts?.[i], end: ends?.[i], step: steps?.[i] }));
+}
+
+/** The first index and the count of a cut through a static size. */
+export function staticCut(size: number, [start, end, step]: readonly number[]): [first: number, count: number] {
+  const clamp = (index: number, least: number, most: number): number =>
+    Math.min(Math.max(index < 0 ? index + size : index, least), most);
+  const first = clamp(start, 0, step > 0 ? size : size - 1);
+  const stop = step > 0 ? clamp(end, 0, size) : clamp(end, -1, size - 1);
+  return [first, Math.max(Math.ceil((stop - first) / step), 0)];
+}
+
+function sizeAfter(size: Dim, { start, end, step }: Cut): Dim {
+  const bounds = [start, end, step];
+  // Going backwards, ONNX Runtime reads an open end as "to the front", and the standard as "nothing".
+  if (isAtMost(step, -1) && isAtMost(OPEN_END, end)) return undefined;
+  if (typeof size === "number" && isStatic(bounds)) return staticCut(size, bounds)[1];
+  if (start === 0 && typeof step === "number" && step > 0 && isNonNegative(end)) {
+    return divideUp(isAtMost(OPEN_END, end) ? size : minimum(end, size), step);
+  }
+  if (step === -1 && start === -1 && isAtMost(end, -OPEN_END)) return size;
+  const stop = isAtMost(OPEN_END, end) ? size : end;
+  const liesInside = isNonNegative(start) && isAtMost(start, stop) && isAtMost(stop, size);
+  return step === 1 && liesInside ? subtract(stop, start) : derivedSymbol("slice", [size, ...bounds]);
+}
+
+function slice(site: Site): Dims | undefined {
+  const shape = site.shape(0);
+  const cuts = shape && cutsOf(site, shape.length);
+  if (!shape || !cuts) return unknownDims(shape?.length);
+  const result = [...shape];
+  for (const cut of cuts) result[cut.axis] = sizeAfter(shape[cut.axis], cut);
+  return result;
+}
+
+function gather(site: Site): Dims | undefined {
+  const data = site.ranked(0, 1);
+  if (!data) return undefined;
+  const axis = axisIn(data.length, site.node.int("axis"));
+  const indices = site.shape(1);
+  return indices && data.toSpliced(axis, 1, ...indices);
+}
+
+function gatherND(site: Site): Dims | undefined {
+  const data = site.ranked(0, 1);
+  const indices = site.ranked(1, 1);
+  const depth = indices?.at(-1);
+  if (!data || !indices || typeof depth !== "number") return undefined;
+  const consumed = site.node.int("batch_dims", 0) + depth;
+  if (consumed > data.length) reject("wrong-rank", `cannot index ${consumed} axes at rank ${data.length}`);
+  return [...indices.slice(0, -1), ...data.slice(consumed)];
+}
+
+function compress(site: Site): Dims | undefined {
+  const axis = site.node.get("int", "axis");
+  const shape = site.shape(0);
+  return axis === undefined ? [undefined] : shape?.with(axisIn(shape.length, axis), undefined);
+}
+
+function oneHot(site: Site): Dims | undefined {
+  const shape = site.shape(0);
+  const depth = site.numbers(1)?.map(Math.trunc)[0] ?? site.scalar(1);
+  return shape?.toSpliced(axisIn(shape.length + 1, site.node.int("axis")), 0, depth);
+}
+
+function range(site: Site): Dims {
+  const [start, limit, delta] = [0, 1, 2].map((index) => site.scalar(index) ?? site.numbers(index)?.[0]);
+  // With fractions the count depends on the precision in which a runtime divides.
+  if (![start, limit, delta].every((bound) => typeof bound === "string" || Number.isSafeInteger(bound))) {
+    return [undefined];
+  }
+  if (typeof delta !== "number" || delta === 0) return [undefined];
+  const span = delta > 0 ? subtract(limit, start) : subtract(start, limit);
+  if (isNonNegative(span)) return [divideUp(span, Math.abs(delta))];
+  return [typeof span === "number" ? 0 : derivedSymbol("range", [span, delta])];
+}
+
+function unique(site: Site): Dims | undefined {
+  for (const output of [1, 2, 3]) site.also(output, [undefined]);
+  return compress(site);
+}
+
+export const indexingRules = (): ShapeRules => ({
+  ...each("Scatter ScatterElements ScatterND TensorScatter", likeInput),
+  Compress: compress,
+  Gather: gather,
+  GatherElements: (site) => site.shape(1) ?? unknownDims(site.shape(0)?.length),
+  GatherND: gatherND,
+  // Runtimes disagree on a scalar.
+  NonZero: (site) => [site.shape(0)?.length || undefined, undefined],
+  OneHot: oneHot,
+  Range: range,
+  ReverseSequence: (site) => site.ranked(0, 2),
+  Slice: slice,
+  Unique: unique,
+});

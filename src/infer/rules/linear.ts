@@ -1,0 +1,72 @@
+import type { Dim } from "../../tensor/value-type.ts";
+import { broadcast } from "../broadcast.ts";
+import { reject, shapeText } from "../contradiction.ts";
+import { differ } from "../dimension.ts";
+import type { Dims } from "../fact.ts";
+import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
+
+const cannotMultiply = (a: Dims, b: Dims): never =>
+  reject("shape-mismatch", `cannot multiply ${shapeText(a)} by ${shapeText(b)}`);
+
+const matMulWith =
+  (second: number): ShapeRule =>
+  (site) => {
+    const a = site.ranked(0, 1);
+    const b = site.ranked(second, 1);
+    if (!a || !b) return undefined;
+    const inner = a[a.length - 1];
+    if (differ(inner, b[Math.max(b.length - 2, 0)])) cannotMultiply(a, b);
+    if (b.length === 1) return a.slice(0, -1);
+    if (b.length === 2) return b[1] === inner ? a : a.with(-1, b[1]);
+    const batch = broadcast(a.slice(0, -2), b.slice(0, -2)) ?? [];
+    return [...batch, ...a.slice(-2, -1), b.at(-1)];
+  };
+
+function gemm(site: Site): Dims {
+  const a = site.node.int("transA") ? site.exactly(0, 2).toReversed() : site.exactly(0, 2);
+  const b = site.node.int("transB") ? site.exactly(1, 2).toReversed() : site.exactly(1, 2);
+  if (differ(a[1], b[0])) cannotMultiply(a, b);
+  return [a[0], b[1]];
+}
+
+const ELLIPSIS = ".";
+
+/** The labels that occur once, in alphabetical order, after the ellipsis. */
+function implicitResult(operands: readonly string[]): string {
+  const labels = operands.join("");
+  const single = [...new Set(labels)].filter((label) => labels.indexOf(label) === labels.lastIndexOf(label));
+  return [...new Set([ELLIPSIS, ...single.sort()])].join("");
+}
+
+function einsum(site: Site): Dims | undefined {
+  const equation = site.node.string("equation").replaceAll(" ", "").replaceAll("...", ELLIPSIS);
+  if (!/^[a-zA-Z.,]*(->[a-zA-Z.]*)?$/.test(equation)) return undefined;
+  const [left, right] = equation.split("->");
+  const operands = left.split(",");
+  if (operands.length !== site.inputs.length) {
+    reject("invalid-argument", `has ${site.inputs.length} inputs for an equation of ${operands.length}`);
+  }
+  // A label has one size, which may be broadcast; the ellipsis has any number of them.
+  const sizes = new Map<string, Dims | undefined>([[ELLIPSIS, []]]);
+  for (const [index, labels] of operands.entries()) {
+    const hasEllipsis = labels.includes(ELLIPSIS);
+    const shape = hasEllipsis ? site.ranked(index, labels.length - 1) : site.exactly(index, labels.length);
+    let axis = 0;
+    for (const label of labels) {
+      const width = label === ELLIPSIS && shape ? shape.length - labels.length + 1 : 1;
+      const part = shape?.slice(axis, axis + width) ?? (label === ELLIPSIS ? undefined : [undefined]);
+      sizes.set(label, sizes.has(label) ? broadcast(sizes.get(label), part) : part);
+      axis += width;
+    }
+  }
+  const parts = [...(right ?? implicitResult(operands))].map((label) => sizes.get(label));
+  return parts.includes(undefined) ? undefined : (parts.flat() as Dim[]);
+}
+
+export const linearRules = (): ShapeRules => ({
+  ...each("MatMul MatMulInteger", matMulWith(1)),
+  QLinearMatMul: matMulWith(3),
+  Gemm: gemm,
+  Einsum: einsum,
+  Det: (site) => site.ranked(0, 2)?.slice(0, -2),
+});

@@ -1,0 +1,124 @@
+import type { Graph } from "../graph/graph.ts";
+import type { Node } from "../graph/node.ts";
+import type { ElementType } from "../tensor/element-type.ts";
+import { numbersOf } from "../tensor/tensor.ts";
+import { type Dim, isStatic, type ValueType } from "../tensor/value-type.ts";
+import { constantOf, entriesOf } from "./constant.ts";
+import { type Contradiction, reject, shapeText } from "./contradiction.ts";
+import { type Dims, type Fact, unknownDims } from "./fact.ts";
+
+/** Infers the outputs of a subgraph from facts about its inputs. */
+export type RunGraph = (graph: Graph, inputs: readonly Fact[]) => Fact[];
+
+/** Gives the shape of the first output, and passes those of the others to `Site.also`. */
+export type ShapeRule = (site: Site) => Dims | undefined;
+
+export type ShapeRules = Readonly<Record<string, ShapeRule>>;
+
+/** For operators whose outputs are not plain tensors, or come from subgraphs. */
+export type FactRules = Readonly<Record<string, (site: Site, run: RunGraph) => readonly Fact[]>>;
+
+/** The same rule for several operators, named with spaces between them. */
+export const each = <Rule>(opTypes: string, rule: Rule): Record<string, Rule> =>
+  Object.fromEntries(opTypes.split(" ").map((opType) => [opType, rule]));
+
+/** A standard node with what is known about its inputs: all that a rule sees. */
+export class Site {
+  readonly node: Node;
+  /** Undefined where the input is omitted. */
+  readonly inputs: readonly (Fact | undefined)[];
+  laterShapes: (Dims | undefined)[] | undefined = undefined;
+  contradiction: Contradiction | undefined = undefined;
+
+  constructor(node: Node, inputs: readonly (Fact | undefined)[]) {
+    this.node = node;
+    this.inputs = inputs;
+  }
+
+  /** The version of the operator. */
+  get since(): number {
+    return this.node.signature?.since ?? 0;
+  }
+
+  has(index: number): boolean {
+    return this.inputs[index] !== undefined;
+  }
+
+  type(index: number): ValueType | undefined {
+    return this.inputs[index]?.type;
+  }
+
+  element(index: number): ElementType | undefined {
+    return this.inputs[index]?.tensor?.element;
+  }
+
+  shape(index: number): Dims | undefined {
+    return this.inputs[index]?.tensor?.shape;
+  }
+
+  /** Negative axes count from the end. */
+  dim(index: number, axis: number): Dim {
+    return this.shape(index)?.at(axis);
+  }
+
+  /** The shape of an input whose rank must lie in a range. */
+  ranked(index: number, least: number, most = Number.POSITIVE_INFINITY): Dims | undefined {
+    const shape = this.shape(index);
+    if (!shape || (shape.length >= least && shape.length <= most)) return shape;
+    const range = least === most ? least : Number.isFinite(most) ? `${least} to ${most}` : `${least} or more`;
+    const name = this.node.signature?.inputs[index]?.name ?? index + 1;
+    return reject("wrong-rank", `needs rank ${range} for its input ${name}, which has the shape ${shapeText(shape)}`);
+  }
+
+  /** The shape of an input that must have exactly this rank. */
+  exactly(index: number, rank: number): Dims {
+    return this.ranked(index, rank, rank) ?? unknownDims(rank) ?? [];
+  }
+
+  entries(index: number): Dims | undefined {
+    return entriesOf(this.inputs[index]);
+  }
+
+  /** The only entry of an integer input. */
+  scalar(index: number): Dim {
+    const entries = this.entries(index);
+    return entries?.length === 1 ? entries[0] : undefined;
+  }
+
+  /** The elements of a constant input of any numeric type. */
+  numbers(index: number): readonly number[] | undefined {
+    const constant = constantOf(this.inputs[index]);
+    return constant && numbersOf(constant);
+  }
+
+  /** Whether a list is given, in the attribute that old versions have or in the input that replaced it. */
+  hasList(name: string, index: number): boolean {
+    return this.has(index) || this.node.attribute(name) !== undefined;
+  }
+
+  list(name: string, index: number): Dims | undefined {
+    return this.has(index) ? this.entries(index) : this.node.ints(name);
+  }
+
+  staticList(name: string, index: number): readonly number[] | undefined {
+    const list = this.list(name, index);
+    return isStatic(list) ? list : undefined;
+  }
+
+  also(output: number, shape: Dims | undefined): void {
+    this.laterShapes ??= [];
+    this.laterShapes[output] = shape;
+  }
+}
+
+/** An axis counted from the front. */
+export function axisIn(rank: number, axis: number): number {
+  if (axis < -rank || axis >= rank) reject("invalid-axis", `has no axis ${axis} at rank ${rank}`);
+  return axis < 0 ? axis + rank : axis;
+}
+
+export function distinctAxesIn(rank: number, axes: readonly number[]): number[] {
+  const normal = axes.map((axis) => axisIn(rank, axis));
+  if (new Set(normal).size < normal.length) reject("invalid-axis", `names an axis twice in [${axes}]`);
+  return normal;
+}
