@@ -18,12 +18,39 @@ OUTPUT = Path(__file__).parent.parent / "src" / "targets" / "profiles.generated.
 RELEASES = "onnxruntime-releases.json"
 OPEN_END = 2**31 - 1
 
+
+def has_usable_body(name: str, opset: int) -> bool:
+    """ONNX Runtime inlines a fixed body only while no operator in it has changed since the body was written."""
+    if not onnx.defs.has(name, opset):
+        return False
+    schema = onnx.defs.get_schema(name, opset)
+    if schema.has_context_dependent_function:
+        return min(schema.context_dependent_function_opset_versions) <= opset
+    written = max((version for version in schema.function_opset_versions if version <= opset), default=None)
+    if written is None:
+        return False
+    body = onnx.FunctionProto.FromString(schema.get_function_with_opset_version(written))
+    return all(onnx.defs.get_schema(node.op_type, opset).since_version <= written for node in body.node)
+
+
+def inlined_opsets() -> dict[str, list[int]]:
+    schemas = onnx.defs.get_all_schemas_with_history()
+    names = {s.name for s in schemas if not s.domain and (s.has_function or s.has_context_dependent_function)}
+    opsets = range(1, onnx.defs.onnx_opset_version() + 1)
+    return {name: [opset for opset in opsets if has_usable_body(name, opset)] for name in sorted(names)}
+
+
 # What the tables leave to their caveats.
-ONNXRUNTIME = {"loadsOlderOpsets": True, "domains": {"ai.onnx.ml": 5, "ai.onnx.preview": 1, "com.microsoft": 1}}
+ONNXRUNTIME = {"loadsOlderOpsets": True, "domains": {"ai.onnx.ml": 5}}
+CPU = {
+    "computesAs": {"float16": "float"},
+    "inlinedOpsets": inlined_opsets(),
+    "attributes": dict.fromkeys(["GRU", "LSTM", "RNN"], {"layout": [0]}),
+}
 ACCELERATOR = {**ONNXRUNTIME, "fallback": "onnxruntime"}
 TENSORRT_8 = {"typesAreIndicative": True, "computesAs": {"double": "float", "int64": "int32"}}
 TRAITS = {
-    "onnxruntime": {**ONNXRUNTIME, "computesAs": {"float16": "float"}},
+    "onnxruntime": {**ONNXRUNTIME, **CPU},
     **dict.fromkeys(["onnxruntime-cuda", "webgpu", "webnn", "coreml", "coreml-neuralnetwork", "nnapi"], ACCELERATOR),
     "tensorrt": {"typesAreIndicative": True, "computesAs": {"double": "float"}},
     "tensorrt-8.5": TENSORRT_8,

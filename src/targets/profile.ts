@@ -33,6 +33,10 @@ export interface TargetProfile {
   readonly irVersion?: number | null;
   /** It replaces local functions, and function operators that it lacks, by their bodies. */
   readonly inlinesFunctions?: boolean | null;
+  /** Narrows that to these function operators, each at these opsets. A fallback's list counts if this is absent. */
+  readonly inlinedOpsets?: Readonly<Record<string, readonly number[]>> | null;
+  /** By operator and attribute: the only values that it takes. */
+  readonly attributes?: Readonly<Record<string, Readonly<Record<string, readonly (number | string)[]>>>> | null;
   /** The built-in profile that runs, on the CPU, what this one lacks. */
   readonly fallback?: string | null;
   /** Element types that it converts to another where an operator lacks them. */

@@ -9,6 +9,7 @@ import type { OperatorSupport, TargetProfile } from "./profile.ts";
 /** What a profile's own table says of one node. Inlining and the fallback are not part of it. */
 export type Lookup =
   | { readonly kind: "listed" | "unknown-type" | "no-operator" | "no-version" }
+  | { readonly kind: "no-attribute"; readonly name: string; readonly value: number | string }
   | { readonly kind: "converted"; readonly type: string; readonly to: string }
   /** `doubtful-type` is `no-type` in a table whose type lists are incomplete. */
   | { readonly kind: "no-type" | "doubtful-type"; readonly type: string; readonly allowed: readonly string[] };
@@ -17,6 +18,8 @@ export type Lookup =
 type Demand = readonly [type: string | undefined, allowed: readonly string[]];
 
 const LISTED: Lookup = { kind: "listed" };
+
+export const isLacking = ({ kind }: Lookup): boolean => kind.startsWith("no-");
 
 /** The operators whose first input is a condition or a shape, so that tables give the type of their output. */
 const TYPED_BY_OUTPUT: readonly string[] = ["If", "Loop", "Scan", "Where", "ConstantOfShape"];
@@ -95,8 +98,14 @@ export class Target {
 
   /** Whether it has the operator itself, for that version and those types. An unknown type is no obstacle. */
   runs(node: Node, facts: Facts): boolean {
-    const { kind } = this.lookUp(node, facts);
-    return kind !== "no-operator" && kind !== "no-version" && kind !== "no-type";
+    return !isLacking(this.lookUp(node, facts));
+  }
+
+  /** Whether it would replace this function operator by its body if it had no kernel for it. */
+  inlines({ opType, opset, signature }: Operator): boolean {
+    if (!this.profile.inlinesFunctions || !signature?.hasBody) return false;
+    const opsets = this.profile.inlinedOpsets ?? this.fallback?.profile.inlinedOpsets;
+    return !opsets || (opsets[opType]?.includes(opset) ?? false);
   }
 
   lookUp(node: Node, facts: Facts): Lookup {
@@ -105,6 +114,11 @@ export class Target {
     const kernels = this.kernelsOf(node.operator);
     if (kernels.length === 0)
       return { kind: this.rangesOf(node.opType, node.domain).length > 0 ? "no-version" : "no-operator" };
+    for (const [name, allowed] of Object.entries(this.profile.attributes?.[node.opType] ?? {})) {
+      const attribute = node.attribute(name);
+      if ((attribute?.kind === "int" || attribute?.kind === "string") && !allowed.includes(attribute.value))
+        return { kind: "no-attribute", name, value: attribute.value };
+    }
     const candidates = kernels.map((kernel) => demandsOf(kernel, node, facts));
     const unmet = (demands: Demand[]): Demand[] => demands.filter(([type, allowed]) => type && !allowed.includes(type));
     const exact = candidates.find((demands) => unmet(demands).length === 0);

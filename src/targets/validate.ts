@@ -30,6 +30,7 @@ const text = expect("a string", (value) => typeof value === "string" && value !=
 const flag = expect("true or false", (value) => typeof value === "boolean");
 const version = expect("a whole number from 1", (value) => Number.isSafeInteger(value) && (value as number) > 0);
 const object = expect("an object", (value) => typeof value === "object" && value !== null && !Array.isArray(value));
+const setting = expect("an integer or a string", (value) => Number.isInteger(value) || typeof value === "string");
 const list = expect("a list", Array.isArray);
 
 const listOf =
@@ -118,6 +119,8 @@ export function validProfile(json: unknown): TargetProfile {
     domains: recordOf(() => version),
     irVersion: version,
     inlinesFunctions: flag,
+    inlinedOpsets: recordOf(() => listOf(version)),
+    attributes: recordOf(() => recordOf(() => listOf(setting))),
     fallback: oneOf("built-in target", builtInNames),
     computesAs: recordOf((from, path) => {
       elementType(from, path);

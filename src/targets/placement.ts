@@ -1,0 +1,94 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { definitionOf } from "../functions/index.ts";
+import type { Facts } from "../graph/facts.ts";
+import { forEachNode } from "../graph/graph.ts";
+import type { Node } from "../graph/node.ts";
+import { Primitives } from "../graph/primitives.ts";
+import { constraintName } from "../tensor/value-type.ts";
+import { isLacking, type Lookup, type Target } from "./target.ts";
+
+/** A node that a runtime would have to run, and that is not plainly in its table. */
+export interface Remark {
+  /** The node itself, or one of the body that replaces it. */
+  readonly node: Node;
+  readonly lookup: Lookup;
+  /** `unknown`: it would be inlined, and too little is known of its inputs to tell into what. */
+  readonly outcome: "runs" | "falls-back" | "fails" | "unknown";
+}
+
+/** Nodes with the same operator, attributes and types are placed alike. */
+interface Memo {
+  readonly next: Map<unknown, Memo>;
+  remarks?: readonly Remark[];
+}
+
+const NO_REMARKS: readonly Remark[] = [];
+
+/** The nodes of the documented body, with those of its subgraphs; undefined if it cannot be written for this node. */
+export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
+  const definition = node.signature?.hasBody ? definitionOf(node.opType) : undefined;
+  if (!definition) return undefined;
+  try {
+    const op = new Primitives(node.opset, facts);
+    const nodes: Node[] = [];
+    for (const inner of op.finish([definition.documented(op, node)].flat()).nodes) {
+      nodes.push(inner);
+      for (const subgraph of inner.subgraphs) forEachNode(subgraph, (nested) => nodes.push(nested));
+    }
+    return nodes;
+  } catch (error) {
+    if (error instanceof OnnxFnError) return undefined;
+    throw error;
+  }
+}
+
+/** Tells what a runtime would do with a node: use its own kernel, else its fallback's, else inline the body. */
+export class Placement {
+  readonly target: Target;
+  private readonly facts: Facts;
+  private readonly memo: Memo = { next: new Map() };
+
+  constructor(target: Target, facts: Facts) {
+    this.target = target;
+    this.facts = facts;
+  }
+
+  /** None for a node that plainly runs. Equal nodes get the same list, which speaks of the first of them. */
+  remarksOn(node: Node): readonly Remark[] {
+    if (node.is("Constant")) return NO_REMARKS;
+    const memo = this.memoOf(node);
+    memo.remarks ??= this.place(node);
+    return memo.remarks;
+  }
+
+  private memoOf(node: Node): Memo {
+    let memo = this.memo;
+    const step = (key: unknown): void => {
+      const known = memo.next.get(key);
+      const next = known ?? { next: new Map() };
+      if (!known) memo.next.set(key, next);
+      memo = next;
+    };
+    step(node.operator);
+    for (const attribute of node.attributes) step(attribute);
+    for (const ports of [node.inputs, node.outputs]) {
+      step(ports.length);
+      for (const value of ports) {
+        const type = value && this.facts.type(value);
+        step(!value ? null : type?.kind === "tensor" ? type.element : constraintName(type));
+      }
+    }
+    return memo;
+  }
+
+  private place(node: Node): readonly Remark[] {
+    const { target, facts } = this;
+    const lookup = target.lookUp(node, facts);
+    if (lookup.kind === "listed") return NO_REMARKS;
+    if (!isLacking(lookup)) return [{ node, lookup, outcome: "runs" }];
+    if (target.fallback?.runs(node, facts)) return [{ node, lookup, outcome: "falls-back" }];
+    if (!target.inlines(node.operator)) return [{ node, lookup, outcome: "fails" }];
+    const body = documentedNodes(node, facts);
+    return body ? body.flatMap((inner) => this.remarksOn(inner)) : [{ node, lookup, outcome: "unknown" }];
+  }
+}
