@@ -31,8 +31,10 @@ export const multiplication: Arithmetic = {
   float32: multiplyFloat32,
 };
 
+// biome-ignore lint/complexity/useMathMinMax: Math.max does not take bigints
 export const maximum: Arithmetic = { real: Math.max, big: (a, b) => (a > b ? a : b) };
 
+// biome-ignore lint/complexity/useMathMinMax: Math.min does not take bigints
 export const minimum: Arithmetic = { real: Math.min, big: (a, b) => (a < b ? a : b) };
 
 // The standard leaves an integer division by zero undefined. Here it gives 0, as it does in NumPy.

@@ -3,10 +3,16 @@ import type { Kernel, KernelTable } from "../kernel.ts";
 import { activationKernels } from "./activations.ts";
 import { binaryKernels } from "./binary.ts";
 import { castKernels } from "./cast.ts";
+import { containerKernels } from "./containers.ts";
+import { controlFlowKernels } from "./control-flow.ts";
 import { gatherKernels } from "./gather.ts";
 import { generatorKernels } from "./generators.ts";
+import { lossKernels } from "./losses.ts";
 import { normalizationKernels } from "./normalization.ts";
+import { paddingKernels } from "./padding.ts";
 import { reductionKernels } from "./reductions.ts";
+import { samplingKernels } from "./sampling.ts";
+import { selectionKernels } from "./selection.ts";
 import { shapeKernels } from "./shape.ts";
 import { slicingKernels } from "./slicing.ts";
 import { unaryKernels } from "./unary.ts";
@@ -19,10 +25,16 @@ export function kernelOf({ signature }: Node): Kernel | undefined {
     ...activationKernels,
     ...binaryKernels,
     ...castKernels,
+    ...containerKernels,
+    ...controlFlowKernels,
     ...gatherKernels,
     ...generatorKernels,
+    ...lossKernels,
     ...normalizationKernels,
+    ...paddingKernels,
     ...reductionKernels,
+    ...samplingKernels,
+    ...selectionKernels,
     ...shapeKernels,
     ...slicingKernels,
     ...unaryKernels,

@@ -31,7 +31,7 @@ function normalize(lane: Float64Array, epsilon: number): number {
   return root;
 }
 
-function softmax(lane: Float64Array): void {
+export function softmax(lane: Float64Array): void {
   const largest = largestOf(lane);
   for (let i = 0; i < lane.length; i++) lane[i] = Math.exp(lane[i] - largest);
   divide(lane, sumOf(lane));
