@@ -1,6 +1,7 @@
 import { Builder } from "../graph/builder.ts";
 import { type Node, operatorOf } from "../graph/node.ts";
 import { Value } from "../graph/value.ts";
+import { LATEST_OPSET } from "../schema/signature.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { storeTensor } from "../tensor/stored-tensor.ts";
 import { tensorOf } from "../tensor/tensor.ts";
@@ -26,7 +27,7 @@ export function exampleNode(
   opset: number,
   element: ElementType = "float32",
 ): Node {
-  const builder = new Builder(opset);
+  const builder = new Builder(domain ? LATEST_OPSET : opset);
   const operator = operatorOf(opType, opset, domain);
   const { inputs: parameters = [], outputs: results = [], minOutputs = 1, attributes } = operator.signature ?? {};
   const inputs = example.inputs

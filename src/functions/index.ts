@@ -1,18 +1,76 @@
+import { attention } from "./attention.ts";
+import { causalConvWithState } from "./causal-conv.ts";
+import { greaterOrEqual, lessOrEqual } from "./comparisons.ts";
+import { bernoulli, castLike, dynamicQuantizeLinear } from "./conversions.ts";
 import type { Definition } from "./definition.ts";
-import * as normalizations from "./normalizations.ts";
-import * as rectifiers from "./rectifiers.ts";
-import * as reductions from "./reductions.ts";
+import { flexAttention } from "./flex-attention.ts";
+import { affineGrid, centerCropPad } from "./images.ts";
+import { linearAttention } from "./linear-attention.ts";
+import { negativeLogLikelihoodLoss, softmaxCrossEntropyLoss } from "./losses.ts";
+import {
+  groupNormalization,
+  layerNormalization,
+  meanVarianceNormalization,
+  rmsNormalization,
+} from "./normalizations.ts";
+import { range } from "./range.ts";
+import { celu, elu, leakyRelu, pRelu, relu, selu } from "./rectifiers.ts";
+import { reduceL1, reduceL2, reduceLogSum, reduceLogSumExp, reduceSumSquare } from "./reductions.ts";
+import { rotaryEmbedding } from "./rotary-embedding.ts";
+import { sequenceMap } from "./sequence-map.ts";
 import { gelu, mish, softplus, softsign, swish } from "./smooth-activations.ts";
-import * as softmax from "./softmax.ts";
-import * as thresholds from "./thresholds.ts";
+import { logSoftmax, softmax } from "./softmax.ts";
+import { clip, hardSigmoid, hardSwish, shrink, thresholdedRelu } from "./thresholds.ts";
+import { blackmanWindow, hammingWindow, hannWindow } from "./windows.ts";
 
+/** In alphabetical order. */
 export const DEFINITIONS: readonly Definition[] = [
+  affineGrid,
+  attention,
+  bernoulli,
+  blackmanWindow,
+  castLike,
+  causalConvWithState,
+  celu,
+  centerCropPad,
+  clip,
+  dynamicQuantizeLinear,
+  elu,
+  flexAttention,
   gelu,
+  greaterOrEqual,
+  groupNormalization,
+  hammingWindow,
+  hannWindow,
+  hardSigmoid,
+  hardSwish,
+  layerNormalization,
+  leakyRelu,
+  lessOrEqual,
+  linearAttention,
+  logSoftmax,
+  meanVarianceNormalization,
   mish,
+  negativeLogLikelihoodLoss,
+  pRelu,
+  range,
+  reduceL1,
+  reduceL2,
+  reduceLogSum,
+  reduceLogSumExp,
+  reduceSumSquare,
+  relu,
+  rmsNormalization,
+  rotaryEmbedding,
+  selu,
+  sequenceMap,
+  shrink,
+  softmax,
+  softmaxCrossEntropyLoss,
   softplus,
   softsign,
   swish,
-  ...[normalizations, rectifiers, reductions, softmax, thresholds].flatMap((family) => Object.values(family)),
+  thresholdedRelu,
 ];
 
 const BY_NAME = new Map(DEFINITIONS.map((definition) => [definition.opType, definition]));

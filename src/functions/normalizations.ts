@@ -3,7 +3,7 @@ import type { Node, Ports } from "../graph/node.ts";
 import type { Ints, Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
-import { sizeOf, vectorOf } from "../tensor/tensor.ts";
+import { sizeOf } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType, stashTypeOf, workingType } from "./precision.ts";
@@ -57,7 +57,7 @@ function statisticsShape(op: Primitives, x: Value, axis: number): Size[] {
   const leading = sizesOf(op, x, 0, axis);
   const axes = trailingAxes(op, x, axis);
   if (axes) return [...leading, ...axes.map(() => 1)];
-  return [...leading, op.call("ConstantOfShape", [op.Shape(op.Shape(x, axis))], { value: vectorOf("int64", [1]) })];
+  return [...leading, op.filled(op.Shape(op.Shape(x, axis)), 1, "int64")];
 }
 
 /** Without `axes`, the data is made a matrix; `flattensScale` then applies the scale and the bias to that matrix. */

@@ -1,6 +1,7 @@
 import { refuse } from "../diagnostics/error.ts";
 import type { Ints, Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
+import type { ElementType } from "../tensor/element-type.ts";
 import { isStatic } from "../tensor/value-type.ts";
 
 // Shape arithmetic that leaves no nodes where the sizes are static.
@@ -22,9 +23,9 @@ export function sizesOf(op: Primitives, data: Value, start = 0, end?: number): S
   return isStatic(dims) ? [...dims] : [op.Shape(data, start, end)];
 }
 
-export const vectorOfSize = (op: Primitives, size: Size): Value => (typeof size === "number" ? op.ints([size]) : size);
+const vectorOfSize = (op: Primitives, size: Size): Value => (typeof size === "number" ? op.ints([size]) : size);
 
-export const scalarOfSize = (op: Primitives, size: Size): Value =>
+const scalarOfSize = (op: Primitives, size: Size): Value =>
   typeof size === "number" ? op.scalar(size, "int64") : op.Squeeze(size, [0]);
 
 /** Joins sizes into one vector. */
@@ -80,3 +81,17 @@ export function trailingAxes(op: Primitives, data: Value, axis: number): number[
   if (axis < 0) return integersBetween(axis, 0);
   return rank === undefined ? undefined : integersBetween(axis, rank);
 }
+
+const LONGEST_STORED_RANGE = 1024;
+
+export const isStorable = (count: Size): count is number => typeof count === "number" && count <= LONGEST_STORED_RANGE;
+
+/** The int64 vector 0, 1, ..., count - 1. */
+export function positions(op: Primitives, count: Size): Value {
+  if (isStorable(count)) return op.ints(integersBetween(0, count));
+  return op.call("Range", [op.scalar(0, "int64"), scalarOfSize(op, count), op.scalar(1, "int64")]);
+}
+
+/** A size as a scalar of a float type. */
+export const floatOfSize = (op: Primitives, size: Size, type: ElementType): Value =>
+  typeof size === "number" ? op.scalar(size, type) : op.cast(scalarOfSize(op, size), type);

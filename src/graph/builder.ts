@@ -111,7 +111,12 @@ export class Builder {
   }
 
   /** A subgraph of the nodes that `fill` adds to this builder. It may read outer values. */
-  subgraph(name: string, inputTypes: readonly (ValueType | undefined)[], fill: (inputs: Value[]) => Value[]): Graph {
+  subgraph(
+    name: string,
+    inputTypes: readonly (ValueType | undefined)[],
+    fill: (inputs: Value[]) => Value[],
+    outputTypes: readonly ValueType[] = [],
+  ): Graph {
     const graph = new Graph();
     const outer = this.nodes;
     graph.name = name;
@@ -123,6 +128,7 @@ export class Builder {
         ? output
         : this.call("Identity", [output]),
     );
+    for (const [i, type] of outputTypes.entries()) graph.outputs[i].declared = type;
     for (const node of liveNodes(this.nodes, graph.outputs)) graph.insert(node);
     this.nodes = outer;
     return graph;

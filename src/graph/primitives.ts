@@ -216,6 +216,15 @@ export class Primitives extends Builder {
     return this.withInts("Slice", data, { starts, ends, axes: this.axesOf(data, axes) })[0];
   }
 
+  Split(data: Value, split: Ints, axis: number, outputCount: number): Value[] {
+    return this.withInts("Split", data, { split }, { axis }, outputCount);
+  }
+
+  /** A tensor of that shape with one value throughout. */
+  filled(shape: Ints, value: number, type: ElementType): Value {
+    return this.call("ConstantOfShape", [this.ints(shape)], { value: vectorOf(type, [value]) });
+  }
+
   Concat(parts: readonly Value[], axis: number): Value {
     return this.call("Concat", parts, { axis: axis < 0 && this.opset < 11 ? axis + this.rankOf(parts[0]) : axis });
   }
