@@ -1,11 +1,15 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
+import type { Model } from "../graph/model.ts";
 
 /** Old nodes and the nodes that are to replace them. Both read the same free values; outputs pair up by position. */
 export interface Rewrite {
   readonly before: Fragment;
   readonly after: Fragment;
   readonly facts: Facts;
+  /** For the local functions that subgraphs of the nodes call. */
+  readonly model?: Model;
+  readonly seed?: number;
 }
 
 export type RewriteVerdict =

@@ -1,0 +1,81 @@
+import { type Shape, sizeOf } from "../../tensor/tensor.ts";
+import type { Dim } from "../../tensor/value-type.ts";
+import type { ProbedInput } from "./inputs.ts";
+
+/** Concrete shapes for the inputs of one probe. */
+export interface Layout {
+  readonly shapes: readonly Shape[];
+  /** The size that a static or a named dimension has here. */
+  sizeOf(dim: number | string): number;
+}
+
+export interface LayoutOptions {
+  /** Shrinks a static size; with an `axis`, that of the first input. */
+  readonly resize?: (size: number, axis?: number) => number;
+  /** Named dimensions whose size is given. */
+  readonly fixed?: Readonly<Record<string, number>>;
+  /** Added to free sizes from the third axis on, so that windows fit. */
+  readonly reach?: number;
+}
+
+/** How free dimensions are filled: each name with a size of its own from `from` on, or all alike. */
+type Filling = { readonly from: number } | { readonly all: number };
+
+const STAND_IN_RANKS = [3, 4, 2, 1, 5];
+
+export const elementCount = ({ shapes }: Layout): number => shapes.reduce((sum, shape) => sum + sizeOf(shape), 0);
+
+export const staticSizesOf = (inputs: readonly ProbedInput[]): number[] =>
+  inputs.flatMap(({ shape = [], role }) => (role?.isParameter ? [] : shape.filter((dim) => typeof dim === "number")));
+
+function rankedShapes(inputs: readonly ProbedInput[], rank: number): (readonly Dim[])[] {
+  const dataRank = inputs.find(({ role }) => !role?.usualShape)?.shape?.length ?? rank;
+  return inputs.map(({ shape, role }) => {
+    const usual = role?.usualShape?.(dataRank);
+    if (!shape) return usual ?? new Array<Dim>(dataRank).fill(undefined);
+    return role?.isParameter ? shape.map((dim, axis) => (typeof dim === "number" ? dim : (usual?.[axis] ?? 1))) : shape;
+  });
+}
+
+export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, options: LayoutOptions, rank = 3): Layout {
+  const { resize = (size) => size, fixed = {}, reach = 0 } = options;
+  const named = new Map(Object.entries(fixed));
+  const dims = rankedShapes(inputs, rank);
+  let count = 0;
+  const size = (dim: number | string, axis = 0): number => {
+    if (typeof dim === "number") return resize(dim);
+    const chosen = named.get(dim) ?? ("all" in filling ? filling.all : filling.from + count++ + (axis > 1 ? reach : 0));
+    named.set(dim, chosen);
+    return chosen;
+  };
+  // An unknown size is most likely the one that it is broadcast against.
+  const guess = (fromEnd: number): number | string =>
+    ("from" in filling
+      ? dims.map((other) => other.at(fromEnd)).find((dim) => dim !== undefined && dim !== 1)
+      : undefined) ?? `\0${fromEnd}`;
+  const shapes = dims.map((shape, input) =>
+    shape.map((dim, axis) => {
+      if (typeof dim !== "number") return size(dim ?? guess(axis - shape.length), axis);
+      return inputs[input].role?.isParameter ? dim : resize(dim, input === 0 ? axis : undefined);
+    }),
+  );
+  return { shapes, sizeOf: size };
+}
+
+/** Ways to fill the unknown ranks and dimensions, the most telling first. Nothing says which the nodes accept. */
+export function* layoutsOf(inputs: readonly ProbedInput[], options: LayoutOptions): Generator<Layout> {
+  const seen = new Set<string>();
+  const fillings = function* (): Generator<Filling> {
+    yield { from: 2 };
+    const peers = staticSizesOf(inputs).map((size) => options.resize?.(size) ?? size);
+    for (const all of new Set([4, ...peers.filter((size) => size > 1), 6, 8, 2, 3, 1, 12, 16, 32])) yield { all };
+  };
+  for (const rank of inputs.every(({ shape }) => shape) ? [0] : STAND_IN_RANKS) {
+    for (const filling of fillings()) {
+      const layout = layoutOf(inputs, filling, options, rank);
+      const key = layout.shapes.join(";");
+      if (!seen.has(key)) yield layout;
+      seen.add(key);
+    }
+  }
+}

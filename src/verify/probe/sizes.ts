@@ -1,0 +1,79 @@
+import type { Node } from "../../graph/node.ts";
+import type { Dim } from "../../tensor/value-type.ts";
+
+/** Sizes up to this are never shrunk. */
+export const SMALL_SIZE = 4;
+
+/** Says that `size` must stay `count` times as large as another size, such as heads times the size of a head. */
+export interface Multiple {
+  readonly size: number;
+  readonly count: number;
+}
+
+export interface SizeRules {
+  /** Sizes up to this stay, and no larger one gets below it: some parameter reaches that far along an axis. */
+  readonly floor: number;
+  /** The sizes of constants that are used as they are. */
+  readonly pinned: ReadonlySet<number>;
+  readonly multiples: readonly Multiple[];
+}
+
+/** The multiples that a node's groups and heads ask for, given the shapes of its inputs. */
+export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim[] | undefined): Multiple[] {
+  const multiples: Multiple[] = [];
+  const add = (size: Dim, count: Dim): void => {
+    if (typeof size === "number" && typeof count === "number" && count > 1 && size % count === 0)
+      multiples.push({ size, count });
+  };
+  for (const { name, kind, value } of node.attributes) {
+    if (kind !== "int") continue;
+    if (name === "num_groups" || name === "group") add(shapeOf(0)?.[1], value);
+    if (name === "num_heads" || name === "q_num_heads") add(shapeOf(0)?.at(-1), value);
+    if (name === "kv_num_heads") for (const input of [1, 2]) add(shapeOf(input)?.at(-1), value);
+  }
+  if (node.opType.endsWith("Attention") && shapeOf(0)?.length === 4) {
+    const [queryHeads, keyHeads] = [shapeOf(0)?.[1], shapeOf(1)?.[1]];
+    if (typeof queryHeads === "number" && typeof keyHeads === "number") add(queryHeads, queryHeads / keyHeads);
+  }
+  return multiples;
+}
+
+/**
+ * Gives each size a small one. Equal sizes stay equal, different ones different and even ones even, and a size
+ * that is the double, the product or the sum of others stays that.
+ */
+export function shrinkSizes(sizes: Iterable<number>, { floor, pinned, multiples }: SizeRules): Map<number, number> {
+  const all = new Set([...sizes, ...pinned, ...multiples.map(({ size, count }) => size / count)]);
+  const images = new Map<number, number>();
+  const taken = new Set(pinned);
+  let last = floor;
+
+  const derived = (size: number): number | undefined => {
+    const multiple = multiples.find((candidate) => candidate.size === size);
+    if (multiple) return multiple.count * (images.get(size / multiple.count) as number);
+    if (size <= floor) return size;
+    const known = [...images].filter(([other]) => other > 1).reverse();
+    for (const [factor, image] of known) {
+      const cofactor = size / factor === 2 ? 2 : images.get(size / factor);
+      if (cofactor) return image * cofactor;
+    }
+    for (const [term, image] of images) {
+      const rest = size - term === 1 ? 1 : images.get(size - term);
+      if (rest) return image + rest;
+    }
+    return undefined;
+  };
+
+  const fresh = (size: number): number => {
+    do last++;
+    while (taken.has(last) || (size - last) % 2 !== 0);
+    return Math.min(last, size);
+  };
+
+  for (const size of [...all].sort((a, b) => a - b)) {
+    const image = pinned.has(size) || size <= SMALL_SIZE ? size : (derived(size) ?? fresh(size));
+    images.set(size, image);
+    taken.add(image);
+  }
+  return images;
+}

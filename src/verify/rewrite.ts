@@ -1,0 +1,165 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { randomStream } from "../evaluate/random.ts";
+import type { Value } from "../graph/value.ts";
+import { bitsOf, isFloat } from "../tensor/element-type.ts";
+import type { Datum } from "../tensor/tensor.ts";
+import { isStatic } from "../tensor/value-type.ts";
+import { elementCount, type Layout } from "./probe/layouts.ts";
+import { Prober, type Scale } from "./probe/prober.ts";
+import { FLAVOURS, type Flavour } from "./probe/samples.ts";
+import { compareResults, type Mismatch, type Pair } from "./rule/compare.ts";
+import type { Probe } from "./rule/probe.ts";
+import { runProgram } from "./rule/program.ts";
+import { formOf, tensorsOf } from "./rule/results.ts";
+import type { Rewrite, RewriteVerdict } from "./verdict.ts";
+
+/** Inputs with more elements than this are shrunk where the nodes allow it. */
+const SMALL_PROBE = 1024;
+/** Past this many elements, only two flavours are probed. */
+const LARGE_PROBE = 2 ** 16;
+const LARGEST_PROBE = 2 ** 22;
+const LARGEST_INTERMEDIATE = 2 ** 24;
+/** The sizes that stay as they are in the first and in the second attempt to shrink. */
+export const KEPT_SIZES = [0, 128];
+
+type Equivalent = Extract<RewriteVerdict, { outcome: "equivalent" }>;
+
+const undecided = (reason: string): RewriteVerdict => ({ outcome: "undecided", reason });
+
+const sum = (a: Equivalent, b: Equivalent): Equivalent => ({
+  outcome: "equivalent",
+  compared: a.compared + b.compared,
+  largestError: Math.max(a.largestError, b.largestError),
+  isExhaustive: a.isExhaustive || b.isExhaustive,
+});
+
+/** The two sides of a rewrite, on the outputs that both have. */
+export function pairOf({ before, after, model }: Rewrite, { constants }: Prober): Pair {
+  const shared = [...before.outputs.keys()].filter((i) => before.outputs[i] && after.outputs[i]);
+  const [first, second] = [before, after].map(({ nodes, outputs }) => ({
+    nodes,
+    outputs: shared.map((i) => outputs[i] as Value),
+    model,
+    maxElements: LARGEST_INTERMEDIATE,
+  }));
+  const narrow = [...constants].filter(([, { type }]) => isFloat(type) && bitsOf(type) === 16);
+  return { before: first, after: second, narrowConstants: new Map(narrow.map(([value, { type }]) => [value, type])) };
+}
+
+class Trial {
+  /** Why the last probe showed nothing. */
+  private obstacle = "the nodes have no output to compare";
+  private readonly prober: Prober;
+  private readonly pair: Pair;
+
+  constructor(rewrite: Rewrite) {
+    this.prober = new Prober([rewrite.before, rewrite.after], rewrite.facts, randomStream(rewrite.seed ?? 0));
+    this.pair = pairOf(rewrite, this.prober);
+  }
+
+  verdict(): RewriteVerdict {
+    if (this.pair.before.outputs.length === 0) return undecided(this.obstacle);
+    return (this.prober.isElementWise ? this.alongTheLine() : undefined) ?? this.atAnyScale(FLAVOURS);
+  }
+
+  private alongTheLine(): RewriteVerdict | undefined {
+    const probe = this.prober.sweepProbe();
+    const swept = this.attempt(probe, "ordinary");
+    if (swept?.outcome !== "equivalent") return swept;
+    if (swept.compared === 0) return undefined;
+    const verdict = { ...swept, isExhaustive: probe.isExhaustive };
+    // The sweep keeps the rank of a lone input; anything else about broadcasting takes a probe of the real form.
+    const { inputs } = this.prober;
+    if (inputs.length === 1 && inputs[0].shape?.length !== 0) return verdict;
+    const shaped = this.atAnyScale(inputs.length === 1 ? ["ordinary"] : ["ordinary", "small-variance"], true);
+    return shaped.outcome === "equivalent" ? sum(verdict, shaped) : shaped;
+  }
+
+  /** A pass on shrunk shapes counts. A failure may come from a size that is baked in, so the real shapes decide. */
+  private atAnyScale(flavours: readonly Flavour[], mayShowNothing = false): RewriteVerdict {
+    const real = this.prober.realScale();
+    const size = elementCount(real.unit());
+    for (const kept of size > SMALL_PROBE ? KEPT_SIZES : []) {
+      const shrunk = this.prober.shrunkScale(kept, true);
+      const verdict = elementCount(shrunk.unit()) < size ? this.atScale(shrunk, flavours, mayShowNothing) : undefined;
+      if (verdict?.outcome === "equivalent") return verdict;
+      if (verdict && size > LARGEST_PROBE) this.obstacle = `on smaller shapes, ${verdict.reason}`;
+    }
+    if (size > LARGEST_PROBE) return undecided(`the inputs are too large to probe as they are; ${this.obstacle}`);
+    return this.atScale(real, flavours, mayShowNothing) ?? undecided(this.obstacle);
+  }
+
+  private atScale(scale: Scale, flavours: readonly Flavour[], mayShowNothing: boolean): RewriteVerdict | undefined {
+    const { inputs } = this.prober;
+    const isOpen = inputs.some(({ shape }) => !isStatic(shape));
+    const attempt = (layout: Layout, flavour: Flavour): RewriteVerdict | undefined =>
+      this.attempt(this.prober.probe(layout, flavour, scale.overrides), flavour);
+    for (const layout of scale.layouts) {
+      const size = elementCount(layout);
+      const first = size > LARGEST_PROBE ? undefined : attempt(layout, flavours[0]);
+      if (!first) continue;
+      if (first.outcome !== "equivalent") return first;
+      let total = first;
+      const others = inputs.length === 0 ? [] : flavours.slice(1, size > LARGE_PROBE ? 2 : undefined);
+      const further = others.map((flavour) => () => attempt(layout, flavour));
+      if (isOpen && inputs.every(({ shape }) => shape)) further.push(() => attempt(scale.unit(), "ordinary"));
+      for (const next of further) {
+        const verdict = next();
+        if (verdict && verdict.outcome !== "equivalent") return verdict;
+        if (verdict) total = sum(total, verdict);
+      }
+      // Constant inputs and empty ones have been tried in full, whatever came of them.
+      const isComplete = !isOpen && (inputs.length === 0 || layout.shapes.some((shape) => shape.includes(0)));
+      if (total.compared > 0 || isComplete || mayShowNothing) return total;
+      this.obstacle = "every result was empty or NaN";
+    }
+    return undefined;
+  }
+
+  /** Undefined if the old nodes reject the probe. */
+  private attempt(probe: Probe, flavour: Flavour): RewriteVerdict | undefined {
+    let expected: Datum[] | undefined;
+    try {
+      expected = runProgram(this.pair.before, probe, "declared");
+      const result = compareResults(this.pair, probe, expected, runProgram(this.pair.after, probe, "declared"));
+      if ("compared" in result) return { outcome: "equivalent", ...result, isExhaustive: false };
+      return { outcome: "different", reason: this.describe(result, probe, flavour) };
+    } catch (error) {
+      if (!(error instanceof OnnxFnError)) throw error;
+      if (error.code === "no-kernel") return undecided(error.message);
+      if (!expected) {
+        this.obstacle = `no probe could be evaluated: ${error.message}`;
+        return undefined;
+      }
+      if (error.failure === "undecided") return undecided(error.message);
+      return { outcome: "different", reason: `${this.inputsText(probe, flavour)}the new nodes fail: ${error.message}` };
+    }
+  }
+
+  private describe(mismatch: Mismatch, probe: Probe, flavour: Flavour): string {
+    const { output, at, inputs = [], expected, actual, isInFloat64 } = mismatch;
+    const where = inputs.length > 0 ? `at x = ${inputs.join(", ")} ` : this.inputsText(probe, flavour);
+    const name = this.pair.before.outputs.length > 1 ? `output ${output + 1}` : "the result";
+    const place = at && at.length > 0 && inputs.length === 0 ? ` at [${at}]` : "";
+    return `${where}${name}${place} is ${actual} instead of ${expected}${isInFloat64 ? " when computed in float64" : ""}`;
+  }
+
+  private inputsText({ feeds }: Probe, flavour: Flavour): string {
+    const [first] = tensorsOf(this.prober.inputs.map(({ value }) => feeds.get(value) as Datum));
+    if (!first) return "";
+    const start = Array.from(first.data.slice(0, 3) as ArrayLike<unknown>, (item) =>
+      typeof item === "number" ? Number(item.toPrecision(4)) : item,
+    );
+    return `on ${flavour} data (${formOf(first)} ${start.join(", ")}${first.data.length > 3 ? ", ..." : ""}) `;
+  }
+}
+
+/** Evaluates the old and the new nodes on small probes, and applies the tolerance rule. */
+export function verifyRewrite(rewrite: Rewrite): RewriteVerdict {
+  try {
+    return new Trial(rewrite).verdict();
+  } catch (error) {
+    if (error instanceof OnnxFnError) return undecided(error.message);
+    throw error;
+  }
+}

@@ -1,0 +1,109 @@
+import { OnnxFnError } from "../../diagnostics/error.ts";
+import { widenedType } from "../../evaluate/precision.ts";
+import { randomStream } from "../../evaluate/random.ts";
+import type { Value } from "../../graph/value.ts";
+import type { ElementType } from "../../tensor/element-type.ts";
+import { floatFormat, ulp } from "../../tensor/float-format.ts";
+import type { NumberArray, Tensor } from "../../tensor/tensor.ts";
+import type { Probe } from "./probe.ts";
+import { type Disturbance, type Program, runProgram } from "./program.ts";
+import { linesUp, tensorsOf } from "./results.ts";
+
+/** A number for each element of each result. */
+export type Field = readonly Float64Array[];
+
+/** Constants are moved one at a time up to this many, and all at once beyond. */
+const MOST_SEPARATE_CONSTANTS = 12;
+const CONSTANT_ULPS = 0.75;
+
+/** Such numbers are taken as exact: nothing was rounded to get them. */
+const isExact = (number: number): boolean => Number.isInteger(2 * number);
+
+const emptyField = (results: readonly Tensor[]): Field => results.map(({ data }) => new Float64Array(data.length));
+
+function moved(tensor: Tensor, move: (number: number) => number): Tensor {
+  if (widenedType(tensor.type) !== "float64") return tensor;
+  return { type: "float64", shape: tensor.shape, data: new Float64Array(tensor.data as NumberArray).map(move) };
+}
+
+/** How far a disturbance moves each result of a float64 run. One that changes a shape or a finiteness tells nothing. */
+function movement(program: Program, probe: Probe, results: readonly Tensor[], disturb: Disturbance): Field {
+  const field = emptyField(results);
+  let disturbed: Tensor[];
+  try {
+    disturbed = tensorsOf(runProgram(program, probe, "float64", disturb));
+  } catch (error) {
+    if (error instanceof OnnxFnError) return field;
+    throw error;
+  }
+  if (!linesUp(results, disturbed)) return field;
+  for (const [output, distances] of field.entries()) {
+    for (let i = 0; i < distances.length; i++) {
+      const distance = Math.abs(Number(disturbed[output].data[i]) - Number(results[output].data[i]));
+      distances[i] = Number.isFinite(distance) ? distance : 0;
+    }
+  }
+  return field;
+}
+
+const combined = (a: Field, b: Field, combine: (a: number, b: number) => number): Field =>
+  a.map((numbers, output) => numbers.map((number, i) => combine(number, b[output][i])));
+
+/**
+ * The conditioning: how far the results move when the inputs and all intermediates are off by a relative `epsilon`.
+ * With `skipsJumps`, each error is tried in both directions and the smaller effect counts, so that a threshold
+ * next to an input excuses nothing.
+ */
+export function roundingEffect(
+  program: Program,
+  probe: Probe,
+  results: readonly Tensor[],
+  epsilon: number,
+  skipsJumps: boolean,
+): Field {
+  const run = (seed: number, size: number): Field => {
+    const random = randomStream(seed);
+    return movement(program, probe, results, (value, tensor) => {
+      const isData = tensor.data.length > 1 && probe.feeds.has(value);
+      return moved(tensor, (number) => {
+        const error = random() < 0.5 ? size : -size;
+        return isData || !isExact(number) ? number * (1 + error) : number;
+      });
+    });
+  };
+  let effect = emptyField(results);
+  for (let seed = 1; seed <= (probe.swept ? 5 : 3); seed++) {
+    const once = run(seed, epsilon);
+    effect = combined(effect, skipsJumps ? combined(once, run(seed, -epsilon), Math.min) : once, Math.max);
+  }
+  return effect;
+}
+
+/** How far the results can be off because `constants` were rounded to the types that they are stored in. */
+export function storageEffect(
+  program: Program,
+  probe: Probe,
+  results: readonly Tensor[],
+  constants: ReadonlyMap<Value, ElementType>,
+): Field {
+  const run = (chosen: Value | undefined, direction: () => number): Field =>
+    movement(program, probe, results, (value, tensor) => {
+      const type = chosen && chosen !== value ? undefined : constants.get(value);
+      const format = type && floatFormat(type);
+      if (!format) return tensor;
+      return moved(tensor, (number) =>
+        isExact(number) ? number : number + direction() * CONSTANT_ULPS * ulp(number, format),
+      );
+    });
+  const random = randomStream(0);
+  let total = emptyField(results);
+  for (const chosen of constants.size > MOST_SEPARATE_CONSTANTS ? [undefined] : constants.keys()) {
+    const effects = [() => 1, () => -1, () => (random() < 0.5 ? 2 : -2)].map((direction) => run(chosen, direction));
+    total = combined(
+      total,
+      effects.reduce((a, b) => combined(a, b, Math.max)),
+      (a, b) => a + b,
+    );
+  }
+  return total;
+}

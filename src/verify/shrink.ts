@@ -1,0 +1,56 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { randomStream } from "../evaluate/random.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Node } from "../graph/node.ts";
+import { sizeOf } from "../tensor/tensor.ts";
+import { asTensorType, type ValueType } from "../tensor/value-type.ts";
+import { isElementWise } from "./probe/element-wise.ts";
+import { elementCount, type Layout } from "./probe/layouts.ts";
+import { Prober } from "./probe/prober.ts";
+import { KEPT_SIZES } from "./rewrite.ts";
+import { runProgram } from "./rule/program.ts";
+
+/** Up to this many elements, the real shapes are cheap enough. */
+const LARGEST_UNSHRUNK = 4096;
+
+function accepts(node: Node, prober: Prober, layout: Layout): boolean {
+  const program = {
+    nodes: [node],
+    outputs: node.outputs.filter((output) => output !== undefined),
+    maxElements: 2 ** 22,
+  };
+  try {
+    runProgram(program, prober.probe(layout, "ordinary"), "declared");
+    return true;
+  } catch (error) {
+    if (error instanceof OnnxFnError) return false;
+    throw error;
+  }
+}
+
+/**
+ * Small input types that the node accepts, so that a rule which bakes static sizes into its nodes can be built
+ * again for verification. Undefined if the real ones are small or cannot be shrunk.
+ */
+export function shrinkInputTypes(node: Node, facts: Facts): (ValueType | undefined)[] | undefined {
+  if (node.hasSubgraphs || isElementWise(node)) return undefined;
+  const types = node.inputs.map((input) => input && facts.type(input));
+  const staticSize = (type: ValueType | undefined): number =>
+    sizeOf(asTensorType(type)?.shape?.filter((dim) => typeof dim === "number") ?? []);
+  const size = types.reduce((total, type) => total + staticSize(type), 0);
+  if (size <= LARGEST_UNSHRUNK || types.some((type) => type && type.kind !== "tensor")) return undefined;
+  const prober = new Prober([{ nodes: [node], outputs: [] }], facts, randomStream(0));
+  for (const kept of KEPT_SIZES) {
+    const scale = prober.shrunkScale(kept, false);
+    if (elementCount(scale.unit()) >= size) continue;
+    for (const layout of scale.layouts) {
+      if (elementCount(layout) > 2 ** 20 || !accepts(node, prober, layout)) continue;
+      return types.map((type, index) => {
+        const shape = layout.shapes[prober.inputs.findIndex(({ value }) => value === node.inputs[index])];
+        if (!shape || type?.kind !== "tensor") return type;
+        return { ...type, shape: type.shape?.map((dim, axis) => (typeof dim === "number" ? shape[axis] : dim)) };
+      });
+    }
+  }
+  return undefined;
+}
