@@ -49,3 +49,7 @@ export interface Definition {
   readonly documented: Body;
   readonly corrected?: Correction;
 }
+
+/** The correction that the node needs, if any. */
+export const correctionFor = ({ corrected }: Definition, op: Primitives, node: Node): Correction | undefined =>
+  corrected && (corrected.applies?.(op, node) ?? true) ? corrected : undefined;
