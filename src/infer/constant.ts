@@ -4,6 +4,9 @@ import { isTensor, numbersOf, type Tensor } from "../tensor/tensor.ts";
 import { rethrowUnlessFault } from "./contradiction.ts";
 import { type Dims, type Fact, type Folding, isSmall, MAX_TRACKED_LENGTH, sameDims } from "./fact.ts";
 
+/** Room for the intermediate results of a kernel whose inputs are small. */
+const MAX_WORKING_ELEMENTS = 1 << 18;
+
 const tensorIn = (fact: Fact | undefined): Tensor | undefined =>
   fact?.contents && "data" in fact.contents ? fact.contents : undefined;
 
@@ -12,7 +15,7 @@ const isPending = (fact: Fact | undefined): fact is Fact => fact?.contents !== u
 /** Runs a node whose inputs are worked out. */
 function evaluate({ node, inputs, output }: Folding): Tensor | undefined {
   if (inputs.some((input) => input && !input.contents)) return undefined;
-  const result = evaluateNode(node, inputs.map(tensorIn))[output];
+  const result = evaluateNode(node, inputs.map(tensorIn), { maxElements: MAX_WORKING_ELEMENTS })[output];
   return result && isTensor(result) ? result : undefined;
 }
 

@@ -1,11 +1,11 @@
 import type { Value } from "../graph/value.ts";
 import { tensorType, type ValueType } from "../tensor/value-type.ts";
-import { constantFact, type Fact, factOf, unknownDims } from "./fact.ts";
+import { constantFact, type Fact, factOf, UNKNOWN, unknownDims } from "./fact.ts";
 import { isInvented } from "./symbol.ts";
 import { mapDims, withoutShapes } from "./types.ts";
 
 /** A declaration taken at its word, except for names that could be mistaken for ours. */
-export const declaredFact = (declared: ValueType | undefined): Fact =>
+const declaredFact = (declared: ValueType | undefined): Fact =>
   factOf(mapDims(declared, (dim) => (isInvented(dim) ? undefined : dim)));
 
 /** The fact of a value that no node computes and no node binds. */
@@ -16,10 +16,18 @@ export function sourceFact({ initializer, isInput, declared }: Value): Fact {
 }
 
 /** Fills the gaps in a fact with the parts of a declaration that do not go stale: element type and rank. */
-export function completed(fact: Fact, declared: ValueType | undefined): Fact {
+function completed(fact: Fact, declared: ValueType | undefined): Fact {
   const { type, tensor } = fact;
   if (!declared || (tensor?.element && tensor.shape)) return fact;
   if (declared.kind !== "tensor") return type ? fact : factOf(withoutShapes(declared));
   if (type && !tensor) return fact;
   return factOf(tensorType(tensor?.element ?? declared.element, tensor?.shape ?? unknownDims(declared.shape?.length)));
 }
+
+/** The fact of a subgraph's input. Its declared shape may be that of only the first iteration, and is ignored. */
+export const boundFact = (input: Value, given: Fact | undefined): Fact =>
+  given ? completed(given, withoutShapes(input.declared)) : sourceFact(input);
+
+/** The fact of a node's output. For an operator that we do not know there are no `inferred` facts. */
+export const outputFact = (inferred: readonly Fact[] | undefined, index: number, declared: ValueType | undefined): Fact =>
+  inferred ? completed(inferred[index] ?? UNKNOWN, declared) : declaredFact(declared);

@@ -18,11 +18,13 @@ import { each, type Site } from "./site.ts";
 /** The elements of an output that is an integer or boolean scalar or vector of `length` elements. */
 export type EntryRule = (site: Site, length: number) => Dims | undefined;
 
+const exactly = (entry: Dim): Dim => (typeof entry === "number" && !Number.isSafeInteger(entry) ? undefined : entry);
+
 const elementwise =
   (combine: (...operands: Dim[]) => Dim): EntryRule =>
   (site, length) => {
     if (site.inputs.length !== combine.length) return undefined;
-    const operands = site.inputs.map((_, index) => site.entries(index));
+    const operands = site.inputs.map((_, index) => site.entries(index)?.map(exactly));
     return Array.from({ length }, (_, i) => combine(...operands.map((list) => list?.[list.length === 1 ? 0 : i])));
   };
 

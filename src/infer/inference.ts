@@ -1,28 +1,50 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import { placeOf } from "../graph/locate.ts";
-import type { Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
+import type { LocalFunction, Model } from "../graph/model.ts";
+import type { Node, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
 import { constantOf, entriesOf } from "./constant.ts";
-import type { Contradiction } from "./contradiction.ts";
-import { completed, declaredFact, sourceFact } from "./declared.ts";
+import { Contradiction } from "./contradiction.ts";
+import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Dims, type Fact, UNKNOWN } from "./fact.ts";
-import { inferOperator } from "./operator.ts";
-import { Site } from "./site.ts";
+import { capturesOf, type Graph } from "../graph/graph.ts";
+import { boundNode, hasReferences } from "./call.ts";
+import { commonFacts } from "./common.ts";
+import { functionAround, Homes, holderOf } from "./homes.ts";
+import { MAX_DEPTH, Walker } from "./walker.ts";
+import { type RunGraph, Site } from "./site.ts";
 
+/** A node whose attributes the calls of its function set in more ways than this is inferred without them. */
+const MAX_BINDINGS = 32;
+
+// Like `Value.inferred`, these are shared by every `Inference`. Few nodes and values have an entry.
 const faults = new WeakMap<Node, Contradiction>();
 const undeclared = new WeakMap<Value, Fact>();
 
-/** Types, shapes and small constants, worked out on demand and kept in the values. */
+const readsOf = (node: Node): Ports => [...node.inputs, ...capturesOf(node)];
+
+const cached = (value: Value | undefined): Fact | undefined => value?.inferred as Fact | undefined;
+
+/**
+ * Types, shapes and small constants, worked out on demand and kept in the values. A size whose name starts with "?"
+ * is one that the model does not name; two of them are equal sizes if they are equal names.
+ */
 export class Inference implements Facts {
-  readonly model: Model | undefined;
+  private readonly homes: Homes;
+  private readonly walker: Walker;
+  private readonly runOutsideFunction: RunGraph;
+  private readonly runInFunction: RunGraph;
+  private depth = 0;
 
   constructor(model?: Model) {
-    this.model = model;
+    this.homes = new Homes(model);
+    this.walker = new Walker(model);
+    this.runOutsideFunction = this.walker.runner(false);
+    this.runInFunction = this.walker.runner(true);
   }
 
   type(value: Value): ValueType | undefined {
@@ -45,7 +67,7 @@ export class Inference implements Facts {
     return entriesOf(this.fact(value));
   }
 
-  /** The type that follows from the value's producer or initializer, whatever the file declares for it. */
+  /** The type of a node's output without what the file declares for that output. For other values, their `type`. */
   inferredType(value: Value): ValueType | undefined {
     const fact = this.fact(value);
     return (undeclared.get(value) ?? fact).type;
@@ -53,44 +75,113 @@ export class Inference implements Facts {
 
   /** What is certainly wrong with the shapes, axes or subgraphs of a node. */
   contradictions(node: Node): Finding[] {
-    for (const output of node.outputs) if (output) this.fact(output);
+    for (let i = 0; i < node.outputs.length; i++) {
+      const output = node.outputs[i];
+      if (output) this.fact(output);
+    }
     const fault = faults.get(node);
-    if (!fault) return [];
+    if (!fault || this.neverRuns(node)) return [];
     const { code, message, help } = fault;
     return [{ code, severity: "error", message: `${node.opType} ${message}`, help, place: placeOf(node) }];
   }
 
+  /** Exporters guard nodes that fit only some ranks with an If on the rank. */
+  private neverRuns(node: Node): boolean {
+    const holder = holderOf(node.graph);
+    if (!holder) return false;
+    const condition = holder.is("If") && holder.inputs[0] ? this.dims(holder.inputs[0])?.[0] : undefined;
+    const skipped = condition === undefined ? undefined : holder.attribute(condition ? "else_branch" : "then_branch");
+    return skipped?.value === node.graph || this.neverRuns(holder);
+  }
+
   private fact(value: Value): Fact {
-    if (value.inferred) return value.inferred as Fact;
-    if (!value.producer) value.inferred = sourceFact(value);
-    const stack = [value];
-    while (stack.length > 0) {
-      const top = stack[stack.length - 1];
-      const height = stack.length;
-      if (!top.inferred) {
-        for (const input of top.producer?.inputs ?? []) if (input && !input.inferred) stack.push(input);
-      }
-      if (stack.length > height) continue;
-      stack.pop();
-      if (top.inferred) continue;
-      if (top.producer) this.inferNode(top.producer);
-      else top.inferred = sourceFact(top);
+    if (value.inferred === undefined) {
+      if (value.producer) this.inferUpTo(value);
+      else this.inferSource(value, undefined);
     }
     return value.inferred as Fact;
   }
 
+  /** Depth first on a stack of our own, since a graph may be a million nodes deep. */
+  private inferUpTo(value: Value): void {
+    const pending: Value[] = [];
+    for (let next: Value | undefined = value; next; next = pending.pop()) {
+      if (next.inferred !== undefined) continue;
+      const node = next.producer as Node;
+      const reads = node.attributes.length > 0 && node.hasSubgraphs ? readsOf(node) : node.inputs;
+      const height = pending.length;
+      for (let i = 0; i < reads.length; i++) {
+        const read = reads[i];
+        if (read === undefined || read.inferred !== undefined) continue;
+        if (!read.producer) this.inferSource(read, node);
+        else if (pending.length === height) pending.push(next, read);
+        else pending.push(read);
+      }
+      if (pending.length === height) this.inferNode(node);
+    }
+  }
+
   private inferNode(node: Node): void {
-    const site = new Site(
-      node,
-      node.inputs.map((input) => input?.inferred as Fact | undefined),
-    );
-    const facts = node.signature && inferOperator(site, node.signature, () => []);
-    if (site.contradiction) faults.set(node, site.contradiction);
-    node.outputs.forEach((output, i) => {
-      if (!output || output.inferred) return;
-      const fact = facts?.[i] ?? UNKNOWN;
-      output.inferred = facts ? completed(fact, output.declared) : declaredFact(output.declared);
-      if (output.inferred !== fact) undeclared.set(output, fact);
+    const callee = node.graph?.owner && functionAround(node);
+    const site = new Site(node, node.inputs.map(cached));
+    const run = callee ? this.runInFunction : this.runOutsideFunction;
+    const facts = callee && hasReferences(node) ? this.inferForEachCall(site, callee) : this.walker.infer(site, run);
+    if (site.fault instanceof Contradiction) faults.set(node, site.fault);
+    for (let i = 0; i < node.outputs.length; i++) {
+      const output = node.outputs[i];
+      if (output === undefined || output.inferred !== undefined) continue;
+      const inferred = facts?.[i] ?? UNKNOWN;
+      output.inferred = output.declared && !callee ? outputFact(facts, i, output.declared) : inferred;
+      if (output.inferred !== inferred) undeclared.set(output, inferred);
+    }
+  }
+
+  private inferForEachCall(site: Site, callee: LocalFunction): readonly Fact[] | undefined {
+    const callers = this.homes.callersOf(callee)?.byAttributes;
+    if (!callers || callers.size > MAX_BINDINGS) return this.walker.infer(site, this.runInFunction);
+    return Array.from(callers.values(), (caller) => {
+      const bound = new Site(boundNode(site.node, { callee, caller }), site.inputs);
+      return this.walker.infer(bound, this.runInFunction) ?? [];
+    }).reduce((these, those) => commonFacts(these, those));
+  }
+
+  private inferSource(value: Value, reader: Node | undefined): void {
+    const graph = value.isInput ? this.homes.graphOf(value, reader) : undefined;
+    if (graph?.owner) this.bindInputs(graph, graph.owner);
+    else value.inferred = sourceFact(value);
+  }
+
+  private bindInputs(graph: Graph, owner: Node | LocalFunction): void {
+    // A function that calls itself finds these.
+    for (const input of graph.inputs) input.inferred = UNKNOWN;
+    if (this.depth >= MAX_DEPTH) return;
+    this.depth++;
+    const facts = "body" in owner ? this.commonArguments(owner) : this.subgraphArguments(graph, owner);
+    this.depth--;
+    for (const [i, input] of graph.inputs.entries()) input.inferred = facts[i];
+  }
+
+  private commonArguments(callee: LocalFunction): Fact[] {
+    const { inputs } = callee.body;
+    let common: Fact[] | undefined;
+    for (const caller of this.homes.callersOf(callee)?.all ?? []) {
+      const given = inputs.map((_, i) => (caller.inputs[i] ? this.fact(caller.inputs[i]) : UNKNOWN));
+      common = common ? commonFacts(common, given) : given;
+    }
+    return common ?? inputs.map(sourceFact);
+  }
+
+  /** Runs the holder's rule again, to see what it passes to the subgraph. */
+  private subgraphArguments(graph: Graph, holder: Node): Fact[] {
+    for (const read of readsOf(holder)) if (read) this.fact(read);
+    const site = new Site(holder, holder.inputs.map(cached));
+    const run = functionAround(holder) ? this.runInFunction : this.runOutsideFunction;
+    let given: readonly Fact[] = [];
+    this.walker.infer(site, (subgraph, inputs) => {
+      if (subgraph === graph) given = inputs;
+      return run(subgraph, inputs);
     });
+    // Only a rule that came to its end has passed what holds for every iteration.
+    return graph.inputs.map((input, i) => boundFact(input, site.fault ? UNKNOWN : given[i]));
   }
 }

@@ -3,7 +3,7 @@ import { type ElementType, integerRange } from "../tensor/element-type.ts";
 import { sizeOf, tensorOf, zeros } from "../tensor/tensor.ts";
 import { type Dim, isStatic, tensorType } from "../tensor/value-type.ts";
 import { constantOf } from "./constant.ts";
-import { Contradiction, rethrowUnlessFault } from "./contradiction.ts";
+import { rethrowUnlessFault } from "./contradiction.ts";
 import { constantFact, type Dims, Fact, factOf, isSmall, MAX_TRACKED_LENGTH, sameDims, UNKNOWN } from "./fact.ts";
 import { type Plan, planOf } from "./plan.ts";
 import type { RunGraph, Site } from "./site.ts";
@@ -82,14 +82,14 @@ function elementFacts(site: Site, plan: Plan): Fact[] {
   }
 }
 
-/** The facts of a standard node's outputs; those past the end are unknown. Leaves any contradiction in the site. */
+/** The facts of a standard node's outputs; those past the end are unknown. Leaves any fault in the site. */
 export function inferOperator(site: Site, signature: Signature, run: RunGraph): readonly Fact[] {
   const plan = planOf(signature);
   try {
     return plan.facts ? plan.facts(site, run) : tensorFacts(site, plan);
   } catch (error) {
     rethrowUnlessFault(error);
-    if (error instanceof Contradiction) site.contradiction = error;
+    site.fault = error;
     return elementFacts(site, plan);
   }
 }

@@ -2,6 +2,13 @@ import type { Signature } from "../schema/signature.ts";
 import { type ElementRule, elementRuleOf } from "./elements.ts";
 import { type EntryRule, entryRules } from "./entries.ts";
 import { UNKNOWN } from "./fact.ts";
+import { classicalRules, zipMap } from "./rules/classical.ts";
+import { containerRules } from "./rules/containers.ts";
+import { controlRules } from "./rules/control.ts";
+import { imageRules } from "./rules/image.ts";
+import { networkRules } from "./rules/network.ts";
+import { signalRules } from "./rules/signal.ts";
+import { windowRules } from "./rules/window.ts";
 import { elementwiseRules } from "./rules/elementwise.ts";
 import { indexingRules } from "./rules/indexing.ts";
 import { layoutRules } from "./rules/layout.ts";
@@ -29,11 +36,12 @@ interface Tables {
 
 const buildTables = (): Tables => ({
   facts: {
+ ...containerRules(), ...controlRules(), ZipMap: zipMap,
     Constant: ({ node }) => [node.attributes.length === 1 ? attributeFact(node.attributes[0]) : UNKNOWN],
     Identity: ({ inputs }) => [inputs[0] ?? UNKNOWN],
   },
   folding: { ...elementwiseRules(), ...indexingRules(), ...layoutRules(), ...reduceRules() },
-  others: { ...linearRules() },
+  others: { ...classicalRules(), ...imageRules(), ...linearRules(), ...networkRules(), ...signalRules(), ...windowRules() },
   entries: entryRules(),
 });
 

@@ -4,7 +4,7 @@ import type { ElementType } from "../tensor/element-type.ts";
 import { numbersOf } from "../tensor/tensor.ts";
 import { type Dim, isStatic, type ValueType } from "../tensor/value-type.ts";
 import { constantOf, entriesOf } from "./constant.ts";
-import { type Contradiction, reject, shapeText } from "./contradiction.ts";
+import { reject, shapeText } from "./contradiction.ts";
 import { type Dims, type Fact, unknownDims } from "./fact.ts";
 
 /** Infers the outputs of a subgraph from facts about its inputs. */
@@ -28,7 +28,8 @@ export class Site {
   /** Undefined where the input is omitted. */
   readonly inputs: readonly (Fact | undefined)[];
   laterShapes: (Dims | undefined)[] | undefined = undefined;
-  contradiction: Contradiction | undefined = undefined;
+  /** What stopped the rule: a `Contradiction`, or an attribute that cannot be read. */
+  fault: unknown = undefined;
 
   constructor(node: Node, inputs: readonly (Fact | undefined)[]) {
     this.node = node;

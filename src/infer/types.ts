@@ -3,7 +3,7 @@ import type { Dims } from "./fact.ts";
 
 type ShapeChange = (shape: Dims | undefined) => Dims | undefined;
 
-function mapShapes(type: ValueType | undefined, change: ShapeChange): ValueType | undefined {
+export function mapShapes(type: ValueType | undefined, change: ShapeChange): ValueType | undefined {
   if (!type || type.kind === "opaque") return type;
   return "item" in type ? { ...type, item: mapShapes(type.item, change) } : { ...type, shape: change(type.shape) };
 }
@@ -39,4 +39,10 @@ export function typesClash(a: ValueType | undefined, b: ValueType | undefined): 
   if (a.kind !== b.kind) return true;
   if ("element" in a && "element" in b) return Boolean(a.element && b.element) && a.element !== b.element;
   return "item" in a && "item" in b && typesClash(a.item, b.item);
+}
+
+/** The shape of a tensor, or of the tensors in a container. */
+export function shapeWithin(type: ValueType | undefined): Dims | undefined {
+  if (!type || type.kind === "opaque") return undefined;
+  return "item" in type ? shapeWithin(type.item) : type.shape;
 }

@@ -1,0 +1,70 @@
+import type { Dim } from "../../tensor/value-type.ts";
+import { reject } from "../contradiction.ts";
+import { divideDown, multiply } from "../dimension.ts";
+import { type Dims, unknownDims } from "../fact.ts";
+import { distinctAxesIn, type ShapeRules, type Site } from "../site.ts";
+
+function scaled(size: Dim, scale: number): Dim {
+  if (Number.isInteger(scale)) return multiply(size, scale);
+  if (typeof size !== "number") return Number.isInteger(Math.log2(scale)) ? divideDown(size, 1 / scale) : undefined;
+  // Runtimes multiply in either precision.
+  const result = Math.floor(size * scale);
+  return result === Math.floor(Math.fround(size * scale)) ? result : undefined;
+}
+
+/** Changes the axes that the node names, or all. `count` is how many values the node has for them, if known. */
+function alongAxes(site: Site, count: number | undefined, change: (size: Dim, index: number) => Dim): Dims | undefined {
+  const named = site.node.ints("axes");
+  const shape = site.shape(0) ?? (named ? undefined : unknownDims(count));
+  if (!shape) return undefined;
+  const axes = named?.length ? distinctAxesIn(shape.length, named) : [...shape.keys()];
+  if (count && count !== axes.length) reject("invalid-argument", `has ${count} sizes or scales for ${axes.length} axes`);
+  return shape.map((size, axis) => (axes.includes(axis) ? change(size, axes.indexOf(axis)) : size));
+}
+
+const byScales = (site: Site, scales: readonly number[] | undefined): Dims | undefined =>
+  alongAxes(site, scales?.length || undefined, (size, index) =>
+    scales?.length ? scaled(size, scales[index]) : undefined,
+  );
+
+function resize(site: Site): Dims | undefined {
+  if (site.since < 11) return byScales(site, site.numbers(1));
+  if (site.has(3) && site.dim(3, 0) !== 0) {
+    const sizes = site.entries(3);
+    const stretches = site.node.string("keep_aspect_ratio_policy", "stretch") === "stretch";
+    return alongAxes(site, sizes?.length, (_, index) => (stretches ? sizes?.[index] : undefined));
+  }
+  // The standard lets the region count towards the size, and runtimes do not.
+  const crops = site.node.string("coordinate_transformation_mode") === "tf_crop_and_resize";
+  return byScales(site, crops ? undefined : site.numbers(2));
+}
+
+function upsample(site: Site): Dims | undefined {
+  if (site.since === 1) return byScales(site, [1, 1, site.node.float("height_scale"), site.node.float("width_scale")]);
+  return byScales(site, site.since < 9 ? site.node.get("floats", "scales") : site.numbers(1));
+}
+
+function gridSample(site: Site): Dims | undefined {
+  const rank = (site.ranked(0, 3) ?? site.ranked(1, 3))?.length;
+  return rank ? [...site.exactly(0, rank).slice(0, 2), ...site.exactly(1, rank).slice(1, -1)] : undefined;
+}
+
+export const imageRules = (): ShapeRules => ({
+  AffineGrid: (site) => {
+    const size = site.entries(1);
+    return size && [size[0], ...size.slice(2), size.length - 2];
+  },
+  CenterCropPad: (site) => alongAxes(site, site.entries(1)?.length, (_, index) => site.entries(1)?.[index]),
+  GridSample: gridSample,
+  ImageDecoder: ({ node }) => [undefined, undefined, node.string("pixel_format") === "Grayscale" ? 1 : 3],
+  MaxRoiPool: (site) => [site.dim(1, 0), site.dim(0, 1), ...site.node.require("ints", "pooled_shape")],
+  NonMaxSuppression: () => [undefined, 3],
+  Resize: resize,
+  RoiAlign: (site) => [
+    site.exactly(1, 2)[0],
+    site.exactly(0, 4)[1],
+    site.node.int("output_height"),
+    site.node.int("output_width"),
+  ],
+  Upsample: upsample,
+});
