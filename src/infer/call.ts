@@ -31,14 +31,14 @@ export function boundNode(node: Node, { callee, caller }: Call): Node {
   return new Node(node.operator, node.inputs, node.outputs, attributes);
 }
 
-const attributeIds = new WeakMap<Attribute, number>();
-let attributeCount = 0;
+const objectIds = new WeakMap<object, number>();
+let objectCount = 0;
 
-function attributeKey(attribute: Attribute): string {
-  const { name, kind, value, exact } = attribute;
-  if (kind === "int" || kind === "ints") return `${name}=${kind}${exact ?? value}`;
-  if (!attributeIds.has(attribute)) attributeIds.set(attribute, attributeCount++);
-  return `${attributeIds.get(attribute)}`;
+function attributeKey({ name, kind, value, exact }: Attribute): unknown {
+  if (kind === "ints" || typeof value !== "object")
+    return [name, kind, Object.is(value, -0) ? "-0" : `${exact ?? value}`];
+  if (!objectIds.has(value)) objectIds.set(value, objectCount++);
+  return [name, objectIds.get(value)];
 }
 
 /** Equal for two calls only if they set the same attributes. */

@@ -47,7 +47,9 @@ export function renewedFacts(facts: readonly Fact[], mark: number): Fact[] {
   return facts.map((fact) => {
     if (fact.contents) return fact;
     const renewed = new Fact(mapDims(fact.type, renew));
-    renewed.entries = fact.entries?.map((entry) => (renew(entry) === entry || isNonNegative(entry) ? renew(entry) : undefined));
+    renewed.entries = fact.entries?.map((entry) =>
+      renew(entry) === entry || isNonNegative(entry) ? renew(entry) : undefined,
+    );
     renewed.items = fact.items?.map((item) => mapDims(item, renew));
     return renewed;
   });

@@ -29,5 +29,8 @@ export const boundFact = (input: Value, given: Fact | undefined): Fact =>
   given ? completed(given, withoutShapes(input.declared)) : sourceFact(input);
 
 /** The fact of a node's output. For an operator that we do not know there are no `inferred` facts. */
-export const outputFact = (inferred: readonly Fact[] | undefined, index: number, declared: ValueType | undefined): Fact =>
-  inferred ? completed(inferred[index] ?? UNKNOWN, declared) : declaredFact(declared);
+export const outputFact = (
+  inferred: readonly Fact[] | undefined,
+  index: number,
+  declared: ValueType | undefined,
+): Fact => (inferred ? completed(inferred[index] ?? UNKNOWN, declared) : declaredFact(declared));

@@ -1,5 +1,6 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
+import { capturesOf, type Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node, Ports } from "../graph/node.ts";
@@ -7,16 +8,15 @@ import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
+import { boundNode, hasReferences } from "./call.ts";
+import { commonFacts } from "./common.ts";
 import { constantOf, entriesOf } from "./constant.ts";
 import { Contradiction } from "./contradiction.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Dims, type Fact, UNKNOWN } from "./fact.ts";
-import { capturesOf, type Graph } from "../graph/graph.ts";
-import { boundNode, hasReferences } from "./call.ts";
-import { commonFacts } from "./common.ts";
 import { functionAround, Homes, holderOf } from "./homes.ts";
-import { MAX_DEPTH, Walker } from "./walker.ts";
 import { type RunGraph, Site } from "./site.ts";
+import { MAX_DEPTH, Walker } from "./walker.ts";
 
 /** A node whose attributes the calls of its function set in more ways than this is inferred without them. */
 const MAX_BINDINGS = 32;

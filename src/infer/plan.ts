@@ -5,16 +5,16 @@ import { UNKNOWN } from "./fact.ts";
 import { classicalRules, zipMap } from "./rules/classical.ts";
 import { containerRules } from "./rules/containers.ts";
 import { controlRules } from "./rules/control.ts";
-import { imageRules } from "./rules/image.ts";
-import { networkRules } from "./rules/network.ts";
-import { signalRules } from "./rules/signal.ts";
-import { windowRules } from "./rules/window.ts";
 import { elementwiseRules } from "./rules/elementwise.ts";
+import { imageRules } from "./rules/image.ts";
 import { indexingRules } from "./rules/indexing.ts";
 import { layoutRules } from "./rules/layout.ts";
 import { linearRules } from "./rules/linear.ts";
+import { networkRules } from "./rules/network.ts";
 import { reduceRules } from "./rules/reduce.ts";
+import { signalRules } from "./rules/signal.ts";
 import { attributeFact } from "./rules/stored.ts";
+import { windowRules } from "./rules/window.ts";
 import type { FactRules, ShapeRule, ShapeRules } from "./site.ts";
 
 /** The rules for one version of an operator. With `facts`, the others do not apply. */
@@ -36,12 +36,21 @@ interface Tables {
 
 const buildTables = (): Tables => ({
   facts: {
- ...containerRules(), ...controlRules(), ZipMap: zipMap,
+    ...containerRules(),
+    ...controlRules(),
+    ZipMap: zipMap,
     Constant: ({ node }) => [node.attributes.length === 1 ? attributeFact(node.attributes[0]) : UNKNOWN],
     Identity: ({ inputs }) => [inputs[0] ?? UNKNOWN],
   },
   folding: { ...elementwiseRules(), ...indexingRules(), ...layoutRules(), ...reduceRules() },
-  others: { ...classicalRules(), ...imageRules(), ...linearRules(), ...networkRules(), ...signalRules(), ...windowRules() },
+  others: {
+    ...classicalRules(),
+    ...imageRules(),
+    ...linearRules(),
+    ...networkRules(),
+    ...signalRules(),
+    ...windowRules(),
+  },
   entries: entryRules(),
 });
 

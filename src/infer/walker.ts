@@ -12,9 +12,10 @@ import { symbolMark } from "./symbol.ts";
 /** Bodies within bodies, of subgraphs and functions together. */
 export const MAX_DEPTH = 100;
 
-/** The nodes that may be visited: so many, and so many more for each node of a body. Past that, nothing is known. */
+// How many nodes may be visited, so that the time stays linear in the model's size. Past that, results are unknown.
 const BASE_BUDGET = 200_000;
 const BUDGET_PER_NODE = 16;
+const BUDGET_PER_OUTERMOST_WALK = 64;
 
 /** One pass through one body. */
 interface Scope {
@@ -95,6 +96,7 @@ export class Walker {
   private walk(graph: Graph, scope: Scope): Fact[] {
     if (!this.budgeted.has(graph)) this.budget += BUDGET_PER_NODE * graph.nodeCount;
     this.budgeted.add(graph);
+    if (this.depth === 0) this.budget += BUDGET_PER_OUTERMOST_WALK;
     if (this.depth >= MAX_DEPTH || this.budget < graph.nodeCount) return graph.outputs.map(() => UNKNOWN);
     this.budget -= graph.nodeCount;
     this.depth++;

@@ -18,7 +18,8 @@ function alongAxes(site: Site, count: number | undefined, change: (size: Dim, in
   const shape = site.shape(0) ?? (named ? undefined : unknownDims(count));
   if (!shape) return undefined;
   const axes = named?.length ? distinctAxesIn(shape.length, named) : [...shape.keys()];
-  if (count && count !== axes.length) reject("invalid-argument", `has ${count} sizes or scales for ${axes.length} axes`);
+  if (count && count !== axes.length)
+    reject("invalid-argument", `has ${count} sizes or scales for ${axes.length} axes`);
   return shape.map((size, axis) => (axes.includes(axis) ? change(size, axes.indexOf(axis)) : size));
 }
 
