@@ -1,0 +1,96 @@
+import type { Node } from "../../graph/node.ts";
+import { type NumberArray, numbersOf, type Shape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { type Call, invalid, type KernelTable } from "../kernel.ts";
+import { addBias, kernelShapeOf } from "./convolution.ts";
+import { rowMajor, startingAt, transposed } from "./matrix.ts";
+import { divideEvenly, numbersIn, requireNumbers, requireRank, requireShape } from "./operands.ts";
+import { multiply } from "./product.ts";
+import {
+  autoPadOf,
+  declaredWindow,
+  extentsOf,
+  frameOf,
+  perAxis,
+  reachOf,
+  slidingWindow,
+  type Window,
+  withPadding,
+} from "./window.ts";
+
+/** Adds `columns`, laid out as [plane, tap, window], into the planes of `image` that the windows slide over. */
+function foldInto(image: Tensor, window: Window, columns: NumberArray): Tensor {
+  const { size, taps, windows, imageRows, rowLength } = frameOf(window);
+  const sums = numbersIn(zeros("float64", [size]));
+  const target = numbersIn(image);
+  let from = 0;
+  let to = 0;
+  while (to < target.length) {
+    sums.fill(0);
+    for (const tap of taps) for (let i = 0; i < windows.length; i++) sums[tap + windows[i]] += columns[from++];
+    for (const row of imageRows) for (let i = 0; i < rowLength; i++) target[to++] = sums[row + i];
+  }
+  return image;
+}
+
+/**
+ * The window of the convolution that this one transposes, so its `input` is our output.
+ * Version 1 documents the other side for an odd unit of padding, but ONNX Runtime treats all versions alike.
+ * It also never pads negatively, so SAME with a stride longer than the kernel gives less than input * stride.
+ */
+function transposedWindow(node: Node, extents: Shape, kernel: Shape): Window {
+  const rank = extents.length;
+  const autoPad = autoPadOf(node);
+  const extra = perAxis(node, "output_padding", rank, 0);
+  const requested = node.ints("output_shape") ?? [];
+  if (![0, rank, rank + 2].includes(requested.length)) invalid(`output_shape [${requested}] needs ${rank} extents`);
+  return declaredWindow(node, kernel).map((declared, i) => {
+    const full = (extents[i] - 1) * declared.stride + reachOf(declared) + extra[i];
+    const same = autoPad.startsWith("SAME") ? Math.min(full, extents[i] * declared.stride) : undefined;
+    const wanted = requested.at(i - rank) ?? same;
+    const axis = { ...declared, output: extents[i], input: wanted ?? full - declared.padBefore - declared.padAfter };
+    return wanted === undefined ? axis : withPadding(axis, Math.max(0, full - wanted), autoPad);
+  });
+}
+
+function convTranspose(call: Call): Tensor {
+  const image = call.tensor(0);
+  const weights = call.tensor(1);
+  const kernel = kernelShapeOf(call.node, image, weights);
+  const [batch, channels, ...extents] = image.shape;
+  const window = transposedWindow(call.node, extents, kernel);
+  const groups = call.node.int("group");
+  const groupChannels = divideEvenly("channels by group", channels, groups);
+  requireShape("the weights", weights, [channels, ...weights.shape.slice(1)]);
+  const result = zeros(image.type, [batch, groups * weights.shape[1], ...extentsOf(window, "input")]);
+  if (result.data.length === 0) return result;
+
+  const rows = sizeOf(weights.shape.slice(1));
+  const planeSize = sizeOf(extents);
+  const columns = numbersIn(zeros(image.type, [batch, groups, rows, planeSize]));
+  const filters = transposed(rowMajor(weights.data, groupChannels, rows));
+  const planes = rowMajor(image.data, groupChannels, planeSize);
+  for (let part = 0; part < batch * groups; part++) {
+    multiply(
+      startingAt(filters, (part % groups) * groupChannels * rows),
+      startingAt(planes, part * groupChannels * planeSize),
+      columns,
+      part * rows * planeSize,
+    );
+  }
+  return addBias(foldInto(result, window, columns), call.optional(2));
+}
+
+function col2Im(call: Call): Tensor {
+  const columns = call.tensor(0);
+  requireRank("the input", columns, 3);
+  requireNumbers(call.node, columns);
+  const extents = numbersOf(call.tensor(1));
+  const block = numbersOf(call.tensor(2));
+  const window = slidingWindow(call.node, extents, block);
+  const [batch, rows] = columns.shape;
+  requireShape("the input", columns, [batch, rows, sizeOf(extentsOf(window, "output"))]);
+  const image = zeros(columns.type, [batch, divideEvenly("rows by block element", rows, sizeOf(block)), ...extents]);
+  return foldInto(image, window, numbersIn(columns));
+}
+
+export const transposedConvolutionKernels: KernelTable = { ConvTranspose: convTranspose, Col2Im: col2Im };
