@@ -1,5 +1,5 @@
 import { integerRange, isFloat } from "../../tensor/element-type.ts";
-import { type NumberArray, numbersOf, type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { type NumberArray, numbersOf, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
 import { filled } from "../loops/elements.ts";
 import { stridesOf } from "../loops/strides.ts";
@@ -91,7 +91,7 @@ function maxPool(call: Call): (Tensor | undefined)[] {
   return [pool(image, window, lowest, largest), indices];
 }
 
-/** How many elements each window averages. The overhang that `ceil_mode` adds never counts. */
+/** How many elements each window averages. The overhang that `ceil_mode` adds does not count. */
 function divisorsOf(window: Window, countsPadding: boolean): NumberArray {
   const counted = countsPadding
     ? window.map((axis) => ({ ...axis, input: axis.padBefore + axis.input + axis.padAfter, padBefore: 0, padAfter: 0 }))
@@ -102,7 +102,10 @@ function divisorsOf(window: Window, countsPadding: boolean): NumberArray {
 
 function averagePool(call: Call, window: Window): Tensor {
   const image = call.tensor(0);
-  const divisors = divisorsOf(window, call.node.int("count_include_pad", 0) !== 0);
+  const countsPadding = call.node.int("count_include_pad", 0) !== 0;
+  // Before version 19, ONNX Runtime counts the overhang as padding, and the text does not say.
+  const countsAll = countsPadding && call.node.opset < 19;
+  const divisors = countsAll ? [sizeOf(extentsOf(window, "kernel"))] : divisorsOf(window, countsPadding);
   let position = 0;
   return pool(
     image,

@@ -23,8 +23,10 @@ const halfPixel: Transform = (index, { scale }, round) => round((index + 0.5) / 
 
 const TRANSFORMS: Readonly<Record<string, Transform>> = {
   half_pixel: halfPixel,
-  half_pixel_symmetric: (index, axis, round) =>
-    round((axis.input - round(axis.output / round(axis.scale))) / 2 + halfPixel(index, axis, round)),
+  half_pixel_symmetric: (index, { input, output, scale }, round) => {
+    const offset = round((input / 2) * (1 - round(output / round(scale * input))));
+    return round(offset + round((index + 0.5) / round(scale))) - 0.5;
+  },
   pytorch_half_pixel: (index, axis, round) => (axis.output > 1 ? halfPixel(index, axis, round) : 0),
   tf_half_pixel_for_nn: (index, axis, round) => halfPixel(index, axis, round) + 0.5,
   asymmetric: (index, { scale }, round) => round(index / round(scale)),
