@@ -36,7 +36,8 @@ function elementsOf(
     return probed ?? (peer && facts.shape(peer)?.map((dim) => (dim === undefined ? 1 : layout.sizeOf(dim)))) ?? [];
   };
   const element = role?.element;
-  const setting = use && ({ node: use.node, type, shape, flavour, random, wraps, shapeOf } satisfies Setting);
+  const fillsAll = use?.node.inputs.every((peer) => inputs.some((input) => input.value === peer)) ?? false;
+  const setting = use && ({ node: use.node, type, shape, flavour, random, wraps, shapeOf, fillsAll } satisfies Setting);
   const elements = element && setting ? filled(count, (i) => element(setting, i)) : options.data(inputs[at], shape);
   const dims = isInteger(type) && shape.length <= 1 ? facts.dims(value) : undefined;
   if (dims?.length !== count || dims.every((dim) => dim === undefined)) return elements;

@@ -113,7 +113,7 @@ export class Prober {
     const shape = [...new Array<number>(rank - 1).fill(1), count];
     const shapes = this.inputs.map((input) => (input === first || swept.includes(input) ? shape : []));
     const data = (input: ProbedInput): ArrayLike<number> => {
-      if (input === first) return count === line.length ? line : filled(count, (i) => line[i % line.length]);
+      if (input.value === first.value) return count === line.length ? line : filled(count, (i) => line[i % line.length]);
       // Operands that are all extreme at once would overflow in one order of operations and not in another.
       const pool = samples(input.element, count, "ordinary", random);
       return filled(count, (i) =>

@@ -16,6 +16,8 @@ export interface Setting {
   readonly wraps: boolean;
   /** The shape of one of the node's inputs; empty if it is unknown. */
   shapeOf(input: number): Shape;
+  /** Whether probes fill all of the node's inputs, so that they can be chosen together. */
+  readonly fillsAll: boolean;
 }
 
 /** What an operator allows at one of its inputs. */
@@ -101,6 +103,16 @@ const box =
     return column < 0 ? 0 : (column < 2 ? 0 : 2) + 2 * random();
   };
 
+/** Start, limit and delta. The "large" ones give another length when it is counted in float32. */
+const rangeInput = (input: number): Role =>
+  scalar((setting) => {
+    const { type, flavour, fillsAll, random } = setting;
+    if (flavour === "large" && fillsAll && type === "float64") return [0, 2.1, 0.3][input];
+    if (flavour === "large" && fillsAll && type === "int64") return [0, 100_000_001, 10_000_000][input];
+    const start = integerIn(random, -3, 3);
+    return (isVaried(setting) ? [start, -10, -3] : [start, 11, type.includes("float") ? 0.75 : 2])[input];
+  });
+
 /** By `Operator.input`, or by the name of the input alone. */
 function roleTable(): Readonly<Record<string, Role>> {
   const scale: Role = { usualShape: () => [], element: (setting, index) => positive(setting, index) / 8 };
@@ -150,9 +162,9 @@ function roleTable(): Readonly<Record<string, Role>> {
     frame_length: scalar(({ shapeOf }) => shapeOf(2)[0] ?? 4),
     "TopK.K": list((setting) => Math.min(2, axisExtent(setting, -1))),
     "Trilu.k": scalar(({ random }) => integerIn(random, -2, 3)),
-    start: scalar(({ random }) => integerIn(random, -3, 3)),
-    limit: scalar((setting) => (isVaried(setting) ? -10 : 11)),
-    delta: scalar((setting) => (isVaried(setting) ? -3 : setting.type.includes("float") ? 0.75 : 2)),
+    start: rangeInput(0),
+    limit: rangeInput(1),
+    delta: rangeInput(2),
     min: scalar((setting) => (isVaried(setting) ? 3 : setting.type.startsWith("u") ? 1 : -1)),
     max: scalar(() => 2),
     constant_value: scalar(nonZero),
@@ -208,7 +220,7 @@ function roleTable(): Readonly<Record<string, Role>> {
     "Mod.B": { element: nonZero },
     "Pow.Y": { element: ({ random }) => integerIn(random, 0, 4) },
     "BitShift.Y": { element: ({ random }) => integerIn(random, 0, 4) },
-    "ReduceLogSum.data": { element: ({ random, flavour }) => (1 + 4 * random()) * (flavour === "large" ? 20 : 1) },
+    "ReduceLogSum.data": { element: ({ random, flavour }) => (1 + 4 * random()) * (flavour === "large" ? 1e4 : 1) },
     _scale: scale,
     _zero_point: zeroPoint,
   };
