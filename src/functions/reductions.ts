@@ -28,16 +28,22 @@ const sumOfSquares = (op: Primitives, node: Node, data: Value): Value => sum(op,
 
 const logOfSum = (op: Primitives, node: Node, data: Value): Value => op.call("Log", [sum(op, node, data)]);
 
+/** Before opset 6, Abs and Mul take floats only. */
+function withArithmetic(op: Primitives, data: Value, compute: (data: Value) => Value): Value {
+  const type = op.facts.element(data);
+  return type && !op.accepts("Mul", type) ? inWorkingType(op, data, compute) : compute(data);
+}
+
 export const reduceL1: Definition = {
   opType: "ReduceL1",
   example: REDUCTION,
-  documented: (op, node) => sum(op, node, op.call("Abs", [node.input(0)])),
+  documented: (op, node) => withArithmetic(op, node.input(0), (data) => sum(op, node, op.call("Abs", [data]))),
 };
 
 export const reduceSumSquare: Definition = {
   opType: "ReduceSumSquare",
   example: REDUCTION,
-  documented: (op, node) => sumOfSquares(op, node, node.input(0)),
+  documented: (op, node) => withArithmetic(op, node.input(0), (data) => sumOfSquares(op, node, data)),
 };
 
 export const reduceL2: Definition = {

@@ -8,6 +8,7 @@ import { Primitives } from "../../src/graph/primitives.ts";
 import { nodeText } from "../../src/graph/text.ts";
 import { Inference } from "../../src/infer/inference.ts";
 import { acceptsElement, FUNCTION_OPERATORS, parameterAt } from "../../src/schema/signature.ts";
+import { verifyRewrite } from "../../src/verify/rewrite.ts";
 import { defaultBody, difference, type Knowledge, type Trial, trialOf, variantsOf } from "./trial.ts";
 
 const ROUNDS = 2;
@@ -36,6 +37,8 @@ function faultOf(body: Body, { node, opset, element, feeds }: Trial): string | u
   const { nodes } = op.finish(results);
   const flaw = nodes.map((written) => flawOf(written, facts)).find(Boolean);
   if (flaw) return flaw;
+  const verdict = verifyRewrite({ before: { opset, nodes: [node], outputs }, after: { opset, nodes, outputs: results }, facts });
+  if (verdict.outcome !== "equivalent") return `${verdict.outcome}: ${verdict.reason}`;
   const actual = evaluateNodes(nodes, feeds, results);
   return evaluateNodes([node], feeds, outputs)
     .map((expected, i) => difference(actual[i], expected, element))
@@ -46,7 +49,7 @@ function faultOf(body: Body, { node, opset, element, feeds }: Trial): string | u
 const MAY_REFUSE: Record<Knowledge, readonly string[]> = {
   static: [],
   symbolic: ["AffineGrid", "CausalConvWithState"],
-  "no rank": ["AffineGrid", "Attention", "CausalConvWithState", "PRelu", "RotaryEmbedding"],
+  "no rank": ["AffineGrid", "Attention", "CausalConvWithState", "LogSoftmax", "PRelu", "RotaryEmbedding", "Softmax"],
 };
 
 function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
@@ -56,7 +59,7 @@ function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
     return fault ? [line(fault)] : [];
   } catch (error) {
     if (!(error instanceof OnnxFnError)) throw error;
-    const lacksShape = error.code === "unknown-rank" || error.code === "unknown-size";
+    const lacksShape = ["unknown-rank", "unknown-size", "dynamic-parameter"].includes(error.code);
     return lacksShape && MAY_REFUSE[knowledge].includes(trial.node.opType) ? [] : [line(error.message)];
   }
 }
