@@ -32,6 +32,20 @@ const twoPass: MomentsOf = (op, x, axes) => {
   return { mean, centered, variance: meanSquare(op, centered, axes) };
 };
 
+/** Also removes what rounding took from the mean. */
+const centeredTwice: MomentsOf = (op, x, axes) => {
+  const mean = op.reduce("ReduceMean", x, axes);
+  return { ...twoPass(op, op.Sub(x, mean), axes), mean };
+};
+
+/** Up to this many values, the rounding of their mean outweighs that of the values themselves. */
+const LONGEST_SHORT_ROW = 3;
+
+const soundMoments: MomentsOf = (op, x, axes) => {
+  const dims = axes && op.known(axes)?.map((axis) => op.facts.shape(x)?.at(axis));
+  return (isStatic(dims) && sizeOf(dims) <= LONGEST_SHORT_ROW ? centeredTwice : twoPass)(op, x, axes);
+};
+
 const CANCELS = "takes the variance as E[x²] - E[x]², which cancels when the mean is large";
 
 const rootWithEpsilon = (op: Primitives, node: Node, variance: Value, type: ElementType): Value =>
@@ -91,7 +105,7 @@ export const layerNormalization: Definition = {
     reason: `${CANCELS}; computes float64 in float32; and misplaces a scale that broadcasts`,
     body(op, node) {
       const axes = trailingAxes(op, node.input(0), node.int("axis"));
-      return layerNormalizationWith(op, node, twoPass, safeStashOf(op, node), axes, false);
+      return layerNormalizationWith(op, node, soundMoments, safeStashOf(op, node), axes, false);
     },
   },
 };
@@ -157,7 +171,7 @@ export const groupNormalization: Definition = {
       const length = isStatic(instance) ? combined(op, sizeOf(instance), "Div", count) : -1;
       const restored = (value: Value): Value => op.Reshape(value, isStatic(instance) ? [0, ...instance] : op.Shape(x));
       const groups = reshaped(op, op.cast(x, stash), [0, count, length]);
-      const normalized = normalizedGroups(op, node, groups, twoPass, stash);
+      const normalized = normalizedGroups(op, node, groups, soundMoments, stash);
       if (scalesGroups(node)) return restored(affineOnChannels(op, node, normalized, 3));
       if (instance) return affineOnChannels(op, node, restored(normalized), instance.length + 1);
       return restored(affineOnChannels(op, node, reshaped(op, normalized, [0, sizeAt(op, x, 1), -1]), 3));
@@ -188,8 +202,8 @@ export const meanVarianceNormalization: Definition = {
     reason: `${CANCELS}; and overflows in float16`,
     body: (op, node) =>
       inWorkingType(op, node.input(0), (x) => {
-        // No epsilon to speak of hides the rounding of the mean in constant data, so that is centered away too.
-        const { centered, variance } = twoPass(op, op.Sub(x, op.reduce("ReduceMean", x, axesOf(node))), axesOf(node));
+        // No epsilon to speak of hides the rounding of the mean in constant data.
+        const { centered, variance } = centeredTwice(op, x, axesOf(node));
         return overDeviation(op, centered, variance);
       }),
   },

@@ -1,7 +1,8 @@
+import { refuse } from "../diagnostics/error.ts";
 import type { Node } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import { isInteger } from "../tensor/element-type.ts";
+import { isBigInteger, isInteger } from "../tensor/element-type.ts";
 import type { Definition, Example } from "./definition.ts";
 import { inWorkingType, isHalf } from "./precision.ts";
 
@@ -31,7 +32,9 @@ const logOfSum = (op: Primitives, node: Node, data: Value): Value => op.call("Lo
 /** Before opset 6, Abs and Mul take floats only. */
 function withArithmetic(op: Primitives, data: Value, compute: (data: Value) => Value): Value {
   const type = op.facts.element(data);
-  return type && !op.accepts("Mul", type) ? inWorkingType(op, data, compute) : compute(data);
+  if (!type || op.accepts("Mul", type)) return compute(data);
+  if (isBigInteger(type)) refuse("operator-too-new", `this needs ${type} arithmetic, which opset ${op.opset} lacks`);
+  return inWorkingType(op, data, compute);
 }
 
 export const reduceL1: Definition = {

@@ -103,7 +103,8 @@ export class Primitives extends Builder {
   binary(opType: string, a: Value, b: Value): Value {
     if (this.opset >= 7) return this.call(opType, [a, b]);
     const isScalar = (value: Value): boolean => this.facts.shape(value)?.length === 0;
-    const swaps = isScalar(a) && !isScalar(b) && (opType === "Add" || opType === "Mul");
+    const isSmaller = isScalar(a) && (!isScalar(b) || this.facts.constant(a) !== undefined);
+    const swaps = isSmaller && (opType === "Add" || opType === "Mul");
     return this.call(opType, swaps ? [b, a] : [a, b], { broadcast: 1 });
   }
 

@@ -8,6 +8,7 @@ import { Primitives } from "../../src/graph/primitives.ts";
 import { nodeText } from "../../src/graph/text.ts";
 import { Inference } from "../../src/infer/inference.ts";
 import { acceptsElement, FUNCTION_OPERATORS, parameterAt } from "../../src/schema/signature.ts";
+import { isBigInteger } from "../../src/tensor/element-type.ts";
 import { verifyRewrite } from "../../src/verify/rewrite.ts";
 import { defaultBody, difference, type Knowledge, type Trial, trialOf, variantsOf } from "./trial.ts";
 
@@ -37,7 +38,11 @@ function faultOf(body: Body, { node, opset, element, feeds }: Trial): string | u
   const { nodes } = op.finish(results);
   const flaw = nodes.map((written) => flawOf(written, facts)).find(Boolean);
   if (flaw) return flaw;
-  const verdict = verifyRewrite({ before: { opset, nodes: [node], outputs }, after: { opset, nodes, outputs: results }, facts });
+  const verdict = verifyRewrite({
+    before: { opset, nodes: [node], outputs },
+    after: { opset, nodes, outputs: results },
+    facts,
+  });
   if (verdict.outcome !== "equivalent") return `${verdict.outcome}: ${verdict.reason}`;
   const actual = evaluateNodes(nodes, feeds, results);
   return evaluateNodes([node], feeds, outputs)
@@ -59,6 +64,7 @@ function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
     return fault ? [line(fault)] : [];
   } catch (error) {
     if (!(error instanceof OnnxFnError)) throw error;
+    if (error.code === "operator-too-new" && trial.opset < 6 && isBigInteger(trial.element)) return [];
     const lacksShape = ["unknown-rank", "unknown-size", "dynamic-parameter"].includes(error.code);
     return lacksShape && MAY_REFUSE[knowledge].includes(trial.node.opType) ? [] : [line(error.message)];
   }

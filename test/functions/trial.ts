@@ -64,7 +64,8 @@ export function trialOf(
     const tensor = (): Tensor => randomTensor(random, input, input.element ?? element);
     feeds.set(value, input.isSequence ? { items: [tensor(), tensor()] } : tensor());
     const declared = asTensorType(value.declared);
-    if (!declared || knowledge === "static") continue;
+    const isParameter = input.fed !== undefined && input.shape.length < 2 && declared?.element?.startsWith("int");
+    if (!declared || isParameter || knowledge === "static") continue;
     const symbols = declared.shape?.map((_, axis) => `${value.name}_${axis}`);
     value.declared = tensorType(declared.element, knowledge === "symbolic" ? symbols : undefined);
   }
