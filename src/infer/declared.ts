@@ -1,12 +1,17 @@
 import type { Value } from "../graph/value.ts";
-import { tensorType, type ValueType } from "../tensor/value-type.ts";
+import { type Dim, tensorType, type ValueType } from "../tensor/value-type.ts";
 import { constantFact, type Fact, factOf, UNKNOWN, unknownDims } from "./fact.ts";
 import { isInvented } from "./symbol.ts";
 import { mapDims, withoutShapes } from "./types.ts";
 
-/** A declaration taken at its word, except for names that could be mistaken for ours. */
-const declaredFact = (declared: ValueType | undefined): Fact =>
-  factOf(mapDims(declared, (dim) => (isInvented(dim) ? undefined : dim)));
+/**
+ * A declaration taken at its word, except for two kinds of names: those that could be mistaken for ours, and those in
+ * a sequence, where the standard's own models let one name stand for another size in each item.
+ */
+function declaredFact(declared: ValueType | undefined): Fact {
+  const isTrusted = (dim: Dim): boolean => typeof dim === "number" || (declared?.kind === "tensor" && !isInvented(dim));
+  return factOf(mapDims(declared, (dim) => (isTrusted(dim) ? dim : undefined)));
+}
 
 /** The fact of a value that no node computes and no node binds. */
 export function sourceFact({ initializer, isInput, declared }: Value): Fact {
