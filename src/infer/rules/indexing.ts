@@ -6,8 +6,8 @@ import { axisIn, distinctAxesIn, each, type ShapeRules, type Site } from "../sit
 import { derivedSymbol } from "../symbol.ts";
 import { likeInput } from "./elementwise.ts";
 
-/** Exporters write this, or anything larger, for "to the end". */
-const OPEN_END = 2 ** 31 - 1;
+/** Exporters write this, or anything larger, for "to the end". A symbolic size is taken to be smaller. */
+const OPEN_END = 1e9;
 
 export interface Cut {
   readonly axis: number;
@@ -44,6 +44,7 @@ function sizeAfter(size: Dim, { start, end, step }: Cut): Dim {
   // Going backwards, ONNX Runtime reads an open end as "to the front", and the standard as "nothing".
   if (isAtMost(step, -1) && isAtMost(OPEN_END, end)) return undefined;
   if (typeof size === "number" && isStatic(bounds)) return staticCut(size, bounds)[1];
+  if (isAtMost(OPEN_END, size)) return undefined;
   if (start === 0 && typeof step === "number" && step > 0 && isNonNegative(end)) {
     return divideUp(isAtMost(OPEN_END, end) ? size : minimum(end, size), step);
   }
