@@ -15,6 +15,7 @@ import { Contradiction } from "./contradiction.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Dims, type Fact, UNKNOWN } from "./fact.ts";
 import { functionAround, Homes, holderOf } from "./homes.ts";
+import { planOf } from "./plan.ts";
 import { type RunGraph, Site } from "./site.ts";
 import { MAX_DEPTH, Walker } from "./walker.ts";
 
@@ -22,12 +23,20 @@ import { MAX_DEPTH, Walker } from "./walker.ts";
 const MAX_BINDINGS = 32;
 
 // Like `Value.inferred`, these are shared by every `Inference`. Few nodes and values have an entry.
-const faults = new WeakMap<Node, Contradiction>();
+let faults: WeakMap<Node, Contradiction> | undefined;
 const undeclared = new WeakMap<Value, Fact>();
 
 const readsOf = (node: Node): Ports => [...node.inputs, ...capturesOf(node)];
 
 const cached = (value: Value | undefined): Fact | undefined => value?.inferred as Fact | undefined;
+
+/** The result of an element-wise node whose inputs share one complete fact. Most nodes are such, and need no rule. */
+function passedThrough({ operator: { signature }, inputs }: Node): Fact | undefined {
+  const fact = inputs.length > 0 ? cached(inputs[0]) : undefined;
+  if (!signature || !fact?.tensor?.element || !fact.tensor.shape || !fact.isPlain) return undefined;
+  for (let i = 1; i < inputs.length; i++) if (inputs[i]?.inferred !== fact) return undefined;
+  return planOf(signature).keepsType ? fact : undefined;
+}
 
 /**
  * Types, shapes and small constants, worked out on demand and kept in the values. A size whose name starts with "?"
@@ -79,7 +88,7 @@ export class Inference implements Facts {
       const output = node.outputs[i];
       if (output) this.fact(output);
     }
-    const fault = faults.get(node);
+    const fault = faults?.get(node);
     if (!fault || this.neverRuns(node)) return [];
     const { code, message, help } = fault;
     return [{ code, severity: "error", message: `${node.opType} ${message}`, help, place: placeOf(node) }];
@@ -95,10 +104,11 @@ export class Inference implements Facts {
   }
 
   private fact(value: Value): Fact {
-    if (value.inferred === undefined) {
-      if (value.producer) this.inferUpTo(value);
-      else this.inferSource(value, undefined);
-    }
+    if (value.inferred !== undefined) return value.inferred as Fact;
+    const { producer } = value;
+    if (producer === undefined) this.inferSource(value, undefined);
+    else value.inferred = passedThrough(producer);
+    if (value.inferred === undefined) this.inferUpTo(value);
     return value.inferred as Fact;
   }
 
@@ -126,7 +136,10 @@ export class Inference implements Facts {
     const site = new Site(node, node.inputs.map(cached));
     const run = callee ? this.runInFunction : this.runOutsideFunction;
     const facts = callee && hasReferences(node) ? this.inferForEachCall(site, callee) : this.walker.infer(site, run);
-    if (site.fault instanceof Contradiction) faults.set(node, site.fault);
+    if (site.fault instanceof Contradiction) {
+      faults ??= new WeakMap();
+      faults.set(node, site.fault);
+    }
     for (let i = 0; i < node.outputs.length; i++) {
       const output = node.outputs[i];
       if (output === undefined || output.inferred !== undefined) continue;

@@ -25,10 +25,13 @@ export interface Plan {
   readonly entries: EntryRule | undefined;
   /** Constant inputs give a constant result, at a cost that their sizes and the result's bound. */
   readonly folds: boolean;
+  /** Inputs that all have one type and shape give a result of that type and shape. */
+  readonly keepsType: boolean;
 }
 
 interface Tables {
   readonly facts: FactRules;
+  readonly elementwise: ShapeRules;
   readonly folding: ShapeRules;
   readonly others: ShapeRules;
   readonly entries: Readonly<Record<string, EntryRule>>;
@@ -42,7 +45,8 @@ const buildTables = (): Tables => ({
     Constant: ({ node }) => [node.attributes.length === 1 ? attributeFact(node.attributes[0]) : UNKNOWN],
     Identity: ({ inputs }) => [inputs[0] ?? UNKNOWN],
   },
-  folding: { ...elementwiseRules(), ...indexingRules(), ...layoutRules(), ...reduceRules() },
+  elementwise: elementwiseRules(),
+  folding: { ...indexingRules(), ...layoutRules(), ...reduceRules() },
   others: {
     ...classicalRules(),
     ...imageRules(),
@@ -57,18 +61,20 @@ const buildTables = (): Tables => ({
 let tables: Tables | undefined;
 const plans = new Map<Signature, Plan>();
 
-export function planOf(signature: Signature): Plan {
-  let plan = plans.get(signature);
-  if (plan) return plan;
+function makePlan(signature: Signature): Plan {
   tables ??= buildTables();
-  const { opType } = signature;
-  plan = {
+  const { opType, inputs, outputs } = signature;
+  const isElementwise = opType in tables.elementwise;
+  const plan = {
     facts: tables.facts[opType],
     element: elementRuleOf(signature),
-    shape: tables.folding[opType] ?? tables.others[opType],
+    shape: tables.elementwise[opType] ?? tables.folding[opType] ?? tables.others[opType],
     entries: tables.entries[opType],
-    folds: opType in tables.folding || opType === "MatMul",
+    folds: isElementwise || opType in tables.folding || opType === "MatMul",
+    keepsType: isElementwise && inputs[0].typeVariable === outputs[0].typeVariable,
   };
   plans.set(signature, plan);
   return plan;
 }
+
+export const planOf = (signature: Signature): Plan => plans.get(signature) ?? makePlan(signature);
