@@ -32,13 +32,12 @@ function toFloat8(value: number, format: FloatFormat, node: Node): number {
 
 /** float8e8m0 holds the powers of two from 2^-127 to 2^127, and NaN. */
 function toPowerOfTwo(value: number, mode: string, saturates: boolean): number {
-  const magnitude = Math.abs(value);
+  const magnitude = Math.max(2 ** -127, Math.min(2 ** 127, Math.abs(value)));
+  if (!saturates && magnitude !== Math.abs(value)) return NaN;
   let below = 2 ** Math.floor(Math.log2(magnitude));
   if (below > magnitude) below /= 2;
   const goesUp = mode === "up" ? magnitude > below : mode === "nearest" && magnitude >= 1.5 * below;
-  const rounded = goesUp ? 2 * below : below;
-  const clamped = Math.max(2 ** -127, Math.min(2 ** 127, rounded));
-  return saturates || clamped === rounded ? clamped : NaN;
+  return goesUp ? 2 * below : below;
 }
 
 function parseNumber(text: string, to: ElementType): number | bigint {

@@ -36,6 +36,7 @@ function loop(call: Call): Datum[] {
   let carried = call.inputs.slice(2).map((input, i) => input ?? call.tensor(i + 2));
   if (body.outputs.length <= carried.length) invalid(`the body of Loop needs ${carried.length + 1} outputs`);
   const collected = body.outputs.slice(1 + carried.length).map((output): Collected => ({ output, layers: [] }));
+  // Without a condition input the standard ignores the body's condition, but ONNX Runtime obeys it, and so do we.
   let condition: Datum = initialCondition ?? scalarOf("bool", 1);
   for (let trip = 0; trip < trips && isTrue(condition); trip++) {
     const results = call.runGraph(body, [scalarOf("int64", trip), condition, ...carried]);
