@@ -1,5 +1,5 @@
 import type { Node } from "../../graph/node.ts";
-import { denseKernels, denseKernels } from "../dense/index.ts";
+import { denseKernels } from "../dense/index.ts";
 import type { Kernel, KernelTable } from "../kernel.ts";
 import { activationKernels } from "./activations.ts";
 import { binaryKernels } from "./binary.ts";
@@ -28,7 +28,6 @@ export function kernelOf({ signature }: Node): Kernel | undefined {
     ...castKernels,
     ...containerKernels,
     ...controlFlowKernels,
-    ...denseKernels,
     ...denseKernels,
     ...gatherKernels,
     ...generatorKernels,
