@@ -46,7 +46,7 @@ function attributeOf(name: string, kind: AttributeKind, setting: NonNullable<Set
 }
 
 /** Drops the nodes that nothing in `outputs` depends on. */
-function liveNodes(nodes: readonly Node[], outputs: Ports): Node[] {
+export function liveNodes(nodes: readonly Node[], outputs: Ports): Node[] {
   const needed = new Set(outputs);
   const live: Node[] = [];
   for (const node of nodes.toReversed()) {

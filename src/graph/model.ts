@@ -1,5 +1,6 @@
 import { normalDomain } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
 import { forEachNode, Graph } from "./graph.ts";
 import { Names } from "./names.ts";
@@ -53,6 +54,8 @@ export class Model {
   /** Functions that a later one with the same key hides. */
   readonly hiddenFunctions: LocalFunction[] = [];
   readonly irregularities: Irregularity[] = [];
+  /** The tensors whose data is in other files, as the file had them. */
+  readonly externalTensors: StoredTensor[] = [];
   readonly names = new Names();
   /** Fields of the file that we carry without reading. */
   readonly extras: ByteRange[] = [];

@@ -1,0 +1,40 @@
+import { convertOpset, setIrVersion } from "../convert/index.ts";
+import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
+import { Rewriter } from "../rewrite/rewriter.ts";
+import { resolveNames } from "../rewrite/selection.ts";
+import type { OnnxModel } from "./model.ts";
+import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
+
+export interface ExpandOptions extends RewriteOptions {
+  /** Everything that has a body, building blocks too. */
+  readonly all?: boolean;
+  /** The documented bodies, even where they are wrong. */
+  readonly literal?: boolean;
+}
+
+export type ExpandResult = RewriteResult;
+
+/** Replaces function operators and local functions by their bodies, and moves the model to another opset. */
+export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Promise<ExpandResult> {
+  const { ops, all, opset, irVersion, target, verify, literal } = options;
+  const model = beginRewrite(handle);
+  const before = outlineOf(model);
+  const isNarrowed = [ops, opset, irVersion, target].some((option) => option !== undefined);
+  const selection: Selection = {
+    scope: all ? "all" : isNarrowed ? "none" : "default",
+    added: resolveNames(ops, model),
+    kept: resolveNames(options.keep, model),
+  };
+  const rewriter = new Rewriter(model, { verify, literal, keptFunctions: selection.kept.functions });
+
+  inlineSelected(rewriter, selection);
+  expandSelected(rewriter, selection);
+  if (opset !== undefined || rewriter.inliner.hasMixedOpsets) {
+    rewriter.throwIfRefused();
+    convertOpset(rewriter, opset ?? model.opset, selection.kept.operators);
+    // Converting may have written selected operators.
+    if (!rewriter.findings.hasErrors) expandSelected(rewriter, selection);
+  }
+  if (irVersion !== undefined) setIrVersion(rewriter, irVersion);
+  return finishRewrite(handle, before, rewriter, options);
+}

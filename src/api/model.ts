@@ -1,0 +1,97 @@
+import { decodeModel } from "../codec/decode-model.ts";
+import { modelRanges } from "../codec/encode-model.ts";
+import type { OpenData } from "../codec/external.ts";
+import { MAX_FILE_BYTES } from "../codec/limits.ts";
+import { bytesOfRanges, joinRanges } from "../codec/output.ts";
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Model } from "../graph/model.ts";
+import { type ByteSource, memorySource } from "../tensor/bytes.ts";
+
+/** A model, for the other functions to work on. None of them changes it. */
+export interface OnnxModel {
+  /** The path that it was loaded from, or the name that `load` was given. */
+  readonly name: string;
+}
+
+interface State {
+  /** Undefined while the model exists only as `contents`. */
+  source: ByteSource | undefined;
+  contents: Model | undefined;
+  readonly openData: OpenData | undefined;
+}
+
+const states = new WeakMap<OnnxModel, State>();
+
+function handleOf(name: string, state: State): OnnxModel {
+  const handle = { name };
+  states.set(handle, state);
+  return handle;
+}
+
+function stateOf(handle: OnnxModel): State {
+  const state = states.get(handle);
+  if (!state) throw new OnnxFnError("usage", "bad-input", "expected a model from load, expand or fuse");
+  return state;
+}
+
+export const modelFromSource = (name: string, source: ByteSource, openData?: OpenData): OnnxModel =>
+  handleOf(name, { source, openData, contents: undefined });
+
+/** The result of rewriting what `takeContents(original)` gave. */
+export const rewrittenModel = (original: OnnxModel, contents: Model): OnnxModel =>
+  handleOf(original.name, { source: undefined, openData: stateOf(original).openData, contents });
+
+/** The decoded model, which the caller must not change. */
+export function contentsOf(handle: OnnxModel): Model {
+  const state = stateOf(handle);
+  state.contents ??= decodeModel(state.source as ByteSource, { openData: state.openData });
+  return state.contents;
+}
+
+/** A decoded model that is the caller's to rewrite. */
+export function takeContents(handle: OnnxModel): Model {
+  const state = stateOf(handle);
+  state.source ??= joinRanges(modelRanges(contentsOf(handle)));
+  return decodeModel(state.source, { openData: state.openData });
+}
+
+export interface LoadOptions {
+  /** What reports call the model. */
+  readonly name?: string;
+  /** The contents of its data files, by the location that the model states. */
+  readonly externalData?: Readonly<Record<string, Uint8Array>>;
+}
+
+export function modelFromBytes(
+  bytes: Uint8Array | ArrayBuffer,
+  { name = "model", externalData }: LoadOptions = {},
+): OnnxModel {
+  if (!ArrayBuffer.isView(bytes) && !(bytes instanceof ArrayBuffer)) {
+    throw new OnnxFnError("usage", "bad-input", "load takes a Uint8Array or an ArrayBuffer, and in Node.js a path");
+  }
+  const sources = new Map(Object.entries(externalData ?? {}).map(([location, data]) => [location, memorySource(data)]));
+  const openData = (location: string): ByteSource => {
+    const source = sources.get(location);
+    if (source) return source;
+    throw new OnnxFnError(
+      "data-missing",
+      "bad-input",
+      `the model's weights are in "${location}", which was not given`,
+      {
+        help: "pass its bytes in the externalData option of load",
+      },
+    );
+  };
+  return modelFromSource(name, memorySource(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes)), openData);
+}
+
+/** The model's file. References to data files stay as they were loaded. */
+export function bytesOf(handle: OnnxModel): Uint8Array {
+  const ranges = modelRanges(contentsOf(handle));
+  if (joinRanges(ranges).size > MAX_FILE_BYTES) {
+    throw new OnnxFnError("model-too-large", "refused", "the model is past protobuf's limit of 2 GiB", {
+      help: "save it to a path, which moves its weights to a data file",
+    });
+  }
+  return bytesOfRanges(ranges);
+}

@@ -1,0 +1,93 @@
+import { externalDataFindings } from "../codec/external.ts";
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Finding } from "../diagnostics/finding.ts";
+import type { Model } from "../graph/model.ts";
+import type { Rewriter } from "../rewrite/rewriter.ts";
+import type { Sample } from "../rewrite/rule.ts";
+import type { TargetProfile } from "../targets/index.ts";
+import type { Verification } from "../verify/tally.ts";
+import { type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
+
+/** The options that `expand` and `fuse` share. */
+export interface RewriteOptions {
+  /** Only these operators or local functions, in any letter case. */
+  readonly ops?: readonly string[];
+  /** Never these. */
+  readonly keep?: readonly string[];
+  /** The opset of the result. */
+  readonly opset?: number;
+  /** The IR version of the result. */
+  readonly irVersion?: number;
+  /** The runtime that the result is for: a name from `targets`, or a profile of your own. */
+  readonly target?: string | TargetProfile;
+  /** Evaluate each distinct rewrite before making it. On by default. */
+  readonly verify?: boolean;
+}
+
+/** A model in figures. */
+export interface Outline {
+  readonly opset: number;
+  readonly irVersion: number;
+  /** How often each operator occurs. */
+  readonly operators: Readonly<Record<string, number>>;
+}
+
+/** What `expand` and `fuse` both report. */
+export interface RewriteResult {
+  readonly model: OnnxModel;
+  /** False if there was nothing to rewrite. */
+  readonly changed: boolean;
+  readonly before: Outline;
+  readonly after: Outline;
+  /** Function operators that were replaced by their bodies; `correction` says why not by the documented one. */
+  readonly expanded: readonly { readonly operator: string; readonly count: number; readonly correction?: string }[];
+  /** Local functions that were inlined, and how many calls. */
+  readonly inlined: readonly { readonly name: string; readonly count: number }[];
+  /** Nodes that were written anew for another opset, by what was done. */
+  readonly adapted: readonly { readonly rule: string; readonly count: number }[];
+  /** Undefined if verification was off. */
+  readonly verification: Verification | undefined;
+  /** Warnings and notes. Errors are thrown. */
+  readonly findings: readonly Finding[];
+}
+
+export const outlineOf = (model: Model): Outline => ({ opset: model.opset, irVersion: model.irVersion, operators: model.countOperators() });
+
+/** A copy to rewrite. Throws at once for a model whose rewritten form could not be whole. */
+export function beginRewrite(handle: OnnxModel): Model {
+  const model = takeContents(handle);
+  const [missing] = externalDataFindings(model);
+  if (missing) throw new OnnxFnError(missing.code, "bad-input", missing.message, { help: missing.help });
+  if (model.imports.length === 0 && model.irVersion >= 3) {
+    throw new OnnxFnError("missing-import", "bad-input", "the model imports no opset, so it may be truncated", { help: "export or download it again" });
+  }
+  return model;
+}
+
+const samples = new WeakMap<RewriteResult["model"], readonly Sample[]>();
+
+/** The distinct rewrites that made a result, for drawing them. */
+export const samplesOf = ({ model }: RewriteResult): readonly Sample[] => samples.get(model) ?? [];
+
+/** Throws the rewriter's refusals, or else sums up its work. */
+export function finishRewrite(handle: OnnxModel, before: Outline, rewriter: Rewriter, { verify }: RewriteOptions): RewriteResult {
+  rewriter.throwIfRefused();
+  const { model } = rewriter;
+  const result = rewrittenModel(handle, model);
+  const adapted = new Map<string, number>();
+  for (const { name, count } of rewriter.samples) {
+    if (!/^(expand|fuse) /.test(name)) adapted.set(name, (adapted.get(name) ?? 0) + count);
+  }
+  samples.set(result, rewriter.samples);
+  return {
+    model: result,
+    changed: model.isModified,
+    before,
+    after: model.isModified ? outlineOf(model) : before,
+    expanded: Array.from(rewriter.expansions, ([operator, expansion]) => ({ operator, ...expansion })).filter(({ count }) => count > 0),
+    inlined: Array.from(rewriter.inliner.counts, ([name, count]) => ({ name, count })),
+    adapted: Array.from(adapted, ([rule, count]) => ({ rule, count })),
+    verification: verify === false ? undefined : rewriter.verification,
+    findings: rewriter.findings.list(),
+  };
+}

@@ -1,0 +1,42 @@
+import { CommanderError } from "commander";
+import { type Failure, OnnxFnError } from "../diagnostics/error.ts";
+import { removeUnfinishedFiles } from "../node/atomic-file.ts";
+import { counted, printable } from "../report/style.ts";
+import { createProgram } from "./program.ts";
+import { stderr, stdout } from "./terminal.ts";
+
+const STATUS: Readonly<Record<Failure, number>> = { refused: 1, "bad-input": 2, undecided: 3 };
+
+function reportFailure(error: OnnxFnError, wantsJson: boolean): void {
+  const { code, message, help, findings } = error;
+  const all = findings.length > 0 ? findings : [error.toFinding()];
+  if (wantsJson) stdout.json({ error: { code, message, help }, findings: all });
+  stderr.findings(all, undefined);
+  if (findings.length === 0) return;
+  const errors = findings.reduce((sum, { severity, count = 1 }) => sum + (severity === "error" ? count : 0), 0);
+  stderr.lines([`${counted(errors, "error")}; nothing written.`, ...(help ? [`help: ${printable(help)}`] : [])]);
+}
+
+function asFailure(error: unknown): OnnxFnError {
+  if (error instanceof OnnxFnError) return error;
+  return new OnnxFnError("internal", "undecided", `onnx-fn failed: ${String(error)}`, {
+    help: "this is a bug; please report it, with the output of the same command under ONNX_FN_DEBUG=1",
+  });
+}
+
+/** Runs one command line. A command whose answer is no sets `process.exitCode` itself. */
+export async function main(words: readonly string[]): Promise<void> {
+  try {
+    await createProgram().parseAsync(words, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : STATUS["bad-input"];
+      return;
+    }
+    if (process.env.ONNX_FN_DEBUG && error instanceof Error) stderr.lines([error.stack ?? ""]);
+    const failure = asFailure(error);
+    removeUnfinishedFiles();
+    reportFailure(failure, words.includes("--json"));
+    process.exitCode = STATUS[failure.failure];
+  }
+}

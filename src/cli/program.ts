@@ -1,0 +1,19 @@
+import { Command } from "commander";
+import { VERSION } from "../version.ts";
+import { addExpand } from "./commands/expand.ts";
+import { stderr, stdout } from "./terminal.ts";
+
+const COMMANDS = [
+  addExpand,
+];
+
+export function createProgram(): Command {
+  const program = new Command("onnx-fn")
+    .description("Expand, fuse, convert, check and verify ONNX models, without changing the numbers.")
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
+    .addHelpText("after", "\nExit status: 0 yes or done, 1 no, 2 bad usage or unreadable input, 3 could not decide.");
+  for (const add of COMMANDS) add(program);
+  return program;
+}

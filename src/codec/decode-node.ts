@@ -1,0 +1,152 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { type Attribute, NO_ATTRIBUTES } from "../graph/attribute.ts";
+import { Node, type NodeFile, type NodeLabel, type Operator, operatorOf, type Ports } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import { normalDomain } from "../schema/signature.ts";
+import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
+import { ByteTable } from "./byte-table.ts";
+import { type Cursor, cursorAt } from "./cursor.ts";
+import { type NestedReader, readAttribute } from "./decode-attribute.ts";
+import { NodeField } from "./fields.generated.ts";
+import { MAX_ATTRIBUTES } from "./limits.ts";
+import { bytesOfRanges } from "./output.ts";
+import type { Scopes } from "./scopes.ts";
+
+/** Longer attributes seldom repeat. */
+const LONGEST_SHARED_ATTRIBUTE = 256;
+
+function labelAt(source: ByteSource, start: number, end: number): NodeLabel {
+  const cursor = cursorAt(source, start);
+  const carried: ByteRange[] = [];
+  let name = "";
+  cursor.next(end);
+  cursor.enter();
+  while (cursor.next(end)) {
+    const { field } = cursor;
+    if (field === NodeField.name) name = cursor.text();
+    // Device configurations name the node's own tensors, so they would be false of a node that replaces it.
+    else if (
+      field === NodeField.docString ||
+      field === NodeField.metadataProps ||
+      field > NodeField.deviceConfigurations
+    )
+      carried.push(cursor.carry());
+    else cursor.skip();
+  }
+  return { name, extras: carried.length > 0 ? bytesOfRanges(carried) : undefined };
+}
+
+/** An array of exactly the first `count` entries; a literal is much cheaper than `slice` for the usual counts. */
+function portsOf(scratch: (Value | undefined)[], count: number): Ports {
+  return count === 1 ? [scratch[0]] : count === 2 ? [scratch[0], scratch[1]] : scratch.slice(0, count);
+}
+
+/** Reads NodeProtos. What repeats among them is read once and shared. */
+export class NodeReader {
+  private readonly cursor: Cursor;
+  private readonly scopes: Scopes;
+  private readonly nested: NestedReader;
+  private readonly file: NodeFile;
+  private readonly words: ByteTable;
+  private readonly attributeBytes: ByteTable;
+  private readonly sharedAttributes: (Attribute | undefined)[] = [];
+  /** A trie of attribute lists, so that equal lists are one array. */
+  private readonly longerLists = new Map<readonly Attribute[], Map<Attribute, readonly Attribute[]>>();
+  private readonly inputs: (Value | undefined)[] = [undefined];
+  private readonly outputs: (Value | undefined)[] = [undefined];
+  private opsetOf: (domain: string) => number = () => 0;
+  private plainOperators: (Operator | undefined)[] = [];
+  private otherOperators = new Map<string, Operator>();
+
+  constructor(cursor: Cursor, scopes: Scopes, nested: NestedReader) {
+    const { source } = cursor;
+    this.cursor = cursor;
+    this.scopes = scopes;
+    this.nested = nested;
+    this.file = { source, labelAt: (start, end) => labelAt(source, start, end) };
+    this.words = new ByteTable(cursor);
+    this.attributeBytes = new ByteTable(cursor);
+  }
+
+  /** Sets the opsets that the following nodes are written for. */
+  useImports(opsetOf: (domain: string) => number): void {
+    this.opsetOf = opsetOf;
+    this.plainOperators = [];
+    this.otherOperators = new Map();
+  }
+
+  /** Reads the field at the cursor. */
+  read(): Node {
+    const { cursor, scopes, inputs, outputs } = this;
+    const { fieldStart } = cursor;
+    const end = cursor.enter();
+    let attributes = NO_ATTRIBUTES;
+    let inputCount = 0;
+    let outputCount = 0;
+    let opType = -1;
+    let domain = -1;
+    let overload = -1;
+    while (cursor.next(end)) {
+      const { field } = cursor;
+      if (field === NodeField.input) {
+        const name = scopes.readName();
+        inputs[inputCount++] = name < 0 ? undefined : scopes.valueOf(name);
+      } else if (field === NodeField.output) {
+        const name = scopes.readName();
+        outputs[outputCount++] = name < 0 ? undefined : scopes.outputOf(name);
+      } else if (field === NodeField.name) scopes.skipNodeName();
+      else if (field === NodeField.opType) opType = this.readWord();
+      else if (field === NodeField.attribute) attributes = this.readAttributeOnto(attributes);
+      else if (field === NodeField.domain) domain = this.readWord();
+      else if (field === NodeField.overload) overload = this.readWord();
+      else cursor.skip();
+    }
+    const operator =
+      (domain < 0 && overload < 0 && opType >= 0 && this.plainOperators[opType]) ||
+      this.operatorOf(opType, domain, overload);
+    const node = new Node(operator, portsOf(inputs, inputCount), portsOf(outputs, outputCount), attributes, this.file);
+    node.fileStart = fieldStart;
+    node.fileEnd = end;
+    return node;
+  }
+
+  /** Reads a string field as a number; -1 for the empty string. */
+  private readWord(): number {
+    const end = this.cursor.enter();
+    const length = end - this.cursor.position;
+    return length === 0 ? -1 : this.words.intern(this.cursor.take(end), length);
+  }
+
+  private operatorOf(opType: number, domain: number, overload: number): Operator {
+    const key = `${opType} ${domain} ${overload}`;
+    let operator = this.otherOperators.get(key);
+    if (operator) return operator;
+    const text = (word: number): string => (word < 0 ? "" : this.words.nameAt(word));
+    const domainName = normalDomain(text(domain));
+    operator = operatorOf(text(opType), this.opsetOf(domainName), domainName, text(overload));
+    if (domain < 0 && overload < 0 && opType >= 0) this.plainOperators[opType] = operator;
+    else this.otherOperators.set(key, operator);
+    return operator;
+  }
+
+  private readAttributeOnto(list: readonly Attribute[]): readonly Attribute[] {
+    const { cursor } = this;
+    const end = cursor.enter();
+    const start = cursor.position;
+    if (end - start > LONGEST_SHARED_ATTRIBUTE) return this.extended(list, readAttribute(cursor, end, this.nested));
+    const index = this.attributeBytes.intern(cursor.take(end), end - start);
+    const attribute = this.sharedAttributes[index] ?? readAttribute(cursor.seek(start), end, this.nested);
+    this.sharedAttributes[index] = attribute.kind.startsWith("graph") ? undefined : attribute;
+    return this.extended(list, attribute);
+  }
+
+  private extended(list: readonly Attribute[], attribute: Attribute): readonly Attribute[] {
+    if (list.length >= MAX_ATTRIBUTES)
+      throw new OnnxFnError("attribute-limit", "bad-input", `a node is past the limit of ${MAX_ATTRIBUTES} attributes`);
+    const known = this.longerLists.get(list)?.get(attribute);
+    if (known) return known;
+    const longer = [...list, attribute];
+    this.longerLists.set(list, (this.longerLists.get(list) ?? new Map()).set(attribute, longer));
+    return longer;
+  }
+}

@@ -1,0 +1,184 @@
+import type protobuf from "protobufjs/minimal.js";
+import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
+import type { Declaration, Graph } from "../graph/graph.ts";
+import type { Node, NodeFile } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import { type ByteRange, readRange } from "../tensor/bytes.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
+import { tensorType } from "../tensor/value-type.ts";
+import { ATTRIBUTE_KINDS } from "./attribute-kinds.ts";
+import { cursorAt, Wire } from "./cursor.ts";
+import { type PlaceData, writeStoredTensor } from "./encode-tensor.ts";
+import { AttributeField, GraphField, NodeField, ValueInfoField } from "./fields.generated.ts";
+import { FileTensor } from "./file-tensor.ts";
+import { Output, writeInt, writeMessage, writeTag, writeText } from "./output.ts";
+import { writeType } from "./value-type.ts";
+
+function writePlainValue(writer: protobuf.Writer, field: number, attribute: Attribute): void {
+  const { kind, value, exact } = attribute;
+  if (kind === "int" || kind === "ints") for (const item of exact ?? [value].flat()) writeInt(writer, field, item);
+  else if (kind === "float" || kind === "floats")
+    for (const item of [value].flat()) writeTag(writer, field, Wire.fixed32).float(item);
+  else if (kind === "string" || kind === "strings") for (const item of [value].flat()) writeText(writer, field, item);
+  else if (kind === "type_proto" || kind === "type_protos")
+    for (const item of [value].flat()) writeType(writer, field, item);
+}
+
+function writeNodeHeader(writer: protobuf.Writer, node: Node): void {
+  const { opType, domain, overload } = node.operator;
+  const { name, extras } = node.label;
+  for (const input of node.inputs) writeText(writer, NodeField.input, input?.name ?? "");
+  for (const output of node.outputs) writeText(writer, NodeField.output, output?.name ?? "");
+  if (name) writeText(writer, NodeField.name, name);
+  writeText(writer, NodeField.opType, opType);
+  if (domain) writeText(writer, NodeField.domain, domain);
+  if (overload) writeText(writer, NodeField.overload, overload);
+  if (extras) writer.raw(extras);
+}
+
+function messageOf(node: Node, { source }: NodeFile): ByteRange {
+  const cursor = cursorAt(source, node.fileStart);
+  cursor.next(node.fileEnd);
+  return cursor.range();
+}
+
+/** Writes graphs by copying the bytes of all that is unchanged. */
+export class GraphWriter {
+  private readonly irVersion: number;
+  private readonly placeData: PlaceData | undefined;
+  /** The encoded fields of small attribute lists, which many new nodes share. */
+  private readonly encodedLists = new Map<readonly Attribute[], Uint8Array>();
+
+  constructor(irVersion: number, placeData: PlaceData | undefined) {
+    this.irVersion = irVersion;
+    this.placeData = placeData;
+  }
+
+  graph(output: Output, graph: Graph): void {
+    this.nodes(output, GraphField.node, graph);
+    if (graph.name) writeText(output.writer, GraphField.name, graph.name);
+    for (const value of graph.initializers)
+      if (value.initializer && !value.isDropped) this.initializer(output, value, value.initializer);
+    this.ports(output, graph, "input", this.listedInputs(graph));
+    this.ports(output, graph, "output", graph.outputs);
+    this.valueInfo(output, graph);
+    for (const range of graph.extras) output.copy(range);
+  }
+
+  nodes(output: Output, field: number, graph: Graph): void {
+    for (let node = graph.first; node; node = node.next) {
+      const { origin } = node;
+      const hasMovingParts = node.attributes.length > 0 && node.attributes.some(this.mayHaveChanged, this);
+      if ("source" in origin && !hasMovingParts) output.copyBetween(origin.source, node.fileStart, node.fileEnd);
+      else if (!hasMovingParts) this.smallNode(output, field, node);
+      else this.nodeByParts(output, field, node);
+    }
+  }
+
+  valueInfo(output: Output, graph: Graph): void {
+    for (const { role, value, origin } of graph.declarations)
+      if (role === "value_info" && !value.isDropped) output.copy(origin);
+  }
+
+  attribute(output: Output, field: number, attribute: Attribute): void {
+    const { origin } = attribute;
+    const kind = attribute.kind === "reference" ? attribute.value.kind : attribute.kind;
+    const code = ATTRIBUTE_KINDS.findIndex((entry) => entry[0] === kind);
+    const valueField = ATTRIBUTE_KINDS[code]?.[1];
+    output.message(field, (inner) => {
+      if (origin && !this.mayHaveChanged(attribute)) {
+        inner.copy(origin);
+        return;
+      }
+      if (origin) inner.copyFields(origin, [valueField]);
+      else {
+        const { writer } = inner;
+        writeText(writer, AttributeField.name, attribute.name);
+        writePlainValue(writer, valueField, attribute);
+        if (code >= 0) writeInt(writer, AttributeField.type, code + 1);
+        if (attribute.kind === "reference") writeText(writer, AttributeField.refAttrName, attribute.value.target);
+      }
+      for (const tensor of tensorsIn(attribute))
+        writeStoredTensor(inner, valueField, tensor, undefined, this.placeData);
+      for (const graph of graphsIn(attribute)) inner.message(valueField, (nested) => this.graph(nested, graph));
+    });
+  }
+
+  private mayHaveChanged(attribute: Attribute): boolean {
+    if (graphsIn(attribute).length > 0) return true;
+    const { placeData } = this;
+    return (
+      placeData !== undefined &&
+      tensorsIn(attribute).some((tensor) => tensor.isSparse || (tensor instanceof FileTensor && placeData(tensor)))
+    );
+  }
+
+  private smallNode(output: Output, field: number, node: Node): void {
+    const attributes = this.encodedList(node.attributes);
+    if (!attributes) {
+      this.nodeByParts(output, field, node);
+      return;
+    }
+    const writer = writeTag(output.writer, field).fork();
+    writeNodeHeader(writer, node);
+    if (attributes.length > 0) writer.raw(attributes);
+    writer.ldelim();
+  }
+
+  /** Undefined for a list that holds weights. */
+  private encodedList(attributes: readonly Attribute[]): Uint8Array | undefined {
+    const known = this.encodedLists.get(attributes);
+    if (known) return known;
+    const output = new Output();
+    for (const attribute of attributes) this.attribute(output, NodeField.attribute, attribute);
+    const ranges = output.finish();
+    if (ranges.length > 1) return undefined;
+    const bytes = ranges.length === 0 ? new Uint8Array(0) : readRange(ranges[0]);
+    this.encodedLists.set(attributes, bytes);
+    return bytes;
+  }
+
+  private nodeByParts(output: Output, field: number, node: Node): void {
+    output.message(field, (inner) => {
+      if ("source" in node.origin) inner.copyFields(messageOf(node, node.origin), [NodeField.attribute]);
+      else writeNodeHeader(inner.writer, node);
+      for (const attribute of node.attributes) this.attribute(inner, NodeField.attribute, attribute);
+    });
+  }
+
+  private initializer(output: Output, value: Value, tensor: StoredTensor): void {
+    const isRenamed = value.nameIndex < 0;
+    if (tensor instanceof FileTensor && !isRenamed && !this.placeData?.(tensor)) {
+      output.copyBetween(tensor.source, tensor.fieldStart, tensor.end);
+      return;
+    }
+    const field = tensor.isSparse ? GraphField.sparseInitializer : GraphField.initializer;
+    writeStoredTensor(output, field, tensor, isRenamed ? value.name : undefined, this.placeData);
+  }
+
+  /** Below IR 4 initializers must be listed as inputs. From IR 4 on, listing one would make it overridable. */
+  private listedInputs(graph: Graph): Value[] {
+    if (this.irVersion >= 4 || this.irVersion === 0) return graph.inputs.filter((value) => value.isInput);
+    const listed = new Set(graph.owner ? graph.inputs : [...graph.inputs, ...graph.initializers]);
+    return [...listed].filter((value) => !value.isDropped);
+  }
+
+  private ports(output: Output, graph: Graph, role: Declaration["role"], values: readonly Value[]): void {
+    const origins = new Map<Value, ByteRange>();
+    for (const declaration of graph.declarations)
+      if (declaration.role === role) origins.set(declaration.value, declaration.origin);
+    for (const value of values) {
+      const origin = origins.get(value);
+      if (origin) {
+        output.copy(origin);
+        continue;
+      }
+      const { writer } = output;
+      const type = value.declared ?? (value.initializer && tensorType(value.initializer.type, value.initializer.shape));
+      writeMessage(writer, role === "input" ? GraphField.input : GraphField.output, () => {
+        writeText(writer, ValueInfoField.name, value.name);
+        if (type) writeType(writer, ValueInfoField.type, type);
+      });
+    }
+  }
+}

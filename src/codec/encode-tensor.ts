@@ -1,0 +1,78 @@
+import { memorySource } from "../tensor/bytes.ts";
+import { codeOfElementType } from "../tensor/element-type.ts";
+import { rawOfTensor } from "../tensor/raw.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
+import type { Tensor } from "../tensor/tensor.ts";
+import { SparseTensorField, StringStringEntryField, TensorField } from "./fields.generated.ts";
+import { EXTERNAL_LOCATION, FileTensor } from "./file-tensor.ts";
+import { type Output, writeInt, writeMessage, writeTag, writeText } from "./output.ts";
+import { SparseTensor } from "./sparse-tensor.ts";
+
+export interface DataPlace {
+  readonly location: string;
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** Says where a tensor's data lies for the model being written; undefined leaves the tensor as it is. */
+export type PlaceData = (tensor: FileTensor) => DataPlace | undefined;
+
+const DATA_FIELDS = [
+  TensorField.rawData,
+  TensorField.floatData,
+  TensorField.doubleData,
+  TensorField.externalData,
+  TensorField.dataLocation,
+];
+
+/** The fields of a TensorProto for a tensor in memory. */
+export function writeTensorFields(output: Output, tensor: Tensor, name: string | undefined): void {
+  const { writer } = output;
+  for (const extent of tensor.shape) writeInt(writer, TensorField.dims, extent);
+  writeInt(writer, TensorField.dataType, codeOfElementType(tensor.type));
+  if (name !== undefined) writeText(writer, TensorField.name, name);
+  if (Array.isArray(tensor.data)) {
+    for (const text of tensor.data) writeText(writer, TensorField.stringData, text);
+    return;
+  }
+  const source = memorySource(rawOfTensor(tensor));
+  writeTag(writer, TensorField.rawData).uint64(source.size);
+  output.copyBetween(source, 0, source.size);
+}
+
+function writeFileTensor(
+  output: Output,
+  tensor: FileTensor,
+  name: string | undefined,
+  place: DataPlace | undefined,
+): void {
+  output.copyFields(tensor.message, [...(name === undefined ? [] : [TensorField.name]), ...(place ? DATA_FIELDS : [])]);
+  const { writer } = output;
+  if (name !== undefined) writeText(writer, TensorField.name, name);
+  if (!place) return;
+  for (const [key, value] of Object.entries(place)) {
+    writeMessage(writer, TensorField.externalData, () => {
+      writeText(writer, StringStringEntryField.key, key);
+      writeText(writer, StringStringEntryField.value, String(value));
+    });
+  }
+  writeInt(writer, TensorField.dataLocation, EXTERNAL_LOCATION);
+}
+
+/** Writes a stored tensor as `field`, under a new name if one is given. */
+export function writeStoredTensor(
+  output: Output,
+  field: number,
+  tensor: StoredTensor,
+  name: string | undefined,
+  placeData: PlaceData | undefined,
+): void {
+  output.message(field, (inner) => {
+    if (tensor instanceof FileTensor) writeFileTensor(inner, tensor, name, placeData?.(tensor));
+    else if (tensor instanceof SparseTensor) {
+      if (tensor.values) writeStoredTensor(inner, SparseTensorField.values, tensor.values, name, placeData);
+      if (tensor.indices) writeStoredTensor(inner, SparseTensorField.indices, tensor.indices, undefined, placeData);
+      inner.copyFields(tensor.message, [SparseTensorField.values, SparseTensorField.indices]);
+    } else writeTensorFields(inner, tensor.read(), name);
+  });
+}

@@ -1,0 +1,145 @@
+import protobuf from "protobufjs/minimal.js";
+import { type ByteRange, type ByteSource, memorySource, readRange } from "../tensor/bytes.ts";
+import { cursorAt, endOf, Wire } from "./cursor.ts";
+import { encodeText } from "./text.ts";
+
+export const writeTag = (writer: protobuf.Writer, field: number, wire = Wire.delimited): protobuf.Writer =>
+  writer.uint32((field << 3) | wire);
+
+export function writeInt(writer: protobuf.Writer, field: number, value: number | bigint): void {
+  writeTag(writer, field, Wire.varint);
+  if (typeof value === "number" && value >= 0 && value < 2 ** 32) {
+    writer.uint32(value);
+    return;
+  }
+  // The nearest number to the largest int64 is one past it. The writer takes no bigint.
+  const bits = value >= 2 ** 63 ? 2n ** 63n - 1n : value < -(2 ** 63) ? -(2n ** 63n) : BigInt(value);
+  writer.int64({ low: Number(BigInt.asIntN(32, bits)), high: Number(bits >> 32n), unsigned: false });
+}
+
+export function writeText(writer: protobuf.Writer, field: number, text: string): void {
+  if (text.isWellFormed()) writeTag(writer, field).string(text);
+  else writeTag(writer, field).bytes(encodeText(text));
+}
+
+/** A small nested message. */
+export function writeMessage(writer: protobuf.Writer, field: number, fill: () => void): void {
+  writeTag(writer, field).fork();
+  fill();
+  writer.ldelim();
+}
+
+/** Shorter ranges cost less to copy now than to list. */
+const SHORTEST_LISTED_RANGE = 2048;
+const CHUNK_BYTES = 1 << 20;
+
+/** A message as new bytes and ranges of other files, so that weights are not read before they are written. */
+export class Output {
+  private readonly ranges: ByteRange[] = [];
+  private listedLength = 0;
+  private chunk = protobuf.Writer.create();
+  private source: ByteSource | undefined;
+  private start = 0;
+  private end = 0;
+
+  /** For the next small fields. Not valid after any other call. */
+  get writer(): protobuf.Writer {
+    this.settleCopy();
+    if (this.chunk.len > CHUNK_BYTES) this.settleChunk();
+    return this.chunk;
+  }
+
+  copy({ source, start, length }: ByteRange): void {
+    this.copyBetween(source, start, start + length);
+  }
+
+  copyBetween(source: ByteSource, start: number, end: number): void {
+    if (source !== this.source || start !== this.end) {
+      this.settleCopy();
+      this.source = source;
+      this.start = start;
+    }
+    this.end = end;
+  }
+
+  /** Copies the fields of a message, other than those that the caller writes anew. */
+  copyFields(message: ByteRange, except: readonly number[]): void {
+    const kept: ByteRange[] = [];
+    for (const cursor = cursorAt(message.source, message.start); cursor.next(endOf(message)); ) {
+      if (except.includes(cursor.field)) cursor.skip();
+      else kept.push(cursor.carry());
+    }
+    for (const range of kept) this.copy(range);
+  }
+
+  /** A nested message of any size. */
+  message(field: number, fill: (inner: Output) => void): void {
+    const inner = new Output();
+    fill(inner);
+    const ranges = inner.finish();
+    const { writer } = this;
+    writeTag(writer, field).uint64(inner.listedLength);
+    for (const range of ranges) this.copy(range);
+  }
+
+  finish(): ByteRange[] {
+    this.settleCopy();
+    this.settleChunk();
+    return this.ranges;
+  }
+
+  private settleCopy(): void {
+    if (!this.source) return;
+    const range = { source: this.source, start: this.start, length: this.end - this.start };
+    this.source = undefined;
+    if (range.length < SHORTEST_LISTED_RANGE) {
+      this.chunk.raw(readRange(range));
+      return;
+    }
+    this.settleChunk();
+    this.list(range);
+  }
+
+  private settleChunk(): void {
+    if (this.chunk.len === 0) return;
+    const source = memorySource(this.chunk.finish());
+    this.chunk = protobuf.Writer.create();
+    this.list({ source, start: 0, length: source.size });
+  }
+
+  private list(range: ByteRange): void {
+    this.ranges.push(range);
+    this.listedLength += range.length;
+  }
+}
+
+/** The ranges, one after the other, as one source. */
+export function joinRanges(ranges: readonly ByteRange[]): ByteSource {
+  const ends: number[] = [];
+  for (const { length } of ranges) ends.push((ends.at(-1) ?? 0) + length);
+  const firstEndingAfter = (offset: number): number => {
+    let [low, high] = [0, ends.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (ends[middle] > offset) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  };
+  return {
+    size: ends.at(-1) ?? 0,
+    readInto(target, offset) {
+      for (let i = firstEndingAfter(offset), filled = 0; filled < target.length; i++) {
+        const left = ends[i] - offset - filled;
+        const part = target.subarray(filled, filled + left);
+        ranges[i].source.readInto(part, endOf(ranges[i]) - left);
+        filled += part.length;
+      }
+    },
+  };
+}
+
+export function bytesOfRanges(ranges: readonly ByteRange[]): Uint8Array {
+  const source = joinRanges(ranges);
+  return readRange({ source, start: 0, length: source.size });
+}

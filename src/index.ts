@@ -1,0 +1,19 @@
+import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
+
+export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
+export type { LoadOptions, OnnxModel } from "./api/model.ts";
+export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
+export { type Failure, OnnxFnError } from "./diagnostics/error.ts";
+export type { Finding, Place, Severity } from "./diagnostics/finding.ts";
+export type { OnProgress, Progress } from "./diagnostics/progress.ts";
+export type { Verification } from "./verify/tally.ts";
+
+/** Takes a model's bytes, which must not change afterwards. It is decoded when it is first used. */
+export async function load(bytes: Uint8Array | ArrayBuffer, options?: LoadOptions): Promise<OnnxModel> {
+  return modelFromBytes(bytes, options);
+}
+
+/** The model's file. It refers to the same data files as the model that was loaded. */
+export async function save(model: OnnxModel): Promise<Uint8Array> {
+  return bytesOf(model);
+}

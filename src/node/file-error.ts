@@ -1,0 +1,28 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: "no such file or folder",
+  ENOTDIR: "no such file or folder",
+  EISDIR: "it is a folder",
+  EACCES: "permission denied",
+  EPERM: "permission denied",
+  EROFS: "the file system is read-only",
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file would be too large",
+};
+
+/** Turns the system's error into one that names the file and the cause. Other errors pass. */
+export function fileError(error: unknown, verb: "read" | "write", path: string): unknown {
+  if (!(error instanceof Error) || !("syscall" in error)) return error;
+  const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? error.message;
+  return new OnnxFnError(verb === "read" ? "unreadable-file" : "unwritable-file", "bad-input", `cannot ${verb} ${path}: ${cause}`);
+}
+
+export function withFile<Result>(verb: "read" | "write", path: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    throw fileError(error, verb, path);
+  }
+}

@@ -1,0 +1,18 @@
+import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "../api/model.ts";
+import { modelFromPath } from "./load.ts";
+import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
+
+export * from "../index.ts";
+export type { Saved, SaveOptions } from "./save.ts";
+
+/** Opens a model file, or takes a model's bytes. It is decoded when it is first used, and weights stay on disk. */
+export async function load(input: string | Uint8Array | ArrayBuffer, options?: LoadOptions): Promise<OnnxModel> {
+  return typeof input === "string" ? modelFromPath(input) : modelFromBytes(input, options);
+}
+
+/** The model's file as bytes; or, given a path, written there atomically with its external data. */
+export function save(model: OnnxModel): Promise<Uint8Array>;
+export function save(model: OnnxModel, path: string, options?: SaveOptions): Promise<Saved>;
+export async function save(model: OnnxModel, path?: string, options?: SaveOptions): Promise<Uint8Array | Saved> {
+  return path === undefined ? bytesOf(model) : saveToPath(model, path, options);
+}

@@ -1,0 +1,38 @@
+import type { Outline, RewriteResult } from "../api/rewriting.ts";
+import type { Verification } from "../verify/tally.ts";
+import { counted, type Style, table } from "./style.ts";
+
+const nodeCount = ({ operators }: Outline): number => Object.values(operators).reduce((sum, count) => sum + count, 0);
+
+function verificationLine(verification: Verification | undefined, style: Style): string[] {
+  if (!verification) return [style.yellow("Not verified (--no-verify).")];
+  const { distinct, exhaustive, compared, largestError } = verification;
+  if (distinct === 0) return [];
+  const complete = exhaustive > 0 ? ` (${exhaustive} on every 16-bit value)` : "";
+  const error = largestError === 0 ? "0" : largestError.toExponential(1);
+  return [`${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${error}.`];
+}
+
+/** A heading and its aligned rows, or nothing if there are none. */
+export const section = (heading: string, rows: readonly (readonly (string | number)[])[], style: Style): string[] =>
+  rows.length > 0 ? [style.bold(heading), ...table(rows)] : [];
+
+/** The summary of `expand` or `fuse`. `ownLines` are those that only one of them has. */
+export function rewriteLines(result: RewriteResult, style: Style, ownLines: readonly string[] = []): string[] {
+  const { before, after } = result;
+  if (!result.changed) return [...ownLines, "Nothing to rewrite."];
+  const changes = [
+    ["Opset", before.opset, after.opset],
+    ["IR version", before.irVersion, after.irVersion],
+    ["Nodes", nodeCount(before), nodeCount(after)],
+  ].flatMap(([what, from, to]) => (from === to ? [] : [`${what} ${from} -> ${to}`]));
+  const expanded = result.expanded.map(({ count, operator, correction }) => [count, operator, correction ? `corrected body: ${correction}` : ""]);
+  return [
+    ...section("Inlined", result.inlined.map(({ count, name }) => [count, name]), style),
+    ...section("Expanded", expanded, style),
+    ...section("Adapted", result.adapted.map(({ count, rule }) => [count, rule]), style),
+    ...ownLines,
+    ...(changes.length > 0 ? [`${changes.join(". ")}.`] : []),
+    ...verificationLine(result.verification, style),
+  ];
+}

@@ -1,0 +1,147 @@
+import { MAX_NESTING } from "../codec/limits.ts";
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Attribute } from "../graph/attribute.ts";
+import { liveNodes } from "../graph/builder.ts";
+import { forEachNode, type Graph } from "../graph/graph.ts";
+import { placeOf } from "../graph/locate.ts";
+import { functionKey, importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
+import { type Node, operatorOf } from "../graph/node.ts";
+import { applyPatch, Stamp } from "../graph/patch.ts";
+import { calleesFirst, callsIn, type FunctionCall, functionName } from "./call-graph.ts";
+
+/** The most nodes that inlining may make. */
+export const MAX_INLINED_NODES = 3_000_000;
+
+/** Copies a function's body for one call. */
+class CallStamp extends Stamp {
+  private readonly call: FunctionCall;
+
+  constructor(model: Model, call: FunctionCall) {
+    super(model.names, call.node);
+    this.call = call;
+    for (const [i, formal] of call.callee.body.inputs.entries()) this.twins.set(formal, call.node.inputs[i]);
+  }
+
+  protected override attributes(node: Node): readonly Attribute[] {
+    const copied = super.attributes(node);
+    if (!copied.some(({ kind }) => kind === "reference")) return copied;
+    return copied.flatMap((attribute) => (attribute.kind === "reference" ? this.resolve(attribute.name, attribute.value.target) : [attribute]));
+  }
+
+  /** With neither a value nor a default, the attribute is left out, and the operator's own default applies. */
+  private resolve(name: string, target: string): Attribute[] {
+    const given = this.call.node.attribute(target) ?? this.call.callee.defaults.find((attribute) => attribute.name === target);
+    if (!given) return [];
+    const renamed = given.name === name ? given : { ...given, name, origin: undefined };
+    return [renamed.kind === "graph" ? { ...renamed, value: this.graph(renamed.value) } : renamed];
+  }
+}
+
+/** Refuses a body that inlining would make too large or too deep, before any of it is made. */
+function requireBoundedGrowth(model: Model, selected: ReadonlySet<LocalFunction>): void {
+  const extents = new Map<LocalFunction, { nodes: number; depth: number }>();
+  const measure = (graph: Graph): { nodes: number; depth: number } => {
+    const extent = { nodes: graph.nodeCount, depth: 0 };
+    for (let node = graph.first; node; node = node.next) {
+      const callee = model.functionOf(node);
+      const inlined = callee && selected.has(callee) ? extents.get(callee) : undefined;
+      const nested = node.hasSubgraphs ? node.subgraphs.map(measure) : [];
+      extent.nodes += nested.reduce((sum, { nodes }) => sum + nodes, inlined?.nodes ?? 0);
+      extent.depth = nested.reduce((most, { depth }) => Math.max(most, depth + 1), Math.max(extent.depth, inlined?.depth ?? 0));
+    }
+    return extent;
+  };
+  for (const local of calleesFirst(model)) extents.set(local, measure(local.body));
+  const results = [measure(model.graph), ...[...extents].flatMap(([local, extent]) => (selected.has(local) ? [] : [extent]))];
+  const help = "keep the function with --keep";
+  if (results.reduce((sum, { nodes }) => sum + nodes, -model.graph.nodeCount) > MAX_INLINED_NODES) {
+    throw new OnnxFnError("expansion-limit", "refused", `inlining would pass the limit of ${MAX_INLINED_NODES} nodes`, { help });
+  }
+  if (results.some(({ depth }) => depth > MAX_NESTING)) {
+    throw new OnnxFnError("nesting-limit", "refused", `inlining would nest subgraphs past the limit of ${MAX_NESTING} levels`, { help });
+  }
+}
+
+/** A caller that forwards one of its own attributes decides, call by call, whether the callee's default applies. */
+const forwardsOverDefault = ({ node, callee }: FunctionCall): boolean =>
+  callee.defaults.some(({ name }) => node.attribute(name)?.kind === "reference");
+
+/** Replaces calls by the bodies that they call. That is substitution, so there is nothing to verify. */
+export class Inliner {
+  /** How many calls of each function were replaced. */
+  readonly counts = new Map<string, number>();
+  /** Some inlined node selects another operator version than its new home imports, and has to be converted. */
+  hasMixedOpsets = false;
+  private readonly model: Model;
+
+  constructor(model: Model) {
+    this.model = model;
+  }
+
+  /** Inlines the selected functions everywhere, and removes them. */
+  inline(selects: (local: LocalFunction) => boolean): void {
+    const { model } = this;
+    const selected = new Set<LocalFunction>();
+    for (const local of calleesFirst(model)) {
+      if (selects(local) || callsIn(model, local.body).some((call) => selected.has(call.callee) && forwardsOverDefault(call))) selected.add(local);
+    }
+    if (selected.size === 0) return;
+    requireBoundedGrowth(model, selected);
+    for (const host of [model, ...model.functions.values()]) {
+      if (!("body" in host && selected.has(host))) this.inlineInto(host, selected);
+    }
+    for (const { domain, name, overload } of selected) model.functions.delete(functionKey(domain, name, overload));
+    const idle = new Set(Array.from(selected, ({ domain }) => domain));
+    model.forEachNode((node) => idle.delete(node.domain));
+    for (const domain of ["", ...Array.from(model.functions.values(), (local) => local.domain)]) idle.delete(domain);
+    model.imports = model.imports.filter(({ domain }) => !idle.has(domain));
+    model.isModified = true;
+  }
+
+  private inlineInto(host: Model | LocalFunction, selected: ReadonlySet<LocalFunction>): void {
+    const { model } = this;
+    const pending = callsIn(model, "body" in host ? host.body : host.graph).reverse();
+    for (let call = pending.pop(); call; call = pending.pop()) {
+      if (!selected.has(call.callee) || !call.node.graph) continue;
+      const inner: FunctionCall[] = [];
+      const adopt = (node: Node): void => {
+        const callee = model.functionOf(node);
+        if (callee) inner.push({ node, callee });
+        this.alignOpset(node, host, callee !== undefined);
+      };
+      for (const node of this.replace(call)) {
+        adopt(node);
+        if (node.hasSubgraphs) for (const subgraph of node.subgraphs) forEachNode(subgraph, adopt);
+      }
+      for (const nested of inner.reverse()) pending.push(nested);
+    }
+  }
+
+  private replace(call: FunctionCall): Node[] {
+    const { body, imports } = call.callee;
+    const outputs = body.outputs.map((output, i) => call.node.outputs[i] && output);
+    const nodes = outputs.includes(undefined) ? liveNodes(body.nodes(), outputs) : body.nodes();
+    const opset = this.model.opset || importedVersion(imports, "");
+    const name = functionName(call.callee);
+    this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
+    return applyPatch(this.model, { at: call.node, fragment: { opset, nodes, outputs }, stamp: new CallStamp(this.model, call) });
+  }
+
+  /** Makes the host import the node's domain, and moves the node to the host's version of it where that is the same. */
+  private alignOpset(node: Node, host: Model | LocalFunction, isCall: boolean): void {
+    const { opType, domain, overload, opset, signature } = node.operator;
+    const imported = importedVersion(host.imports, domain);
+    if (imported === opset) return;
+    if (imported === 0) {
+      host.imports = [...host.imports, { domain, version: opset }];
+      return;
+    }
+    const moved = operatorOf(opType, imported, domain, overload);
+    if (isCall || (signature && moved.signature === signature)) node.operator = moved;
+    else if (domain === "") this.hasMixedOpsets = true;
+    else {
+      const message = `a function uses version ${opset} of domain ${domain}, and its caller version ${imported}`;
+      throw new OnnxFnError("import-conflict", "refused", message, { place: placeOf(node), help: "keep the function with --keep" });
+    }
+  }
+}

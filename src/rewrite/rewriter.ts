@@ -1,0 +1,187 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { type Finding, Findings } from "../diagnostics/finding.ts";
+import { definitionOf } from "../functions/index.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Graph } from "../graph/graph.ts";
+import { placeOf } from "../graph/locate.ts";
+import type { LocalFunction, Model } from "../graph/model.ts";
+import type { Node, Operator } from "../graph/node.ts";
+import { applyPatch, Stamp } from "../graph/patch.ts";
+import type { Value } from "../graph/value.ts";
+import { Inference } from "../infer/inference.ts";
+import { noVerification, tally } from "../verify/tally.ts";
+import { calleesFirst, callsIn, omittedInputs } from "./call-graph.ts";
+import { Inliner } from "./inline.ts";
+import { isParameter, NodeKeys } from "./node-key.ts";
+import { applyRule, fragmentOf, type Rule, type Sample } from "./rule.ts";
+import { verifyRule } from "./verify-rule.ts";
+
+export interface RewriterOptions {
+  readonly verify?: boolean;
+  /** Expand into the documented bodies, even where they are wrong. */
+  readonly literal?: boolean;
+  /** Functions that must not be inlined to get past a refusal. */
+  readonly keptFunctions?: ReadonlySet<LocalFunction>;
+}
+
+/** What a rule makes of a node and of all that are like it. */
+interface Plan {
+  /** Undefined if the rule refuses. */
+  readonly sample: Sample | undefined;
+  readonly finding: Finding | undefined;
+}
+
+export interface Expansion {
+  count: number;
+  /** Why the documented body was not used, if it was not for some node. */
+  correction: string | undefined;
+}
+
+/** Replaces single nodes. Each distinct replacement is built and verified once, and then only copied. */
+export class Rewriter {
+  readonly model: Model;
+  readonly facts: Inference;
+  readonly inliner: Inliner;
+  readonly verification = noVerification();
+  readonly samples: Sample[] = [];
+  /** By operator. */
+  readonly expansions = new Map<string, Expansion>();
+  findings = new Findings();
+  private readonly options: RewriterOptions;
+  private readonly keys: NodeKeys;
+  private readonly plans = new Map<Operator, Map<string, Plan>>();
+  private readonly expansionRules = new Map<Operator, Rule>();
+  private omitted: ReadonlySet<Value> = new Set();
+
+  constructor(model: Model, options: RewriterOptions = {}) {
+    this.model = model;
+    this.options = options;
+    this.facts = new Inference(model);
+    this.inliner = new Inliner(model);
+    this.keys = new NodeKeys(this.facts);
+  }
+
+  /** Returns the new nodes; or undefined, with the reason in `findings`. */
+  rewrite(node: Node, rule: Rule): Node[] | undefined {
+    const { sample, finding } = this.planFor(node, rule);
+    if (finding) this.findings.add(finding, () => placeOf(node));
+    if (!sample) return undefined;
+    const stamp = new Stamp(this.model.names, node);
+    const { inputs } = sample.before.nodes[0];
+    for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
+    sample.count++;
+    return applyPatch(this.model, { at: node, fragment: sample.after, stamp });
+  }
+
+  /** Replaces a function operator by its body. */
+  expand(node: Node): Node[] | undefined {
+    const added = this.rewrite(node, this.expansionRules.get(node.operator) ?? this.expansionRule(node));
+    if (added) this.expansionOf(node).count++;
+    return added;
+  }
+
+  /**
+   * Visits the function bodies, callees first, and then the main graph. What is refused in a function may succeed
+   * where its types and attributes are known, so such a function is inlined and its nodes are tried at each call.
+   */
+  forEachBody(visit: (body: Graph) => void): void {
+    const { model, findings } = this;
+    this.omitted = omittedInputs(model);
+    for (let pending = calleesFirst(model); pending.length > 0; ) {
+      const refused = new Set<LocalFunction>();
+      for (const local of pending) {
+        this.findings = new Findings();
+        visit(local.body);
+        if (this.findings.hasErrors && !this.options.keptFunctions?.has(local)) refused.add(local);
+        else for (const finding of this.findings.list()) findings.add(finding);
+      }
+      const callers = new Set(calleesFirst(model).filter(({ body }) => callsIn(model, body).some(({ callee }) => refused.has(callee))));
+      this.inliner.inline((local) => refused.has(local));
+      pending = calleesFirst(model).filter((local) => callers.has(local));
+    }
+    this.findings = findings;
+    visit(model.graph);
+  }
+
+  /** Throws every refusal at once. */
+  throwIfRefused(help?: string): void {
+    const findings = this.findings.list();
+    const errors = findings.filter(({ severity }) => severity === "error");
+    if (errors.length === 0) return;
+    const failure = errors.every(({ code }) => code === "unverified") ? "undecided" : "refused";
+    throw new OnnxFnError(errors[0].code, failure, errors[0].message, { findings, help });
+  }
+
+  private expansionOf({ opType }: Node): Expansion {
+    const expansion = this.expansions.get(opType) ?? { count: 0, correction: undefined };
+    this.expansions.set(opType, expansion);
+    return expansion;
+  }
+
+  private expansionRule({ operator }: Node): Rule {
+    const { literal } = this.options;
+    const rule: Rule = {
+      name: `expand ${operator.opType}`,
+      opset: operator.domain === "" ? operator.opset : this.model.opset,
+      mayDeviate: literal,
+      build: (op, node) => {
+        const definition = definitionOf(operator.opType);
+        if (!definition) throw new OnnxFnError("no-body", "refused", `${operator.opType} has no function body`);
+        const { documented, corrected } = definition;
+        if (literal || !corrected || corrected.applies?.(op, node) === false) return documented(op, node);
+        this.expansionOf(node).correction = corrected.reason;
+        return corrected.body(op, node);
+      },
+    };
+    if (operator.domain === "") this.expansionRules.set(operator, rule);
+    return rule;
+  }
+
+  private planFor(node: Node, rule: Rule): Plan {
+    const dependsOnCall = node.attributes.some(({ kind }) => kind === "reference") || (this.omitted.size > 0 && node.inputs.some((input) => input && this.omitted.has(input)));
+    if (dependsOnCall) return refusal(rule, { code: "depends-on-call", severity: "error", message: "each call of the function sets its attributes or inputs" });
+    const nodeKey = this.keys.keyOf(node);
+    const key = `${rule.name}${rule.opset}${nodeKey}`;
+    const plans = this.plans.get(node.operator) ?? new Map<string, Plan>();
+    const known = plans.get(key);
+    if (known) return known;
+
+    let readsWeights = false;
+    const watch = <Answer>(value: Value, answer: Answer): Answer => {
+      readsWeights ||= node.inputs.includes(value) && !isParameter(node, value, this.facts);
+      return answer;
+    };
+    const { facts } = this;
+    const plan = this.makePlan(node, rule, {
+      type: (value) => facts.type(value),
+      element: (value) => facts.element(value),
+      shape: (value) => facts.shape(value),
+      constant: (value) => watch(value, facts.constant(value)),
+      dims: (value) => watch(value, facts.dims(value)),
+    });
+    if (nodeKey !== undefined && !readsWeights) this.plans.set(node.operator, plans.set(key, plan));
+    return plan;
+  }
+
+  private makePlan(node: Node, rule: Rule, watchedFacts: Facts): Plan {
+    try {
+      const rewrite = { before: fragmentOf(node), after: applyRule(rule, node, watchedFacts), facts: this.facts };
+      const verdict = this.options.verify === false ? undefined : verifyRule(rule, node, rewrite);
+      if (verdict?.outcome === "undecided") {
+        return refusal(rule, { code: "unverified", severity: "error", message: `the result could not be verified: ${verdict.reason}`, help: "--no-verify writes it unchecked" });
+      }
+      const deviation = verdict?.outcome === "different" ? verdict.reason : undefined;
+      if (deviation && !rule.mayDeviate) return refusal(rule, { code: "numbers-differ", severity: "error", message: `the numbers would change: ${deviation}` });
+      const sample = { ...rewrite, name: rule.name, verdict, count: 0 };
+      if (verdict) tally(this.verification, verdict);
+      this.samples.push(sample);
+      const message = `the documented body of ${node.opType} changes the numbers: ${deviation}`;
+      return { sample, finding: deviation ? { code: "literal-deviates", severity: "warning", message, help: "leave out --literal for a corrected body" } : undefined };
+    } catch (error) {
+      if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
+      return refusal(rule, error.toFinding());
+    }
+  }
+}
+
+const refusal = (rule: Rule, finding: Finding): Plan => ({ sample: undefined, finding: { ...finding, message: `cannot ${rule.name}: ${finding.message}` } });

@@ -1,0 +1,3 @@
+export * from "./cli.ts";
+export * from "./models.ts";
+export * from "./onnxruntime.ts";
