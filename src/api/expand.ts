@@ -1,4 +1,3 @@
-import { convertOpset, setIrVersion } from "../convert/index.ts";
 import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveNames } from "../rewrite/selection.ts";
@@ -29,12 +28,5 @@ export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Pr
 
   inlineSelected(rewriter, selection);
   expandSelected(rewriter, selection);
-  if (opset !== undefined || rewriter.inliner.hasMixedOpsets) {
-    rewriter.throwIfRefused();
-    convertOpset(rewriter, opset ?? model.opset, selection.kept.operators);
-    // Converting may have written selected operators.
-    if (!rewriter.findings.hasErrors) expandSelected(rewriter, selection);
-  }
-  if (irVersion !== undefined) setIrVersion(rewriter, irVersion);
   return finishRewrite(handle, before, rewriter, options);
 }

@@ -51,7 +51,11 @@ export interface RewriteResult {
   readonly findings: readonly Finding[];
 }
 
-export const outlineOf = (model: Model): Outline => ({ opset: model.opset, irVersion: model.irVersion, operators: model.countOperators() });
+export const outlineOf = (model: Model): Outline => ({
+  opset: model.opset,
+  irVersion: model.irVersion,
+  operators: model.countOperators(),
+});
 
 /** A copy to rewrite. Throws at once for a model whose rewritten form could not be whole. */
 export function beginRewrite(handle: OnnxModel): Model {
@@ -59,7 +63,9 @@ export function beginRewrite(handle: OnnxModel): Model {
   const [missing] = externalDataFindings(model);
   if (missing) throw new OnnxFnError(missing.code, "bad-input", missing.message, { help: missing.help });
   if (model.imports.length === 0 && model.irVersion >= 3) {
-    throw new OnnxFnError("missing-import", "bad-input", "the model imports no opset, so it may be truncated", { help: "export or download it again" });
+    throw new OnnxFnError("missing-import", "bad-input", "the model imports no opset, so it may be truncated", {
+      help: "export or download it again",
+    });
   }
   return model;
 }
@@ -70,7 +76,12 @@ const samples = new WeakMap<RewriteResult["model"], readonly Sample[]>();
 export const samplesOf = ({ model }: RewriteResult): readonly Sample[] => samples.get(model) ?? [];
 
 /** Throws the rewriter's refusals, or else sums up its work. */
-export function finishRewrite(handle: OnnxModel, before: Outline, rewriter: Rewriter, { verify }: RewriteOptions): RewriteResult {
+export function finishRewrite(
+  handle: OnnxModel,
+  before: Outline,
+  rewriter: Rewriter,
+  { verify }: RewriteOptions,
+): RewriteResult {
   rewriter.throwIfRefused();
   const { model } = rewriter;
   const result = rewrittenModel(handle, model);
@@ -84,7 +95,9 @@ export function finishRewrite(handle: OnnxModel, before: Outline, rewriter: Rewr
     changed: model.isModified,
     before,
     after: model.isModified ? outlineOf(model) : before,
-    expanded: Array.from(rewriter.expansions, ([operator, expansion]) => ({ operator, ...expansion })).filter(({ count }) => count > 0),
+    expanded: Array.from(rewriter.expansions, ([operator, expansion]) => ({ operator, ...expansion })).filter(
+      ({ count }) => count > 0,
+    ),
     inlined: Array.from(rewriter.inliner.counts, ([name, count]) => ({ name, count })),
     adapted: Array.from(adapted, ([rule, count]) => ({ rule, count })),
     verification: verify === false ? undefined : rewriter.verification,

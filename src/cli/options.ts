@@ -10,12 +10,21 @@ export const repeated = (text: string, earlier: readonly string[] = []): string[
 
 /** For an option that may be repeated, and takes names with commas between them. */
 export function nameList(text: string, earlier: readonly string[] = []): string[] {
-  const names = text.split(",").map((name) => name.trim()).filter((name) => name !== "");
+  const names = text
+    .split(",")
+    .map((name) => name.trim())
+    .filter((name) => name !== "");
   if (names.length === 0) throw new InvalidArgumentError("Expected at least one name.");
   return [...earlier, ...names];
 }
 
 /** Adds examples to a command's help. Each is the arguments and what they do. */
-export function withExamples(command: Command, examples: readonly (readonly [words: string, purpose: string])[]): Command {
-  return command.addHelpText("after", () => `\nExamples:\n${examples.map(([words, purpose]) => `  # ${purpose}\n  onnx-fn ${words}`).join("\n\n")}`);
+export function withExamples(
+  command: Command,
+  examples: readonly (readonly [words: string, purpose: string])[],
+): Command {
+  return command.addHelpText(
+    "after",
+    () => `\nExamples:\n${examples.map(([words, purpose]) => `  # ${purpose}\n  onnx-fn ${words}`).join("\n\n")}`,
+  );
 }

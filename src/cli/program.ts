@@ -3,9 +3,7 @@ import { VERSION } from "../version.ts";
 import { addExpand } from "./commands/expand.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [
-  addExpand,
-];
+const COMMANDS = [addExpand];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

@@ -41,7 +41,11 @@ export interface RewriteJob<Result extends RewriteResult> {
   summary(result: Result, style: Style): string[];
 }
 
-export async function runRewrite<Result extends RewriteResult>(path: string, flags: RewriteFlags, job: RewriteJob<Result>): Promise<void> {
+export async function runRewrite<Result extends RewriteResult>(
+  path: string,
+  flags: RewriteFlags,
+  job: RewriteJob<Result>,
+): Promise<void> {
   const { op: ops, keep, opset, irVersion, target, verify, shareData } = flags;
   const result = await job.rewrite(await load(path), { ops, keep, opset, irVersion, target, verify });
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
@@ -51,6 +55,8 @@ export async function runRewrite<Result extends RewriteResult>(path: string, fla
     return;
   }
   stderr.findings(result.findings, path);
-  const written = saved && `${result.changed ? "Wrote" : "Wrote a copy,"} ${saved.path}${saved.dataPath ? ` and ${saved.dataPath}` : ""}`;
+  const written =
+    saved &&
+    `${result.changed ? "Wrote" : "Wrote a copy,"} ${saved.path}${saved.dataPath ? ` and ${saved.dataPath}` : ""}`;
   stdout.lines([...job.summary(result, stdout.style), printable(written ?? "Dry run: nothing written.")]);
 }

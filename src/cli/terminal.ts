@@ -17,7 +17,10 @@ class Stream {
   }
 
   get isTerminal(): boolean {
-    return fstatSync(this.descriptor).isCharacterDevice() && (this.descriptor === 1 ? process.stdout : process.stderr).isTTY === true;
+    return (
+      fstatSync(this.descriptor).isCharacterDevice() &&
+      (this.descriptor === 1 ? process.stdout : process.stderr).isTTY === true
+    );
   }
 
   get style(): Style {
@@ -47,7 +50,12 @@ class Stream {
   json(data: unknown): void {
     const text = JSON.stringify(data, (_, value: unknown) => (typeof value === "bigint" ? String(value) : value), 2);
     // JSON lets these control characters through, and a terminal would obey them.
-    this.lines([text.replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)]);
+    this.lines([
+      text.replace(
+        /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g,
+        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      ),
+    ]);
   }
 
   findings(findings: readonly Finding[], file: string | undefined): void {
@@ -75,7 +83,9 @@ export function progressBar(): OnProgress | undefined {
     if (Date.now() < nextDraw) return;
     nextDraw = Date.now() + REDRAW_MS;
     const share = total > 0 ? Math.min(1, done / total) : 0;
-    stderr.write(`\r\x1b[K${task} [${"#".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH)}] ${Math.floor(share * 100)}%`);
+    stderr.write(
+      `\r\x1b[K${task} [${"#".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH)}] ${Math.floor(share * 100)}%`,
+    );
     isProgressShown = true;
   };
 }

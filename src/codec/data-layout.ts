@@ -25,7 +25,8 @@ export class DataLayout {
     // Writing is what visits exactly the tensors that are still in the model, in order.
     modelRanges(model, (tensor) => {
       const range = tensor.external || movesEmbedded ? tensor.raw() : undefined;
-      if (range && (tensor.external || range.length >= SMALLEST_MOVED_OUT)) this.places.set(tensor, { offset: this.offsetOf(range), length: range.length });
+      if (range && (tensor.external || range.length >= SMALLEST_MOVED_OUT))
+        this.places.set(tensor, { offset: this.offsetOf(range), length: range.length });
       return undefined;
     });
   }

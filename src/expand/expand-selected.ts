@@ -27,7 +27,8 @@ export function inlineSelected({ inliner }: Rewriter, { scope, added, kept }: Se
 export function expandSelected(rewriter: Rewriter, selection: Selection): void {
   if (selection.scope === "none" && selection.added.operators.size === 0) return;
   const decisions = new Map<Signature, boolean>();
-  const isSelected = (signature: Signature): boolean => decisions.get(signature) ?? (decisions.set(signature, selects(selection, signature)).get(signature) as boolean);
+  const isSelected = (signature: Signature): boolean =>
+    decisions.get(signature) ?? (decisions.set(signature, selects(selection, signature)).get(signature) as boolean);
 
   rewriter.forEachBody((body) => {
     const pending: Node[] = [];
@@ -52,6 +53,8 @@ function isTooNew({ findings }: Rewriter, node: Node, { added }: Selection): boo
   if (node.opset <= latest) return false;
   const severity = added.operators.has(node.opType) ? "error" : "warning";
   const message = `${node.opType} is not expanded: opset ${node.opset} is newer than ${latest}, the newest that we know`;
-  findings.add({ code: "unknown-opset", severity, message, help: "update onnx-fn, or export at an older opset" }, () => placeOf(node));
+  findings.add({ code: "unknown-opset", severity, message, help: "update onnx-fn, or export at an older opset" }, () =>
+    placeOf(node),
+  );
   return true;
 }

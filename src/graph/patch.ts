@@ -59,7 +59,8 @@ export function applyPatch(model: Model, patch: Patch): Node[] {
   const forwarded: [from: Value, to: Value][] = [];
   for (let i = 0; i < replaces.length; i++) {
     const [old, result] = [replaces[i], fragment.outputs[i]];
-    if (old?.useCount && !stamp.twinOf(result)) refuse("missing-output", `nothing computes output ${i + 1} of ${at.opType}`);
+    if (old?.useCount && !stamp.twinOf(result))
+      refuse("missing-output", `nothing computes output ${i + 1} of ${at.opType}`);
     if (!old || !result) continue;
     if (old.producer && !retired.includes(old.producer)) retired.push(old.producer);
     const isOwn = result.producer !== undefined && !stamp.twins.has(result) && fragment.nodes.includes(result.producer);

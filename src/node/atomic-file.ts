@@ -16,7 +16,9 @@ export function removeUnfinishedFiles(): void {
 }
 
 const writeInBackground = (descriptor: number, bytes: Uint8Array): Promise<number> =>
-  new Promise((resolve, reject) => write(descriptor, bytes, (error, count) => (error ? reject(error) : resolve(count))));
+  new Promise((resolve, reject) =>
+    write(descriptor, bytes, (error, count) => (error ? reject(error) : resolve(count))),
+  );
 
 /** Reads the next chunk while another thread writes the last one. */
 async function copy(source: ByteSource, descriptor: number, onProgress: OnProgress | undefined): Promise<void> {
@@ -46,7 +48,10 @@ class Draft {
 
   constructor(path: string) {
     this.path = path;
-    this.temporary = join(dirname(path), `.${basename(path).slice(0, 60)}.${process.pid}-${Date.now().toString(36)}-${draftCount++}.tmp`);
+    this.temporary = join(
+      dirname(path),
+      `.${basename(path).slice(0, 60)}.${process.pid}-${Date.now().toString(36)}-${draftCount++}.tmp`,
+    );
   }
 
   async write(source: ByteSource, onProgress?: OnProgress): Promise<void> {
@@ -54,7 +59,11 @@ class Draft {
     const existing = withFile("write", path, () => statSync(path, { throwIfNoEntry: false }));
     // Renaming would replace a device or a pipe, not write to it.
     if (existing && !existing.isFile()) {
-      throw new OnnxFnError("unwritable-file", "bad-input", `cannot write ${path}: it is ${existing.isDirectory() ? "a folder" : "not a regular file"}`);
+      throw new OnnxFnError(
+        "unwritable-file",
+        "bad-input",
+        `cannot write ${path}: it is ${existing.isDirectory() ? "a folder" : "not a regular file"}`,
+      );
     }
     const descriptor = withFile("write", path, () => openSync(temporary, "wx"));
     unfinished.add(temporary);
@@ -80,7 +89,10 @@ class Draft {
 }
 
 /** Writes all the files, and only then puts them in place, in this order. */
-export async function writeAtomically(files: readonly { path: string; source: ByteSource }[], onProgress?: OnProgress): Promise<void> {
+export async function writeAtomically(
+  files: readonly { path: string; source: ByteSource }[],
+  onProgress?: OnProgress,
+): Promise<void> {
   const drafts = files.map(({ path }) => new Draft(path));
   try {
     for (const [i, draft] of drafts.entries()) await draft.write(files[i].source, onProgress);
@@ -90,4 +102,5 @@ export async function writeAtomically(files: readonly { path: string; source: By
   }
 }
 
-export const writeBytes = (path: string, bytes: Uint8Array): Promise<void> => writeAtomically([{ path, source: memorySource(bytes) }]);
+export const writeBytes = (path: string, bytes: Uint8Array): Promise<void> =>
+  writeAtomically([{ path, source: memorySource(bytes) }]);

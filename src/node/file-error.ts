@@ -16,7 +16,11 @@ const CAUSES: Readonly<Record<string, string>> = {
 export function fileError(error: unknown, verb: "read" | "write", path: string): unknown {
   if (!(error instanceof Error) || !("syscall" in error)) return error;
   const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? error.message;
-  return new OnnxFnError(verb === "read" ? "unreadable-file" : "unwritable-file", "bad-input", `cannot ${verb} ${path}: ${cause}`);
+  return new OnnxFnError(
+    verb === "read" ? "unreadable-file" : "unwritable-file",
+    "bad-input",
+    `cannot ${verb} ${path}: ${cause}`,
+  );
 }
 
 export function withFile<Result>(verb: "read" | "write", path: string, action: () => Result): Result {

@@ -30,7 +30,8 @@ export function fileSource(path: string, largestInMemory: number): ByteSource {
     const stats = fstatSync(descriptor);
     if (stats.isFile() && stats.size > largestInMemory) return descriptorSource(descriptor, stats.size, path);
     try {
-      if (stats.isCharacterDevice()) throw new OnnxFnError("unreadable-file", "bad-input", `cannot read ${path}: it is a device`);
+      if (stats.isCharacterDevice())
+        throw new OnnxFnError("unreadable-file", "bad-input", `cannot read ${path}: it is a device`);
       return memorySource(readFileSync(descriptor));
     } finally {
       closeSync(descriptor);

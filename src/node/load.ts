@@ -30,13 +30,20 @@ function resolveDataPath(modelPath: string, location: string): string {
     });
   if (isAbsolute(location) || !liesUnder(folder, resolve(folder, location))) throw outside("is");
   const path = resolve(folder, location);
-  if (location.includes("\0") || !withFile("read", location, () => statSync(path, { throwIfNoEntry: false }))?.isFile()) {
+  if (
+    location.includes("\0") ||
+    !withFile("read", location, () => statSync(path, { throwIfNoEntry: false }))?.isFile()
+  ) {
     throw new OnnxFnError("data-missing", "bad-input", `the data file "${location}" was not found beside the model`, {
       help: "the model keeps its weights there; copy or download that file too",
     });
   }
   // In the Hugging Face cache the model and its data are both links into one folder of blobs.
-  const [real, ...roots] = withFile("read", location, () => [realpathSync(path), realpathSync(folder), dirname(realpathSync(modelPath))]);
+  const [real, ...roots] = withFile("read", location, () => [
+    realpathSync(path),
+    realpathSync(folder),
+    dirname(realpathSync(modelPath)),
+  ]);
   if (!roots.some((root) => liesUnder(root, real))) throw outside("is a link to a file");
   return real;
 }

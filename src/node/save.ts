@@ -48,16 +48,21 @@ function chooseDataFile(modelPath: string, contents: ByteSource): { path: string
     const path = `${modelPath}${attempt > 0 ? `.${attempt}` : ""}.data`;
     const stats = withFile("write", path, () => lstatSync(path, { throwIfNoEntry: false }));
     if (!stats) return { path, exists: false };
-    if (stats.isFile() && stats.size === contents.size && haveSameBytes(fileSource(path, 0), contents)) return { path, exists: true };
+    if (stats.isFile() && stats.size === contents.size && haveSameBytes(fileSource(path, 0), contents))
+      return { path, exists: true };
   }
 }
 
 /** Keeps each tensor in its present file, as seen from `folder`. */
-const placeInExistingFiles = (folder: string): PlaceData => (tensor) => {
-  const range = tensor.external?.range();
-  const location = range && relative(folder, dataPathOf(range.source) ?? "").replaceAll(sep, "/");
-  return !range || !location || location === tensor.external?.location ? undefined : { location, offset: range.start, length: range.length };
-};
+const placeInExistingFiles =
+  (folder: string): PlaceData =>
+  (tensor) => {
+    const range = tensor.external?.range();
+    const location = range && relative(folder, dataPathOf(range.source) ?? "").replaceAll(sep, "/");
+    return !range || !location || location === tensor.external?.location
+      ? undefined
+      : { location, offset: range.start, length: range.length };
+  };
 
 /** The real paths of the model's data files; undefined stands for data that was given as bytes. */
 const dataPathsOf = (model: Model): (string | undefined)[] => [
@@ -69,19 +74,33 @@ function sharesData(handle: OnnxModel, output: string, isAsked: boolean): boolea
   if (dataPaths.length === 0) return false;
   const target = statSync(output, { throwIfNoEntry: false }) && realpathSync(output);
   if (target && dataPaths.includes(target)) {
-    throw new OnnxFnError("output-is-data", "bad-input", `cannot write ${output}: it holds the input's weights`, { help: "choose another output path" });
+    throw new OnnxFnError("output-is-data", "bad-input", `cannot write ${output}: it holds the input's weights`, {
+      help: "choose another output path",
+    });
   }
   const isInReach = dataPaths.every((path) => path !== undefined && liesUnder(dirname(output), path));
   if (isAsked && !isInReach) {
-    throw new OnnxFnError("data-outside", "bad-input", "the data file cannot be shared: it is outside the output's folder", {
-      help: "write the output beside the input, or leave out --share-data",
-    });
+    throw new OnnxFnError(
+      "data-outside",
+      "bad-input",
+      "the data file cannot be shared: it is outside the output's folder",
+      {
+        help: "write the output beside the input, or leave out --share-data",
+      },
+    );
   }
-  return isInReach && (isAsked || (statSync(handle.name, { throwIfNoEntry: false }) !== undefined && entryPath(handle.name) === output));
+  return (
+    isInReach &&
+    (isAsked || (statSync(handle.name, { throwIfNoEntry: false }) !== undefined && entryPath(handle.name) === output))
+  );
 }
 
 /** Writes a model, with a data file of its own if it has external data. Either both appear, or nothing changes. */
-export async function saveToPath(handle: OnnxModel, path: string, { shareData = false, onProgress }: SaveOptions = {}): Promise<Saved> {
+export async function saveToPath(
+  handle: OnnxModel,
+  path: string,
+  { shareData = false, onProgress }: SaveOptions = {},
+): Promise<Saved> {
   const model = contentsOf(handle);
   const output = withFile("write", path, () => entryPath(path));
   const isShared = withFile("write", path, () => sharesData(handle, output, shareData));
@@ -90,11 +109,16 @@ export async function saveToPath(handle: OnnxModel, path: string, { shareData = 
   const plain = encode(isShared ? placeInExistingFiles(dirname(output)) : undefined);
   // Longer references to the data file must not be what passes the limit.
   const isTooLarge = plain.size + model.externalTensors.length * 512 > MAX_FILE_BYTES;
-  const layout = isTooLarge || (!isShared && model.externalTensors.length > 0) ? new DataLayout(model, isTooLarge) : undefined;
+  const layout =
+    isTooLarge || (!isShared && model.externalTensors.length > 0) ? new DataLayout(model, isTooLarge) : undefined;
   const data = layout && !layout.isEmpty ? { ...chooseDataFile(path, layout.contents), layout } : undefined;
   const source = data ? encode(data.layout.placeIn(basename(data.path))) : plain;
   if (source.size > MAX_FILE_BYTES) {
-    throw new OnnxFnError("model-too-large", "refused", "the model is past protobuf's limit of 2 GiB even without its raw weights");
+    throw new OnnxFnError(
+      "model-too-large",
+      "refused",
+      "the model is past protobuf's limit of 2 GiB even without its raw weights",
+    );
   }
   const dataFiles = data && !data.exists ? [{ path: data.path, source: data.layout.contents }] : [];
   await writeAtomically([...dataFiles, { path, source }], onProgress);

@@ -10,7 +10,9 @@ function verificationLine(verification: Verification | undefined, style: Style):
   if (distinct === 0) return [];
   const complete = exhaustive > 0 ? ` (${exhaustive} on every 16-bit value)` : "";
   const error = largestError === 0 ? "0" : largestError.toExponential(1);
-  return [`${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${error}.`];
+  return [
+    `${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${error}.`,
+  ];
 }
 
 /** A heading and its aligned rows, or nothing if there are none. */
@@ -26,11 +28,23 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     ["IR version", before.irVersion, after.irVersion],
     ["Nodes", nodeCount(before), nodeCount(after)],
   ].flatMap(([what, from, to]) => (from === to ? [] : [`${what} ${from} -> ${to}`]));
-  const expanded = result.expanded.map(({ count, operator, correction }) => [count, operator, correction ? `corrected body: ${correction}` : ""]);
+  const expanded = result.expanded.map(({ count, operator, correction }) => [
+    count,
+    operator,
+    correction ? `corrected body: ${correction}` : "",
+  ]);
   return [
-    ...section("Inlined", result.inlined.map(({ count, name }) => [count, name]), style),
+    ...section(
+      "Inlined",
+      result.inlined.map(({ count, name }) => [count, name]),
+      style,
+    ),
     ...section("Expanded", expanded, style),
-    ...section("Adapted", result.adapted.map(({ count, rule }) => [count, rule]), style),
+    ...section(
+      "Adapted",
+      result.adapted.map(({ count, rule }) => [count, rule]),
+      style,
+    ),
     ...ownLines,
     ...(changes.length > 0 ? [`${changes.join(". ")}.`] : []),
     ...verificationLine(result.verification, style),

@@ -56,7 +56,12 @@ export function calleesFirst(model: Model): LocalFunction[] {
 /** The inputs of functions that some call omits. What a node in the body means then depends on the call. */
 export function omittedInputs(model: Model): Set<Value> {
   const omitted = new Set<Value>();
-  for (const body of [model.graph, ...calleesFirst(model).reverse().map((local) => local.body)]) {
+  for (const body of [
+    model.graph,
+    ...calleesFirst(model)
+      .reverse()
+      .map((local) => local.body),
+  ]) {
     for (const { node, callee } of callsIn(model, body)) {
       for (const [i, formal] of callee.body.inputs.entries()) {
         const actual = node.inputs[i];

@@ -25,12 +25,15 @@ class CallStamp extends Stamp {
   protected override attributes(node: Node): readonly Attribute[] {
     const copied = super.attributes(node);
     if (!copied.some(({ kind }) => kind === "reference")) return copied;
-    return copied.flatMap((attribute) => (attribute.kind === "reference" ? this.resolve(attribute.name, attribute.value.target) : [attribute]));
+    return copied.flatMap((attribute) =>
+      attribute.kind === "reference" ? this.resolve(attribute.name, attribute.value.target) : [attribute],
+    );
   }
 
   /** With neither a value nor a default, the attribute is left out, and the operator's own default applies. */
   private resolve(name: string, target: string): Attribute[] {
-    const given = this.call.node.attribute(target) ?? this.call.callee.defaults.find((attribute) => attribute.name === target);
+    const given =
+      this.call.node.attribute(target) ?? this.call.callee.defaults.find((attribute) => attribute.name === target);
     if (!given) return [];
     const renamed = given.name === name ? given : { ...given, name, origin: undefined };
     return [renamed.kind === "graph" ? { ...renamed, value: this.graph(renamed.value) } : renamed];
@@ -47,18 +50,31 @@ function requireBoundedGrowth(model: Model, selected: ReadonlySet<LocalFunction>
       const inlined = callee && selected.has(callee) ? extents.get(callee) : undefined;
       const nested = node.hasSubgraphs ? node.subgraphs.map(measure) : [];
       extent.nodes += nested.reduce((sum, { nodes }) => sum + nodes, inlined?.nodes ?? 0);
-      extent.depth = nested.reduce((most, { depth }) => Math.max(most, depth + 1), Math.max(extent.depth, inlined?.depth ?? 0));
+      extent.depth = nested.reduce(
+        (most, { depth }) => Math.max(most, depth + 1),
+        Math.max(extent.depth, inlined?.depth ?? 0),
+      );
     }
     return extent;
   };
   for (const local of calleesFirst(model)) extents.set(local, measure(local.body));
-  const results = [measure(model.graph), ...[...extents].flatMap(([local, extent]) => (selected.has(local) ? [] : [extent]))];
+  const results = [
+    measure(model.graph),
+    ...[...extents].flatMap(([local, extent]) => (selected.has(local) ? [] : [extent])),
+  ];
   const help = "keep the function with --keep";
   if (results.reduce((sum, { nodes }) => sum + nodes, -model.graph.nodeCount) > MAX_INLINED_NODES) {
-    throw new OnnxFnError("expansion-limit", "refused", `inlining would pass the limit of ${MAX_INLINED_NODES} nodes`, { help });
+    throw new OnnxFnError("expansion-limit", "refused", `inlining would pass the limit of ${MAX_INLINED_NODES} nodes`, {
+      help,
+    });
   }
   if (results.some(({ depth }) => depth > MAX_NESTING)) {
-    throw new OnnxFnError("nesting-limit", "refused", `inlining would nest subgraphs past the limit of ${MAX_NESTING} levels`, { help });
+    throw new OnnxFnError(
+      "nesting-limit",
+      "refused",
+      `inlining would nest subgraphs past the limit of ${MAX_NESTING} levels`,
+      { help },
+    );
   }
 }
 
@@ -83,7 +99,11 @@ export class Inliner {
     const { model } = this;
     const selected = new Set<LocalFunction>();
     for (const local of calleesFirst(model)) {
-      if (selects(local) || callsIn(model, local.body).some((call) => selected.has(call.callee) && forwardsOverDefault(call))) selected.add(local);
+      if (
+        selects(local) ||
+        callsIn(model, local.body).some((call) => selected.has(call.callee) && forwardsOverDefault(call))
+      )
+        selected.add(local);
     }
     if (selected.size === 0) return;
     requireBoundedGrowth(model, selected);
@@ -124,7 +144,11 @@ export class Inliner {
     const opset = this.model.opset || importedVersion(imports, "");
     const name = functionName(call.callee);
     this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
-    return applyPatch(this.model, { at: call.node, fragment: { opset, nodes, outputs }, stamp: new CallStamp(this.model, call) });
+    return applyPatch(this.model, {
+      at: call.node,
+      fragment: { opset, nodes, outputs },
+      stamp: new CallStamp(this.model, call),
+    });
   }
 
   /** Makes the host import the node's domain, and moves the node to the host's version of it where that is the same. */
@@ -141,7 +165,10 @@ export class Inliner {
     else if (domain === "") this.hasMixedOpsets = true;
     else {
       const message = `a function uses version ${opset} of domain ${domain}, and its caller version ${imported}`;
-      throw new OnnxFnError("import-conflict", "refused", message, { place: placeOf(node), help: "keep the function with --keep" });
+      throw new OnnxFnError("import-conflict", "refused", message, {
+        place: placeOf(node),
+        help: "keep the function with --keep",
+      });
     }
   }
 }

@@ -18,7 +18,8 @@ export function isParameter(node: Node, input: Value, facts: Facts): boolean {
 
 function attributeKey(attribute: Attribute): string | undefined {
   const { name, kind, value, exact } = attribute;
-  if (kind === "tensor") return sizeOf(value.shape) > LARGEST_PARAMETER || value.defect() ? undefined : `${name}=${tensorKey(value.read())}`;
+  if (kind === "tensor")
+    return sizeOf(value.shape) > LARGEST_PARAMETER || value.defect() ? undefined : `${name}=${tensorKey(value.read())}`;
   if (/^(tensors|sparse|graph)/.test(kind)) return undefined;
   const numbers = kind.startsWith("float") || kind.startsWith("int") ? (exact ?? [value].flat()) : undefined;
   return `${name}:${kind}=${numbers?.map((item) => (Object.is(item, -0) ? "-0" : item)) ?? JSON.stringify(value)}`;
@@ -45,7 +46,8 @@ export class NodeKeys {
       const first = inputs.indexOf(input);
       key += !input ? "|" : first < i ? `|=${first}` : this.inputKey(node, input);
     }
-    if (outputs.length !== 1) for (const output of outputs) key += !output ? ">" : output.useCount > 0 ? ">used" : ">unused";
+    if (outputs.length !== 1)
+      for (const output of outputs) key += !output ? ">" : output.useCount > 0 ? ">used" : ">unused";
     return key;
   }
 

@@ -95,7 +95,9 @@ export class Rewriter {
         if (this.findings.hasErrors && !this.options.keptFunctions?.has(local)) refused.add(local);
         else for (const finding of this.findings.list()) findings.add(finding);
       }
-      const callers = new Set(calleesFirst(model).filter(({ body }) => callsIn(model, body).some(({ callee }) => refused.has(callee))));
+      const callers = new Set(
+        calleesFirst(model).filter(({ body }) => callsIn(model, body).some(({ callee }) => refused.has(callee))),
+      );
       this.inliner.inline((local) => refused.has(local));
       pending = calleesFirst(model).filter((local) => callers.has(local));
     }
@@ -138,8 +140,15 @@ export class Rewriter {
   }
 
   private planFor(node: Node, rule: Rule): Plan {
-    const dependsOnCall = node.attributes.some(({ kind }) => kind === "reference") || (this.omitted.size > 0 && node.inputs.some((input) => input && this.omitted.has(input)));
-    if (dependsOnCall) return refusal(rule, { code: "depends-on-call", severity: "error", message: "each call of the function sets its attributes or inputs" });
+    const dependsOnCall =
+      node.attributes.some(({ kind }) => kind === "reference") ||
+      (this.omitted.size > 0 && node.inputs.some((input) => input && this.omitted.has(input)));
+    if (dependsOnCall)
+      return refusal(rule, {
+        code: "depends-on-call",
+        severity: "error",
+        message: "each call of the function sets its attributes or inputs",
+      });
     const nodeKey = this.keys.keyOf(node);
     const key = `${rule.name}${rule.opset}${nodeKey}`;
     const plans = this.plans.get(node.operator) ?? new Map<string, Plan>();
@@ -168,15 +177,30 @@ export class Rewriter {
       const rewrite = { before: fragmentOf(node), after: applyRule(rule, node, watchedFacts), facts: this.facts };
       const verdict = this.options.verify === false ? undefined : verifyRule(rule, node, rewrite);
       if (verdict?.outcome === "undecided") {
-        return refusal(rule, { code: "unverified", severity: "error", message: `the result could not be verified: ${verdict.reason}`, help: "--no-verify writes it unchecked" });
+        return refusal(rule, {
+          code: "unverified",
+          severity: "error",
+          message: `the result could not be verified: ${verdict.reason}`,
+          help: "--no-verify writes it unchecked",
+        });
       }
       const deviation = verdict?.outcome === "different" ? verdict.reason : undefined;
-      if (deviation && !rule.mayDeviate) return refusal(rule, { code: "numbers-differ", severity: "error", message: `the numbers would change: ${deviation}` });
+      if (deviation && !rule.mayDeviate)
+        return refusal(rule, {
+          code: "numbers-differ",
+          severity: "error",
+          message: `the numbers would change: ${deviation}`,
+        });
       const sample = { ...rewrite, name: rule.name, verdict, count: 0 };
       if (verdict) tally(this.verification, verdict);
       this.samples.push(sample);
       const message = `the documented body of ${node.opType} changes the numbers: ${deviation}`;
-      return { sample, finding: deviation ? { code: "literal-deviates", severity: "warning", message, help: "leave out --literal for a corrected body" } : undefined };
+      return {
+        sample,
+        finding: deviation
+          ? { code: "literal-deviates", severity: "warning", message, help: "leave out --literal for a corrected body" }
+          : undefined,
+      };
     } catch (error) {
       if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
       return refusal(rule, error.toFinding());
@@ -184,4 +208,7 @@ export class Rewriter {
   }
 }
 
-const refusal = (rule: Rule, finding: Finding): Plan => ({ sample: undefined, finding: { ...finding, message: `cannot ${rule.name}: ${finding.message}` } });
+const refusal = (rule: Rule, finding: Finding): Plan => ({
+  sample: undefined,
+  finding: { ...finding, message: `cannot ${rule.name}: ${finding.message}` },
+});

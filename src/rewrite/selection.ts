@@ -10,7 +10,11 @@ export interface Named {
   readonly functions: ReadonlySet<LocalFunction>;
 }
 
-const spellingsOf = (local: LocalFunction): string[] => [local.name, `${local.domain}.${local.name}`, functionName(local)];
+const spellingsOf = (local: LocalFunction): string[] => [
+  local.name,
+  `${local.domain}.${local.name}`,
+  functionName(local),
+];
 
 /** Finds function operators and local functions by name, in any letter case. Throws for a name that is neither. */
 export function resolveNames(names: readonly string[] | undefined, model: Model): Named {
@@ -23,9 +27,15 @@ export function resolveNames(names: readonly string[] | undefined, model: Model)
     for (const local of functions) named.functions.add(local);
     if (operator || functions.length > 0) continue;
     const primitive = operatorsOf("").find(matches);
-    const suggestion = primitive ? undefined : didYouMean(name, [...FUNCTION_OPERATORS, ...Array.from(model.functions.values(), (local) => local.name)]);
-    const message = primitive ? `${primitive} is not a function operator: it has no body` : `${name} is neither a function operator nor a function of this model`;
-    throw new OnnxFnError("unknown-name", "bad-input", message, { help: suggestion ?? "`onnx-fn ops` lists the function operators" });
+    const suggestion = primitive
+      ? undefined
+      : didYouMean(name, [...FUNCTION_OPERATORS, ...Array.from(model.functions.values(), (local) => local.name)]);
+    const message = primitive
+      ? `${primitive} is not a function operator: it has no body`
+      : `${name} is neither a function operator nor a function of this model`;
+    throw new OnnxFnError("unknown-name", "bad-input", message, {
+      help: suggestion ?? "`onnx-fn ops` lists the function operators",
+    });
   }
   return named;
 }

@@ -12,10 +12,17 @@ function smallTwin(node: Node, facts: Facts): Node | undefined {
   if (!types) return undefined;
   const standIns = node.inputs.map((input, i) => {
     const declared = types[i];
-    return !input || !declared || declared === facts.type(input) ? input : Object.assign(new Value(""), { declared, isInput: true });
+    return !input || !declared || declared === facts.type(input)
+      ? input
+      : Object.assign(new Value(""), { declared, isInput: true });
   });
   const inputs = node.inputs.map((input) => standIns[node.inputs.indexOf(input)]);
-  const twin = new Node(node.operator, inputs, node.outputs.map((output) => output && Object.assign(new Value(""), { useCount: output.useCount })), node.attributes);
+  const twin = new Node(
+    node.operator,
+    inputs,
+    node.outputs.map((output) => output && Object.assign(new Value(""), { useCount: output.useCount })),
+    node.attributes,
+  );
   for (const output of twin.outputs) if (output) output.producer = twin;
   return twin;
 }

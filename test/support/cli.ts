@@ -8,7 +8,8 @@ import { onTestFinished } from "vitest";
 export const BIN = fileURLToPath(new URL("../../bin/onnx-fn.js", import.meta.url));
 
 /** Runs the built command line. The result has `status`, `stdout` and `stderr`. */
-export const cli = (args, options = {}) => spawnSync(process.execPath, [BIN, ...args], { encoding: "utf8", ...options });
+export const cli = (args, options = {}) =>
+  spawnSync(process.execPath, [BIN, ...args], { encoding: "utf8", ...options });
 
 /** An empty folder that lasts for the present test. */
 export function scratchFolder() {

@@ -1,6 +1,9 @@
 // Parses ONNX text syntax into the plain objects that protobufjs encodes. It shares no code with our codec.
 
-const TYPES = "undefined float uint8 int8 uint16 int16 int32 int64 string bool float16 double uint32 uint64 complex64 complex128 bfloat16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2 int2".split(" ");
+const TYPES =
+  "undefined float uint8 int8 uint16 int16 int32 int64 string bool float16 double uint32 uint64 complex64 complex128 bfloat16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2 int2".split(
+    " ",
+  );
 const CONTAINERS = { seq: "sequenceType", optional: "optionalType" };
 const VALUE_FIELDS = { float: "f", int: "i", string: "s", tensor: "t", graph: "g" };
 const TOKEN = /#.*|"(?:[^"\\]|\\.)*"|=>|-?(?:inf|nan)\b|-?\d+\.?\d*(?:e[-+]?\d+)?|[A-Za-z_][\w.]*|\S/g;
@@ -30,7 +33,8 @@ class Parser {
   }
 
   expect(token) {
-    if (!this.accept(token)) throw new Error(`expected ${token} at: ${this.tokens.slice(this.at, this.at + 8).join(" ")}`);
+    if (!this.accept(token))
+      throw new Error(`expected ${token} at: ${this.tokens.slice(this.at, this.at + 8).join(" ")}`);
   }
 
   list(open, close, item) {
@@ -73,8 +77,12 @@ class Parser {
   tensor({ tensorType: { elemType, shape } }, name) {
     const tokens = this.list("{", "}", () => this.take());
     const [field, convert] = {
-      float: ["floatData", numberOf], double: ["doubleData", numberOf], string: ["stringData", bytesOf],
-      int64: ["int64Data", longOf], uint64: ["uint64Data", longOf], uint32: ["uint64Data", longOf],
+      float: ["floatData", numberOf],
+      double: ["doubleData", numberOf],
+      string: ["stringData", bytesOf],
+      int64: ["int64Data", longOf],
+      uint64: ["uint64Data", longOf],
+      uint32: ["uint64Data", longOf],
     }[TYPES[elemType]] ?? ["int32Data", numberOf];
     return { name, dataType: elemType, dims: shape.dim.map(({ dimValue }) => dimValue), [field]: tokens.map(convert) };
   }
@@ -149,7 +157,10 @@ class Parser {
       const key = this.take().replace(/_(.)/g, (_, letter) => letter.toUpperCase());
       this.expect(":");
       if (key !== "opsetImport") return [key, JSON.parse(this.take())];
-      return [key, this.list("[", "]", () => ({ domain: this.name(), version: this.accept(":") && Number(this.take()) }))];
+      return [
+        key,
+        this.list("[", "]", () => ({ domain: this.name(), version: this.accept(":") && Number(this.take()) })),
+      ];
     };
     return Object.fromEntries(this.optionalList("<", ">", entry));
   }

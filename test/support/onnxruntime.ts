@@ -5,18 +5,30 @@ ort.env.wasm.numThreads = 1;
 ort.env.logLevel = "fatal";
 
 const toOrt = (tensor) =>
-  new ort.Tensor(tensor.type, tensor.type === "float16" ? new Uint16Array(rawOfTensor(tensor).buffer) : tensor.data, tensor.shape);
+  new ort.Tensor(
+    tensor.type,
+    tensor.type === "float16" ? new Uint16Array(rawOfTensor(tensor).buffer) : tensor.data,
+    tensor.shape,
+  );
 
 function fromOrt({ type, dims, data }) {
   if (type === "string") return { type, shape: dims, data };
-  return tensorFromRaw(type, [...dims], (raw) => raw.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength)));
+  return tensorFromRaw(type, [...dims], (raw) =>
+    raw.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength)),
+  );
 }
 
 /** Runs a model in onnxruntime-web, our independent witness. Feeds and results are our tensors, by name. */
 export async function runInOnnxruntime(bytes, feeds, options = {}) {
-  const session = await ort.InferenceSession.create(bytes, { graphOptimizationLevel: "disabled", logSeverityLevel: 4, ...options });
+  const session = await ort.InferenceSession.create(bytes, {
+    graphOptimizationLevel: "disabled",
+    logSeverityLevel: 4,
+    ...options,
+  });
   try {
-    const results = await session.run(Object.fromEntries(Object.entries(feeds).map(([name, tensor]) => [name, toOrt(tensor)])));
+    const results = await session.run(
+      Object.fromEntries(Object.entries(feeds).map(([name, tensor]) => [name, toOrt(tensor)])),
+    );
     return Object.fromEntries(session.outputNames.map((name) => [name, fromOrt(results[name])]));
   } finally {
     await session.release();

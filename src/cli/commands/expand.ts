@@ -10,7 +10,9 @@ interface Flags extends RewriteFlags {
 }
 
 export function addExpand(program: Command): void {
-  const command = program.command("expand").description("replace function operators by their bodies, or change the opset");
+  const command = program
+    .command("expand")
+    .description("replace function operators by their bodies, or change the opset");
   withRewriteFlags(command, "expanded")
     .option("--all", "everything that has a body, building blocks too")
     .option("--literal", "the documented bodies, even where they are wrong")
