@@ -115,8 +115,7 @@ export const shrink: Definition = {
 function boundsOf(op: Primitives, node: Node): Ports {
   if (!node.signature?.attributes.has("min")) return node.inputs.slice(1);
   return ["min", "max"].map((name) => {
-    const bound = node.get("float", name);
-    return bound === undefined ? undefined : op.scalarLike(bound, node.input(0));
+    return node.attribute(name) && op.scalarLike(node.float(name), node.input(0));
   });
 }
 

@@ -63,8 +63,13 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
 }
 
 /** Ways to fill the unknown ranks and dimensions, the most telling first. Nothing says which the nodes accept. */
-export function* layoutsOf(inputs: readonly ProbedInput[], options: LayoutOptions): Generator<Layout> {
+export function* layoutsOf(
+  inputs: readonly ProbedInput[],
+  options: LayoutOptions,
+  likeliest?: readonly Shape[],
+): Generator<Layout> {
   const seen = new Set<string>();
+  if (likeliest) yield { ...layoutOf(inputs, { from: 2 }, options), shapes: likeliest };
   const fillings = function* (): Generator<Filling> {
     yield { from: 2 };
     const peers = staticSizesOf(inputs).map((size) => options.resize?.(size) ?? size);

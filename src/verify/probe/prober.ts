@@ -3,13 +3,14 @@ import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
-import { type Datum, numbersOf, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
+import { type Datum, numbersOf, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import type { Probe } from "../rule/probe.ts";
 import { isElementWise } from "./element-wise.ts";
 import { generateFeeds } from "./feeds.ts";
 import { describeInput, type ProbedInput } from "./inputs.ts";
 import { type Layout, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
+import { relatedShapes } from "./related-shapes.ts";
 import { roleOf } from "./roles.ts";
 import { type Flavour, filled, integerIn, type Random, samples, sweep } from "./samples.ts";
 import { multiplesOf, SMALL_SIZE, shrinkSizes } from "./sizes.ts";
@@ -113,7 +114,8 @@ export class Prober {
     const shape = [...new Array<number>(rank - 1).fill(1), count];
     const shapes = this.inputs.map((input) => (input === first || swept.includes(input) ? shape : []));
     const data = (input: ProbedInput): ArrayLike<number> => {
-      if (input.value === first.value) return count === line.length ? line : filled(count, (i) => line[i % line.length]);
+      if (input.value === first.value)
+        return count === line.length ? line : filled(count, (i) => line[i % line.length]);
       // Operands that are all extreme at once would overflow in one order of operations and not in another.
       const pool = samples(input.element, count, "ordinary", random);
       return filled(count, (i) =>
@@ -200,10 +202,19 @@ export class Prober {
     const options = { resize, reach: this.windowReach() };
     return {
       isShrunk: resize !== undefined,
-      layouts: layoutsOf(this.inputs, options),
+      layouts: layoutsOf(this.inputs, options, this.relatedShapes(resize)),
       unit: () => layoutOf(this.inputs, { all: 1 }, options),
       overrides,
     };
+  }
+
+  /** Where the old side starts with an operator that ties the sizes of its inputs, and some are unknown. */
+  private relatedShapes(resize = (size: number): number => size): Shape[] | undefined {
+    const [{ nodes }] = this.usages;
+    if (nodes.length === 0 || this.inputs.every(({ shape }) => isStatic(shape))) return undefined;
+    const positions = this.inputs.map(({ value }) => nodes[0].inputs.indexOf(value));
+    const shapes = positions.includes(-1) ? undefined : relatedShapes(nodes[0], this.facts, resize);
+    return shapes && positions.map((position) => shapes[position]);
   }
 
   /** How far the widest window of a pooling or a convolution spans. */
