@@ -61,7 +61,7 @@ function toDataType(op: Primitives, node: Node, value: Value): Value {
   return op.castLike(value, node.input(op.facts.element(node.input(0)) ? 0 : 1));
 }
 
-function affine(op: Primitives, x: Value, scale: Value, bias: Value | undefined): Value {
+export function affine(op: Primitives, x: Value, scale: Value, bias: Value | undefined): Value {
   const scaled = op.Mul(x, scale);
   return bias ? op.Add(scaled, bias) : scaled;
 }
@@ -144,7 +144,7 @@ function normalizedGroups(op: Primitives, node: Node, groups: Value, momentsOf: 
 }
 
 /** Applies the scale and the bias along axis 1 of data of that rank. */
-function affineOnChannels(op: Primitives, node: Node, data: Value, rank: number): Value {
+export function affineOnChannels(op: Primitives, node: Node, data: Value, rank: number): Value {
   const shape = Array.from({ length: rank }, (_, axis) => (axis === 1 ? -1 : 1));
   const [scale, bias] = [1, 2].map((i) => (rank === 2 ? node.input(i) : op.Reshape(node.input(i), shape)));
   return affine(op, toDataType(op, node, data), scale, bias);

@@ -1,0 +1,44 @@
+import { refuse } from "../../diagnostics/error.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Primitives } from "../../graph/primitives.ts";
+import type { Value } from "../../graph/value.ts";
+import type { Body } from "../definition.ts";
+
+/** From here on, PyTorch takes Softplus to be the identity. */
+const SOFTPLUS_THRESHOLD = 20;
+
+export const thresholdedSoftplus: Body = (op, node) => {
+  const x = node.input(0);
+  return op.Where(op.Less(op.documentedScalar(SOFTPLUS_THRESHOLD, x), x), x, op.call("Softplus", [x]));
+};
+
+/** The documented bodies test for `x < 0`, and most code for `x > 0`. */
+const aboveZero =
+  (otherwise: (op: Primitives, x: Value, node: Node) => Value): Body =>
+  (op, node) => {
+    const x = node.input(0);
+    return op.Where(op.Less(op.documentedScalar(0, x), x), x, otherwise(op, x, node));
+  };
+
+export const leakyReluAboveZero = aboveZero((op, x, node) => op.Mul(op.documentedScalar(node.float("alpha"), x), x));
+
+export const pReluAboveZero = aboveZero((op, x, node) => op.Mul(node.input(1), x));
+
+export const eluAboveZero = aboveZero((op, x, node) =>
+  op.Mul(op.documentedScalar(node.float("alpha"), x), op.Sub(op.call("Exp", [x]), op.documentedScalar(1, x))),
+);
+
+export const seluOfElu: Body = (op, node) => {
+  const x = node.input(0);
+  return op.Mul(op.documentedScalar(node.float("gamma"), x), op.call("Elu", [x], { alpha: node.float("alpha") }));
+};
+
+function sumOfPowers(op: Primitives, node: Node): Value {
+  const [x, axis] = [node.input(0), node.int("axis")];
+  if (node.opset < 13 && axis !== -1) refuse("attribute-value", "before opset 13 the axis is not the only one");
+  return op.reduce("ReduceSum", op.call("Exp", [x]), [axis]);
+}
+
+export const softmaxUnshifted: Body = (op, node) => op.Div(op.call("Exp", [node.input(0)]), sumOfPowers(op, node));
+
+export const logSoftmaxUnshifted: Body = (op, node) => op.Sub(node.input(0), op.call("Log", [sumOfPowers(op, node)]));

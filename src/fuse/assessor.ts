@@ -1,0 +1,103 @@
+import { definitionOf } from "../functions/index.ts";
+import type { Fragment } from "../graph/builder.ts";
+import type { Model } from "../graph/model.ts";
+import { Primitives } from "../graph/primitives.ts";
+import type { Inference } from "../infer/inference.ts";
+import type { Target } from "../targets/index.ts";
+import { verifyRewrite } from "../verify/rewrite.ts";
+import { noVerification, tally, type Verification } from "../verify/tally.ts";
+import { computesSame, narrowerType, spelledForms } from "./confirm.ts";
+import { differenceOf } from "./explain.ts";
+import { fingerprintOf } from "./fingerprint.ts";
+import type { Spelled } from "./forms.ts";
+import type { Candidate } from "./native.ts";
+import type { Obstacle } from "./near-misses.ts";
+import type { Region } from "./region.ts";
+import { invalidityOf } from "./validity.ts";
+import { ExactView } from "./view/exact-view.ts";
+
+export interface AssessmentOptions {
+  readonly verify: boolean;
+  readonly target?: Target;
+}
+
+/** What is known about all candidates with one fingerprint. */
+export interface Assessment {
+  /** The form that the nodes spell, if any. */
+  readonly form?: Spelled["form"];
+  /** Without a form and an obstacle, the nodes are too unlike the operator to be worth a word. */
+  obstacle?: Obstacle;
+  isVerified?: boolean;
+}
+
+/** Decides, once for each distinct candidate, whether the native node may replace the model's nodes. */
+export class Assessor {
+  readonly verification: Verification = noVerification();
+  private readonly assessments = new Map<string | undefined, Assessment>();
+  private readonly model: Model;
+  private readonly facts: Inference;
+  private readonly options: AssessmentOptions;
+
+  constructor(model: Model, facts: Inference, options: AssessmentOptions) {
+    this.model = model;
+    this.facts = facts;
+    this.options = options;
+  }
+
+  assess(candidate: Candidate, region: Region): Assessment {
+    const fingerprint = fingerprintOf(candidate, region, this.facts);
+    const assessment = this.assessments.get(fingerprint) ?? this.compare(candidate, region);
+    if (fingerprint) this.assessments.set(fingerprint, assessment);
+    return assessment;
+  }
+
+  /** Evaluates a candidate that nothing else stands against. A failure becomes the assessment's obstacle. */
+  verify(candidate: Candidate, region: Region, assessment: Assessment): void {
+    const { verify } = this.options;
+    if (assessment.isVerified) return;
+    assessment.isVerified = true;
+    if (!verify && !this.mayDeviate(candidate, assessment)) return;
+    const [before, after] = [region.fragment(candidate.opset), candidate.fragment];
+    const verdict = verifyRewrite({ before, after, facts: this.facts, model: this.model });
+    if (verify) tally(this.verification, verdict);
+    if (verdict.outcome === "different") assessment.obstacle = { code: "fusion-differs", reason: verdict.reason };
+    else if (verdict.outcome === "undecided" && verify) {
+      const reason = `it could not be verified: ${verdict.reason}`;
+      assessment.obstacle = { code: "fusion-unverified", reason, help: "--no-verify fuses it on its structure alone" };
+    }
+  }
+
+  /** Structure alone proves nothing for a documented body that is known to differ from its operator. */
+  private mayDeviate({ operator, node, opset }: Candidate, { form }: Assessment): boolean {
+    const { documented, corrected } = definitionOf(operator.opType) ?? {};
+    if (!corrected || form !== documented) return false;
+    return corrected.applies?.(new Primitives(opset, this.facts), node) ?? true;
+  }
+
+  private compare(candidate: Candidate, region: Region): Assessment {
+    const { facts } = this;
+    const view = new ExactView(facts, region.ends());
+    const others: Fragment[] = [];
+    let reason: string | undefined;
+    for (const { form, fragment } of spelledForms(candidate, facts)) {
+      others.push(fragment);
+      if (!computesSame(fragment, region, view)) continue;
+      const narrower = narrowerType(fragment, region, facts);
+      if (!narrower) return { form, obstacle: this.obstacleTo(candidate, region) };
+      reason = `the nodes round to ${narrower} on the way`;
+    }
+    reason ??= differenceOf(others, region, facts);
+    return reason ? { obstacle: { code: "near-miss", reason } } : {};
+  }
+
+  private obstacleTo(candidate: Candidate, region: Region): Obstacle | undefined {
+    const { target } = this.options;
+    const { opset, node } = candidate;
+    const invalidity = invalidityOf(candidate, region, this.facts);
+    if (invalidity) return { code: "invalid-native", reason: invalidity };
+    if (target && (opset > (target.opset.max ?? opset) || !target.runs(node, this.facts)))
+      return { code: "target-lacks", reason: `${target.name} does not run it` };
+    if (opset === region.nodes[0].opset) return undefined;
+    return { code: "needs-opset", reason: `it needs opset ${opset}`, help: `add --opset ${opset}`, opset };
+  }
+}

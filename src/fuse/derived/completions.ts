@@ -1,0 +1,100 @@
+import { refuse } from "../../diagnostics/error.ts";
+import type { Settings } from "../../graph/builder.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Primitives } from "../../graph/primitives.ts";
+import type { Value } from "../../graph/value.ts";
+import { signatureOf } from "../../schema/signature.ts";
+import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
+import { isStatic } from "../../tensor/value-type.ts";
+import { integersOf, reducedAxes } from "../view/settings.ts";
+import type { Completion, Reading } from "./recipe.ts";
+
+// What the structure of a match leaves open: axes, counts, and inputs that the nodes do without.
+
+const reductionIn = ({ nodes }: Reading): Node | undefined =>
+  nodes.find(({ opType }) => opType === "ReduceSum" || opType === "ReduceMean" || opType === "ReduceSumSquare");
+
+/** The first reduced axis; and where the nodes reshape the data, every axis, the last one first. */
+function axesToTry(reading: Reading): number[] {
+  const { facts, input, nodes } = reading;
+  const reduction = reductionIn(reading);
+  const rank = facts.shape(input)?.length;
+  const first = reduction && reducedAxes(reduction, facts)?.[0];
+  if (rank === undefined) return first === undefined ? [] : [first];
+  const flattened = nodes.filter((node) => node.is("Flatten")).map((node) => node.int("axis"));
+  if (flattened.length > 0) return flattened.slice(0, 1);
+  const isReshaped =
+    !reduction || facts.shape(reduction.input(0))?.length !== rank || nodes.some((node) => node.is("Reshape"));
+  const all = Array.from({ length: rank }, (_, i) => -1 - i);
+  return isReshaped || first === undefined ? all : [first - rank];
+}
+
+export const alongOneAxis = (reading: Reading): Completion[] =>
+  axesToTry(reading).map((axis) => () => ({ inputs: reading.inputs, settings: { axis } }));
+
+const MOST_ONES = 2 ** 20;
+
+function onesFor(op: Primitives, data: Value, axis: number): Value {
+  const shape = op.facts.shape(data)?.slice(axis);
+  if (!isStatic(shape) || sizeOf(shape) > MOST_ONES) refuse("unknown-size", "a scale of ones needs a static shape");
+  return op.constant(tensorOf(op.elementOf(data), shape, new Float32Array(sizeOf(shape)).fill(1)));
+}
+
+/** By default the statistics are taken in float32, which would cost float64 its precision. */
+function stashSettings(reading: Reading): Settings {
+  const statistic = reductionIn(reading)?.outputs[0] ?? reading.input;
+  return { stash_type: reading.facts.element(statistic) === "float64" ? "float64" : undefined };
+}
+
+const overTrailingAxes = (reading: Reading, further: Settings): Completion[] =>
+  axesToTry(reading).map((axis) => (op) => ({
+    inputs: reading.inputs.with(1, reading.inputs[1] ?? onesFor(op, reading.input, axis)),
+    settings: { axis, ...reading.settings, ...further },
+  }));
+
+/** Its stash type is that of the mean, which cannot be float64. */
+export const asLayerNormalization = (reading: Reading): Completion[] => overTrailingAxes(reading, {});
+
+export const asRmsNormalization = (reading: Reading): Completion[] => overTrailingAxes(reading, stashSettings(reading));
+
+export function asGroupNormalization(reading: Reading): Completion[] {
+  const { facts, input, inputs, nodes, settings } = reading;
+  const grouped = (nodes.find((node) => node.is("InstanceNormalization")) ?? reductionIn(reading))?.inputs[0];
+  const count = grouped && facts.shape(grouped)?.[1];
+  if (typeof count !== "number" || !nodes.some((node) => node.is("Reshape"))) return [];
+  const vector = (op: Primitives, weight: Value | undefined): Value | undefined =>
+    weight && facts.shape(weight)?.length !== 1 ? op.Reshape(weight, [-1]) : weight;
+  return [
+    (op) => ({
+      inputs: [input, vector(op, inputs[1]), vector(op, inputs[2])],
+      settings: { num_groups: count, ...settings, ...stashSettings(reading) },
+    }),
+  ];
+}
+
+export function overReducedAxes(reading: Reading): Completion[] {
+  const reduction = reductionIn(reading);
+  const axes = reduction && reducedAxes(reduction, reading.facts);
+  return axes ? [() => ({ inputs: reading.inputs, settings: { axes } })] : [];
+}
+
+/** The parameters of the sum inside, as attributes or as an input, whichever the opset wants. */
+export const likeItsSum =
+  (opType: string) =>
+  (reading: Reading): Completion[] => {
+    const { input, facts } = reading;
+    const sum = reductionIn(reading);
+    if (!sum) return [];
+    const [keepdims, skips] = [sum.int("keepdims"), sum.int("noop_with_empty_axes", 0)];
+    const known = integersOf(sum, "axes", facts);
+    const axes = known?.length ? known : undefined;
+    return [
+      (op) => {
+        if (!signatureOf(opType, op.opset)?.attributes.has("axes")) {
+          const settings = { keepdims, noop_with_empty_axes: skips || undefined };
+          return { inputs: [input, sum.inputs[1] ?? (axes && op.ints(axes))], settings };
+        }
+        return { inputs: [input], settings: { axes, keepdims } };
+      },
+    ];
+  };

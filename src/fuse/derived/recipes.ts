@@ -1,0 +1,61 @@
+import {
+  alongOneAxis,
+  asGroupNormalization,
+  asLayerNormalization,
+  asRmsNormalization,
+  likeItsSum,
+  overReducedAxes,
+} from "./completions.ts";
+import type { Recipe } from "./recipe.ts";
+
+const MEANS = ["ReduceMean", "ReduceSum"];
+const CLAMPS = ["Clip", "Min"];
+
+const reduction = (opType: string, signs = ["ReduceSum"]): Recipe => ({
+  opType,
+  signs,
+  variations: [{ settings: { keepdims: 1 } }, { settings: { keepdims: 0 } }],
+  complete: likeItsSum(opType),
+});
+
+/** The operators that are found by their structure. Where two fit the same result, the earlier one wins. */
+export const RECIPES: readonly Recipe[] = [
+  {
+    opType: "LayerNormalization",
+    signs: MEANS,
+    variations: [{}, { without: [2] }, { unit: 1 }, { unit: 1, without: [2] }],
+    complete: asLayerNormalization,
+  },
+  { opType: "GroupNormalization", signs: ["ReduceMean", "InstanceNormalization"], complete: asGroupNormalization },
+  { opType: "MeanVarianceNormalization", signs: ["ReduceMean"], complete: overReducedAxes },
+  { opType: "RMSNormalization", signs: MEANS, variations: [{}, { unit: 1 }], complete: asRmsNormalization },
+  { opType: "Softmax", signs: ["Exp"], complete: alongOneAxis },
+  { opType: "LogSoftmax", signs: ["Log"], complete: alongOneAxis },
+  reduction("ReduceLogSumExp", ["Exp"]),
+  reduction("ReduceLogSum"),
+  reduction("ReduceL2", ["ReduceSum", "ReduceSumSquare"]),
+  reduction("ReduceSumSquare"),
+  reduction("ReduceL1"),
+  { opType: "Mish", signs: ["Softplus", "Log"] },
+  {
+    opType: "Gelu",
+    signs: ["Erf", "Tanh"],
+    variations: [{}, { settings: { approximate: "tanh" } }],
+  },
+  { opType: "HardSwish", signs: ["HardSigmoid", ...CLAMPS] },
+  { opType: "Swish", signs: ["Sigmoid"] },
+  { opType: "Softsign", signs: ["Abs"] },
+  { opType: "Softplus", signs: ["Log", "Where"] },
+  { opType: "Celu", signs: ["Elu", "Exp"] },
+  { opType: "Elu", signs: ["Exp"] },
+  { opType: "Selu", signs: ["Exp", "Elu"] },
+  { opType: "Shrink", signs: ["Where"] },
+  { opType: "ThresholdedRelu", signs: ["Where"] },
+  { opType: "LeakyRelu", signs: ["Where"] },
+  { opType: "PRelu", signs: ["Where"] },
+  { opType: "Clip", signs: ["Where", "Max"], variations: [{}, { without: [1] }, { without: [2] }] },
+  { opType: "HardSigmoid", signs: CLAMPS },
+  { opType: "Relu", signs: ["Max"], takesLoneNode: true },
+  { opType: "GreaterOrEqual", signs: ["Greater"] },
+  { opType: "LessOrEqual", signs: ["Less"] },
+];

@@ -1,0 +1,73 @@
+import type { Attribute } from "../graph/attribute.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import { isFloat } from "../tensor/element-type.ts";
+import { type Tensor, tensorKey } from "../tensor/tensor.ts";
+import { typeText, type ValueType } from "../tensor/value-type.ts";
+import type { Candidate } from "./native.ts";
+import type { Region } from "./region.ts";
+import { MADE_UP_SIZE } from "./view/dims.ts";
+import { uniformNumber } from "./view/operators.ts";
+
+const typeTexts = new WeakMap<ValueType, string>();
+
+function cachedTypeText(type: ValueType | undefined): string {
+  if (!type) return "?";
+  const text = typeTexts.get(type) ?? typeText(type);
+  typeTexts.set(type, text);
+  return text;
+}
+
+function contentsText(tensor: Tensor): string {
+  const number = uniformNumber(tensor);
+  return number === undefined ? tensorKey(tensor) : `${tensor.type}[${tensor.shape}]*${number}`;
+}
+
+function attributeText({ name, kind, value, exact }: Attribute): string {
+  if (kind === "tensor") return `${name}=${contentsText(value.read())}`;
+  return `${name}=${exact ?? (typeof value === "number" ? value : JSON.stringify(value))}`;
+}
+
+/** Sizes that inference made up are told apart by their order alone. */
+function withNumberedSymbols(text: string): string {
+  const symbols: string[] = [];
+  return text.replace(MADE_UP_SIZE, (symbol) => {
+    if (!symbols.includes(symbol)) symbols.push(symbol);
+    return `?${symbols.indexOf(symbol)}`;
+  });
+}
+
+const isPlain = ({ kind }: Attribute): boolean => !/graph|tensors|sparse/.test(kind);
+
+/** Equal for two candidates only if one verdict holds for both. Undefined if that is not worth telling. */
+export function fingerprintOf(candidate: Candidate, region: Region, facts: Facts): string | undefined {
+  const values: Value[] = [];
+  const idOf = (value: Value | undefined): number => {
+    const id = value ? values.indexOf(value) : -1;
+    return value && id < 0 ? values.push(value) - 1 : id;
+  };
+  let text = `${candidate.opset} ${region.nodes[0].opset}`;
+  const addNode = (node: Node): void => {
+    text += `;${node.opType}`;
+    for (const output of node.outputs) text += ` ${idOf(output)}`;
+    text += " <";
+    for (const input of node.inputs) text += ` ${idOf(input)}`;
+    for (const attribute of node.attributes) text += ` ${attributeText(attribute)}`;
+  };
+  for (const nodes of [region.nodes, candidate.fragment.nodes]) {
+    if (!nodes.every(({ attributes }) => attributes.every(isPlain))) return undefined;
+    nodes.forEach(addNode);
+  }
+  for (const output of region.outputs) text += `;${idOf(output)} ${output && cachedTypeText(facts.type(output))}`;
+  for (const value of region.constants) text += `;${idOf(value)} ${contentsText(facts.constant(value) as Tensor)}`;
+  for (const value of region.formSources) text += `;${idOf(value)} ${cachedTypeText(facts.type(value))}`;
+  for (const value of candidate.leaves) {
+    const constant = facts.constant(value);
+    // Weights do not take part in the verdict, unless they are all one number.
+    const isWeight = constant && isFloat(constant.type) && uniformNumber(constant) === undefined;
+    const contents = constant && !isWeight ? contentsText(constant) : (facts.dims(value) ?? "");
+    text += `;${idOf(value)} ${cachedTypeText(facts.type(value))} ${contents}`;
+  }
+  return text.includes("?") ? withNumberedSymbols(text) : text;
+}

@@ -1,0 +1,154 @@
+import type { Definition } from "../functions/definition.ts";
+import { BUILDING_BLOCKS, definitionOf } from "../functions/index.ts";
+import { type Graph, graphsOf } from "../graph/graph.ts";
+import { importedVersion, type Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { applyPatch } from "../graph/patch.ts";
+import type { Value } from "../graph/value.ts";
+import type { Inference } from "../infer/inference.ts";
+import type { Verification } from "../verify/tally.ts";
+import { type AssessmentOptions, Assessor } from "./assessor.ts";
+import { FINDERS } from "./finders.ts";
+import { unlessRefused } from "./forms.ts";
+import { earlyUsersOf, moveBehind, withFurtherOutputs } from "./further-outputs.ts";
+import { Candidate, operatorFrom } from "./native.ts";
+import { NearMisses, type Obstacle } from "./near-misses.ts";
+import type { Finder, Proposal, Proposer } from "./proposal.ts";
+import { Region } from "./region.ts";
+import { innermost, standardName } from "./view/operators.ts";
+
+export interface FuserOptions extends AssessmentOptions {
+  readonly isSelected: (opType: string) => boolean;
+}
+
+interface Search {
+  readonly definition: Definition;
+  readonly proposer: Proposer;
+}
+
+/** Whether a body may hold the operator, so that fusing it can complete a larger match. */
+const isIngredient = (opType: string): boolean => BUILDING_BLOCKS.has(opType) || opType === "NegativeLogLikelihoodLoss";
+
+/** Replaces the spelled-out function operators of a model by native nodes. */
+export class Fuser {
+  /** Of the last pass. */
+  nearMisses = new NearMisses();
+  private readonly made: Node[] = [];
+  private readonly searches = new Map<Finder, Search>();
+  private readonly assessor: Assessor;
+  private readonly model: Model;
+  private readonly facts: Inference;
+  private readonly options: FuserOptions;
+
+  constructor(model: Model, facts: Inference, options: FuserOptions) {
+    this.model = model;
+    this.facts = facts;
+    this.options = options;
+    this.assessor = new Assessor(model, facts, options);
+  }
+
+  get verification(): Verification {
+    return this.assessor.verification;
+  }
+
+  /** The new native nodes, without those that a larger fusion took in again. */
+  get fused(): Node[] {
+    return this.made.filter((node) => node.graph);
+  }
+
+  run(): void {
+    for (let isDone = false; !isDone; ) {
+      const before = this.made.length;
+      const searches = this.searchesByRoot();
+      this.nearMisses = new NearMisses();
+      for (const body of this.model.bodies()) for (const graph of graphsOf(body)) this.fuseIn(graph, searches);
+      isDone = !this.made.slice(before).some(({ opType }) => isIngredient(opType));
+    }
+  }
+
+  private searchesByRoot(): Map<string, Search[]> {
+    const present = new Set<string>();
+    this.model.forEachNode((node) => present.add(node.opType));
+    const byRoot = new Map<string, Search[]>();
+    for (const finder of FINDERS) {
+      if (!finder.signs.some((sign) => present.has(sign)) || !this.options.isSelected(finder.opType)) continue;
+      const definition = definitionOf(finder.opType) as Definition;
+      const search = this.searches.get(finder) ?? { definition, proposer: finder.proposer(this.facts) };
+      this.searches.set(finder, search);
+      for (const root of search.proposer.roots) byRoot.set(root, [...(byRoot.get(root) ?? []), search]);
+    }
+    return byRoot;
+  }
+
+  /** Last to first, so that the largest match comes first. */
+  private fuseIn(graph: Graph, searches: ReadonlyMap<string, readonly Search[]>): void {
+    if (searches.size === 0) return;
+    for (const node of graph.nodes().reverse()) {
+      const output = node.graph && node.outputs.find((value) => value?.useCount);
+      const core = output && innermost(output).producer;
+      const fitting = core?.graph === graph ? searches.get(standardName(core)) : undefined;
+      if (!fitting || !output || !core) continue;
+      for (const search of fitting) if (unlessRefused(() => this.search(search, output, core))) break;
+    }
+  }
+
+  private search(search: Search, output: Value, core: Node): boolean {
+    for (const proposal of search.proposer.propose(output, core))
+      if (unlessRefused(() => this.attempt(search, proposal))) return true;
+    return false;
+  }
+
+  private attempt(search: Search, proposal: Proposal): boolean {
+    const { facts } = this;
+    const { definition, proposer } = search;
+    const root = proposal.outputs[0]?.producer as Node;
+    const { domain, opType } = definition;
+    const operator = operatorFrom(definition, domain ? importedVersion(this.model.imports, domain) : root.opset);
+    // An operator of another domain would need an import that the model may not have.
+    if (domain && operator.opset !== importedVersion(this.model.imports, domain)) return false;
+    const candidate = new Candidate(proposal, operator, domain ? root.opset : operator.opset, facts);
+    const region = new Region(proposal.outputs, candidate.leaves, facts);
+    const miss = (obstacle: Obstacle | undefined): false => {
+      if (obstacle) this.nearMisses.add(proposal.anchor, { opType, root, obstacle }, region.nodes);
+      return false;
+    };
+    if (region.stray) return miss(overridable(region.stray));
+
+    const assessment = this.assessor.assess(candidate, region);
+    if (!assessment.form) return miss(assessment.obstacle);
+    const { removed, needed } = region.removal(facts);
+    if (isTrivial(region.workingNodes(facts), removed, proposer)) return false;
+    if (needed) {
+      const hasFurther = (operator.signature?.maxOutputs ?? 1) > 1;
+      const outputs = hasFurther ? withFurtherOutputs(candidate, region, facts) : undefined;
+      if (outputs?.some((output, i) => output !== proposal.outputs[i]))
+        return this.attempt(search, { ...proposal, outputs });
+      return miss({ code: "value-needed", reason: `"${needed.name}" is needed elsewhere` });
+    }
+    const earlyUsers = proposal.outputs.length > 1 ? earlyUsersOf(proposal.outputs, root) : [];
+    if (earlyUsers.some((user) => user.outputs.some((output) => output && candidate.leaves.has(output))))
+      return miss({ code: "value-needed", reason: "one of its inputs is computed from one of its outputs" });
+    if (!assessment.obstacle) this.assessor.verify(candidate, region, assessment);
+    if (assessment.obstacle) return miss(assessment.obstacle);
+
+    const added = applyPatch(this.model, { at: root, replaces: proposal.outputs, fragment: candidate.fragment });
+    moveBehind(earlyUsers, added[added.length - 1]);
+    this.made.push(added[candidate.fragment.nodes.indexOf(candidate.node)]);
+    return true;
+  }
+}
+
+/** One node gains nothing by becoming another. */
+function isTrivial(working: readonly Node[], removed: ReadonlySet<Node>, { takesLoneNode }: Proposer): boolean {
+  if (working.length !== 1) return working.length === 0;
+  return !takesLoneNode || removed.size === 1 || definitionOf(working[0].opType) !== undefined;
+}
+
+function overridable(value: Value): Obstacle | undefined {
+  if (!value.initializer || !value.isInput) return undefined;
+  return {
+    code: "near-miss",
+    reason: `"${value.name}" is a graph input, so a caller may override its value`,
+    help: "remove it from the graph's inputs",
+  };
+}

@@ -1,0 +1,54 @@
+import type { Body } from "../functions/definition.ts";
+import type { Settings } from "../graph/builder.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Node, Ports } from "../graph/node.ts";
+import type { Primitives } from "../graph/primitives.ts";
+import type { Value } from "../graph/value.ts";
+
+// Fusing has two halves. A proposer guesses, and may guess wrong: it names a native node that might compute what some
+// values of the model hold. The fuser then spells that node out in each form of its operator, on the model's own
+// inputs, and accepts it only if one form equals the model's nodes in the exact view (view/exact-view.ts). Types,
+// shapes, values that are still needed, further outputs, the opset, the target and verification are its concern too.
+// So a proposer checks only enough to be quick, and yields every guess that it cannot rule out, the largest first.
+
+export interface Operands {
+  readonly inputs: Ports;
+  readonly settings?: Settings;
+}
+
+export interface Proposal {
+  /** The values of the model that the node's outputs replace, by position. Those that are left out are searched for. */
+  readonly outputs: Ports;
+  /** A node at the heart of the match, which all guesses about the same nodes share. A near miss is told once for it. */
+  readonly anchor: Node;
+  /**
+   * The match ends at the model's values that this reads. It may add nodes that adapt them, and may `refuse`. It is
+   * called several times, with `op` at the opset that the node needs.
+   */
+  operands(op: Primitives): Operands;
+  /** Adapts the first output, where the model has it in another layout. */
+  finish?(op: Primitives, result: Value): Value;
+  /** Tried after the definition's bodies and the spellings in functions/spellings/. Each must equal the operator. */
+  readonly forms?: readonly Body[];
+}
+
+export interface Proposer {
+  /** The operators that may compute the first output, behind any carriers (Identity, casts and reshapes). */
+  readonly roots: readonly string[];
+  /** Whether a match may be one working node with its constant. */
+  readonly takesLoneNode?: boolean;
+  /**
+   * `output` is a value in use, and `core` the node behind its carriers. Values come last to first, so a larger match
+   * is tried before one inside it. Look backwards only, and a bounded way: this runs for every such node. An
+   * OnnxFnError ends the guesses.
+   */
+  propose(output: Value, core: Node): Iterable<Proposal>;
+}
+
+/** How to find one function operator. */
+export interface Finder {
+  readonly opType: string;
+  /** Every spelling has one of these operators. The proposer is only made for a model that has one. */
+  readonly signs: readonly string[];
+  proposer(facts: Facts): Proposer;
+}

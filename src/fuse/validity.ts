@@ -1,0 +1,112 @@
+import type { Facts } from "../graph/facts.ts";
+import type { Node, Ports } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import type { Inference } from "../infer/inference.ts";
+import { type Parameter, parameterAt } from "../schema/signature.ts";
+import { constraintName, typeText } from "../tensor/value-type.ts";
+import type { Candidate } from "./native.ts";
+import type { Region } from "./region.ts";
+import { broadcastsInto, fromFront, sameDim } from "./view/dims.ts";
+
+// Why a native node may not stand where its body does. Each function gives the reason, or undefined if there is none.
+
+/** Whether the nodes that read a value of unknown type admit no type that the parameter lacks. */
+function isImplied(value: Value, parameter: Parameter, region: Region): boolean {
+  return region.nodes.some((node) =>
+    node.inputs.some((input, i) => {
+      const types = input === value ? parameterAt(node.signature?.inputs ?? [], i)?.types : undefined;
+      return types !== undefined && [...types].every((type) => parameter.types.has(type));
+    }),
+  );
+}
+
+function typeFault({ node, proposal }: Candidate, region: Region, facts: Facts): string | undefined {
+  const bound = new Map<string, string>();
+  const untyped: [Value, Parameter][] = [];
+  const sides: [Ports, readonly Parameter[]][] = [
+    [node.inputs, node.signature?.inputs ?? []],
+    [proposal.finish ? [] : proposal.outputs, node.signature?.outputs ?? []],
+  ];
+  for (const [values, parameters] of sides) {
+    for (const [i, value] of values.entries()) {
+      const parameter = parameterAt(parameters, i);
+      if (!value) continue;
+      if (!parameter) return `it has fewer inputs or outputs at opset ${node.opset}`;
+      const type = constraintName(facts.type(value));
+      if (!type && values === node.inputs) untyped.push([value, parameter]);
+      if (!type) continue;
+      if (!parameter.types.has(type)) return `its ${parameter.name} cannot be ${type} at opset ${node.opset}`;
+      const other = bound.get(parameter.typeVariable) ?? type;
+      if (other !== type && parameter.arity !== "mixed") return `it cannot mix ${other} and ${type}`;
+      bound.set(parameter.typeVariable, type);
+    }
+  }
+  const open = untyped.find(
+    ([value, parameter]) => !bound.has(parameter.typeVariable) && !isImplied(value, parameter, region),
+  );
+  return open && `the type of its ${open[1].name} is unknown`;
+}
+
+type Fit = (node: Node, operand: Value, facts: Facts) => boolean;
+
+const spreadsOverData: Fit = (node, operand, facts) => broadcastsInto(facts.shape(operand), facts.shape(node.input(0)));
+
+/** The standard lets a scale vary along the other axes too, but runtimes do not, and a residual is no bias. */
+const spreadsOverNormalizedAxes: Fit = (node, operand, facts) => {
+  const shape = facts.shape(node.input(0));
+  return broadcastsInto(
+    facts.shape(operand),
+    shape?.map((dim, axis) => (axis < fromFront(node.int("axis"), shape.length) ? 1 : dim)),
+  );
+};
+
+const isScalar: Fit = (_, operand, facts) => facts.shape(operand)?.length === 0;
+
+const isPerChannel: Fit = (node, operand, facts) =>
+  facts.shape(operand)?.length === 1 && sameDim(facts.shape(operand)?.[0], facts.shape(node.input(0))?.[1]);
+
+/** What an operator asks of the shapes of its further inputs, where its body would take any that broadcast. */
+const FITS: Readonly<Record<string, Fit | undefined>> = {
+  Clip: isScalar,
+  GroupNormalization: isPerChannel,
+  LayerNormalization: spreadsOverNormalizedAxes,
+  PRelu: spreadsOverData,
+  RMSNormalization: spreadsOverNormalizedAxes,
+  Range: (node, operand, facts) => isScalar(node, operand, facts) && isScalar(node, node.input(0), facts),
+};
+
+function operandFault(node: Node, facts: Facts): string | undefined {
+  const fits = FITS[node.opType];
+  const index = node.inputs.findIndex((operand, i) => i > 0 && operand && fits && !fits(node, operand, facts));
+  if (index < 0) return undefined;
+  const [data, operand] = [0, index].map((i) => typeText(facts.type(node.input(i))));
+  return `a ${node.signature?.inputs[index].name} of ${operand} does not fit data of ${data}`;
+}
+
+function resultFault({ fragment, proposal }: Candidate, facts: Facts): string | undefined {
+  for (const [i, old] of proposal.outputs.entries()) {
+    const result = fragment.outputs[i];
+    if (!old || !result) continue;
+    const [before, after] = [facts.shape(old), facts.shape(result)];
+    const differs = (a: unknown, b: unknown): boolean => a !== undefined && b !== undefined && a !== b;
+    const sizeAt = (dims: typeof before, axis: number): unknown =>
+      typeof dims?.[axis] === "number" ? dims[axis] : undefined;
+    if (
+      differs(facts.element(old), facts.element(result)) ||
+      differs(before?.length, after?.length) ||
+      before?.some((_, axis) => differs(sizeAt(before, axis), sizeAt(after, axis)))
+    ) {
+      return `it would yield ${typeText(facts.type(result))}, not ${typeText(facts.type(old))}`;
+    }
+  }
+  return undefined;
+}
+
+export function invalidityOf(candidate: Candidate, region: Region, facts: Inference): string | undefined {
+  return (
+    typeFault(candidate, region, facts) ??
+    operandFault(candidate.node, facts) ??
+    resultFault(candidate, facts) ??
+    candidate.fragment.nodes.flatMap((node) => facts.contradictions(node))[0]?.message
+  );
+}

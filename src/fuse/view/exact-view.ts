@@ -1,0 +1,205 @@
+import type { Facts } from "../../graph/facts.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Value } from "../../graph/value.ts";
+import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
+import { sizeOf } from "../../tensor/tensor.ts";
+import { isStatic } from "../../tensor/value-type.ts";
+import { linearly, powered, reshaped, scaled } from "./algebra.ts";
+import { exactly, storedAmount } from "./amount.ts";
+import { broadcastsInto, type Dims, sameDims, sameLayout, symbolsIn } from "./dims.ts";
+import { constantOf, innermost, standardName, uniformNumber } from "./operators.ts";
+import { floatsOf, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
+import { atomTerm, callTerm, numberTerm, scaledAtom, type Term } from "./term.ts";
+import { View } from "./view.ts";
+
+/** Casts among these change the precision alone, which is checked apart from the structure. */
+export const isWorkingFloat = (type: ElementType | undefined): type is ElementType =>
+  type !== undefined && isFloat(type) && bitsOf(type) >= 16;
+
+/** The view in which equal terms compute equal values: it keeps every shape, axis and constant that matters. */
+export class ExactView extends View {
+  private readonly leaves: ReadonlySet<Value>;
+  /** The made-up sizes that both sides know. Any other is made anew for each node, and so equals nothing. */
+  private readonly symbols: ReadonlySet<string>;
+
+  constructor(facts: Facts, leaves: ReadonlySet<Value>) {
+    super(facts);
+    this.leaves = leaves;
+    this.symbols = new Set([...leaves].flatMap((leaf) => symbolsIn(`${facts.shape(leaf)} ${facts.dims(leaf)}`)));
+  }
+
+  same(a: Value, b: Value): boolean {
+    return this.equality.terms(this.termOf(a), this.termOf(b));
+  }
+
+  protected leafOf(value: Value): Term | undefined {
+    const tensor = constantOf(value, this.facts);
+    if (tensor) return atomTerm({ kind: "leaf", value, tensor });
+    const entries = this.shared(this.facts.dims(value));
+    // The rank tells a scalar from a vector of one.
+    const dims = entries && [this.facts.shape(value)?.length, ...entries];
+    if (sameDims(dims, dims)) return atomTerm({ kind: "leaf", value, dims });
+    return this.leaves.has(value) || !value.producer?.signature ? atomTerm({ kind: "leaf", value }) : undefined;
+  }
+
+  /** A constant is a plain number if its elements are all the same and its shape adds nothing to the result's. */
+  protected operandOf(value: Value, node: Node): Term {
+    const tensor = constantOf(value, this.facts);
+    const number = uniformNumber(tensor);
+    if (!tensor || number === undefined) return this.termOf(value);
+    const absorbs = (other: Value | undefined): boolean =>
+      other !== undefined &&
+      uniformNumber(constantOf(other, this.facts)) === undefined &&
+      broadcastsInto(tensor.shape, this.facts.shape(other));
+    const isPlain = tensor.shape.length === 0 || node.inputs.some(absorbs);
+    return isPlain ? numberTerm(storedAmount(number, tensor.type)) : this.termOf(value);
+  }
+
+  protected resultOf(value: Value, node: Node): Term {
+    return this.simplified(value, node) ?? this.generic(value, node);
+  }
+
+  /** Undefined where too little is known for anything but the node as it is written. */
+  private simplified(value: Value, node: Node): Term | undefined {
+    const { facts } = this;
+    const opType = standardName(node);
+    const data = node.inputs[0];
+    if (!data) return undefined;
+    const [from, to] = [facts.shape(data), facts.shape(value)];
+    switch (opType) {
+      case "Identity":
+        return this.termOf(data);
+      case "Cast":
+      case "CastLike":
+        return this.cast(data, facts.element(value));
+      case "Expand":
+        return sameDims(from, to) ? this.termOf(data) : undefined;
+      case "Reshape":
+      case "Flatten":
+      case "Squeeze":
+      case "Unsqueeze":
+        return sameLayout(from, to) ? this.termOf(data) : this.reshaped(this.termOf(data), from, to);
+      case "Slice": {
+        const ranges = slicedRanges(node, from, facts);
+        if (ranges === undefined) return undefined;
+        return ranges ? callTerm(opType, [this.termOf(data)], ranges) : this.termOf(data);
+      }
+      case "Concat": {
+        const parts = node.inputs.filter((part) => part && facts.shape(part)?.at(node.int("axis")) !== 0);
+        return parts.length === 1 ? parts[0] && this.termOf(parts[0]) : undefined;
+      }
+      case "Transpose":
+        return this.transposed(this.termOf(data), node.ints("perm") ?? (from && [...from.keys()].reverse()));
+      case "MatMul":
+        return linearly(this.termOf(data), (left) =>
+          linearly(this.termOf(node.input(1)), (right) => callTerm(opType, [left, right])),
+        );
+      case "InstanceNormalization":
+      case "BatchNormalization":
+        return this.channelwise(node);
+      case "If": {
+        const condition = uniformNumber(facts.constant(data));
+        if (condition === undefined) return undefined;
+        const branch = node.require("graph", condition ? "then_branch" : "else_branch");
+        const result = branch.outputs[node.outputs.indexOf(value)];
+        return result && this.termOf(result);
+      }
+      default:
+        return opType.startsWith("Reduce") ? this.reduced(value, node) : undefined;
+    }
+  }
+
+  private shared(dims: Dims | undefined): Dims | undefined {
+    const isShared = (name: string): boolean => symbolsIn(name).every((symbol) => this.symbols.has(symbol));
+    return dims?.map((dim) => (typeof dim === "string" && !isShared(dim) ? undefined : dim));
+  }
+
+  private reshaped(term: Term, from: Dims | undefined, to: Dims | undefined): Term | undefined {
+    const layout = this.shared(to);
+    return layout && sameLayout(layout, layout) ? reshaped(term, from, layout) : undefined;
+  }
+
+  private cast(data: Value, to: ElementType | undefined): Term | undefined {
+    const from = this.facts.element(data);
+    if (!to) return undefined;
+    if (from === to || (isWorkingFloat(from) && isWorkingFloat(to))) return this.termOf(data);
+    // The attributes of a Cast matter for the narrowest floats alone.
+    return isFloat(to) && !isWorkingFloat(to) ? undefined : callTerm("Cast", [this.termOf(data)], to);
+  }
+
+  private transposed(term: Term, perm: readonly number[] | undefined): Term | undefined {
+    if (!perm) return undefined;
+    if (perm.every((axis, i) => axis === i)) return term;
+    return linearly(term, (operand) => {
+      const inner = scaledAtom(operand);
+      const source = inner?.kind === "call" && inner.opType === "Transpose" ? inner.operands[0] : undefined;
+      const earlier = inner?.kind === "call" ? inner.settings.split(",").map(Number) : [];
+      if (!source || earlier.length !== perm.length) return callTerm("Transpose", [operand], perm.join());
+      const composed = perm.map((axis) => earlier[axis]);
+      return this.transposed(source, composed) as Term;
+    });
+  }
+
+  /** A mean is a multiple of a sum, and dropping the reduced axes is a change of shape. */
+  private reduced(value: Value, node: Node): Term | undefined {
+    const shape = this.facts.shape(node.input(0));
+    const axes = reducedAxes(node, this.facts);
+    const data = this.termOf(node.input(0));
+    const opType = standardName(node);
+    const isPlain = ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"].includes(opType);
+    if (!axes || axes.length === 0) return axes && isPlain ? data : undefined;
+    const sizes = shape && axes.map((axis) => shape[axis]);
+    const sum = (term: Term): Term => linearly(term, (operand) => callTerm("ReduceSum", [operand], axes.join()));
+    let kept: Term;
+    if (opType === "ReduceSum") kept = sum(data);
+    else if (opType === "ReduceSumSquare") kept = sum(powered(data, 2));
+    else if (
+      opType === "ReduceMean" &&
+      isStatic(sizes) &&
+      sizeOf(sizes) > 0 &&
+      isWorkingFloat(this.facts.element(value))
+    )
+      kept = scaled(sum(data), exactly(1 / sizeOf(sizes)));
+    else kept = callTerm(opType, [data], axes.join());
+    if (node.int("keepdims")) return kept;
+    const to = shape?.filter((_, axis) => !axes.includes(axis));
+    const from = shape?.map((dim, axis) => (axes.includes(axis) ? 1 : dim));
+    return this.reshaped(kept, from, to) ?? callTerm("Squeeze", [kept], axes.join());
+  }
+
+  /** These fix the shape of their parameters, so a filled vector is just its number. */
+  private channelwise(node: Node): Term | undefined {
+    if (node.outputs.length > 1 || node.int("training_mode", 0) || !node.int("spatial", 1)) return undefined;
+    const operands = node.inputs.map((input) => {
+      const tensor = input && (this.facts.constant(input) ?? this.facts.constant(innermost(input)));
+      const number = uniformNumber(tensor);
+      if (number === 0 || number === 1) return numberTerm(exactly(number));
+      return input && this.termOf(input);
+    });
+    return callTerm(node.opType, [...operands, ...floatsOf(node)]);
+  }
+
+  private generic(value: Value, node: Node): Term {
+    const { opType, outputs, opset } = node;
+    // Before opset 13 the Softmax family is another function on all but the last axis.
+    const isFlattening = opset < 13 && ["Softmax", "LogSoftmax", "Hardmax"].includes(opType) && !this.isLastAxis(node);
+    const inputs = node.is("CastLike") ? node.inputs.slice(0, 1) : node.inputs;
+    const given = inputs.slice(0, inputs.findLastIndex((input) => input !== undefined) + 1);
+    const output = outputs.length > 1 ? ` #${outputs.indexOf(value)}/${outputs.length}` : "";
+    return atomTerm({
+      kind: "call",
+      opType: isFlattening ? `${opType}-1` : opType,
+      operands: [...given.map((input) => input && this.termOf(input)), ...floatsOf(node)],
+      settings: settingsText(node, this.facts) + output,
+      subgraphs: node.attributes
+        .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+        .flatMap((attribute) => (attribute.kind === "graph" ? [attribute.value] : []))
+        .map((graph) => ({ inputs: graph.inputs, outputs: graph.outputs.map((result) => this.termOf(result)) })),
+    });
+  }
+
+  private isLastAxis(node: Node): boolean {
+    const axis = node.int("axis");
+    return axis === -1 || axis + 1 === this.facts.shape(node.input(0))?.length;
+  }
+}

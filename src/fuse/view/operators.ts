@@ -1,0 +1,65 @@
+import type { Facts } from "../../graph/facts.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Value } from "../../graph/value.ts";
+import type { Tensor } from "../../tensor/tensor.ts";
+
+/** Operators that pass their first input's elements on, in another type or shape. */
+export const CARRIERS: readonly string[] = [
+  "Identity",
+  "Cast",
+  "CastLike",
+  "Reshape",
+  "Flatten",
+  "Squeeze",
+  "Unsqueeze",
+  "Expand",
+];
+
+export const SUMS: readonly string[] = ["Add", "Sub", "Sum"];
+export const PRODUCTS: readonly string[] = ["Mul", "Div", "Neg", "Reciprocal", "Pow", "Sqrt"];
+export const CLAMPS: readonly string[] = ["Min", "Max", "Clip", "Relu"];
+
+/** The operator's name, or "" unless it is a standard one. */
+export const standardName = (node: Node | undefined): string => node?.operator.signature?.opType ?? "";
+
+export const isCarrier = (node: Node | undefined): boolean => CARRIERS.includes(standardName(node));
+
+/** Longer chains of carriers are not followed, which keeps a pass linear. */
+const LONGEST_CHAIN = 8;
+
+/** The value, and each one that it merely carries, innermost last. */
+export function carried(value: Value): Value[] {
+  const chain = [value];
+  for (let node = value.producer; node?.inputs[0] && isCarrier(node) && chain.length <= LONGEST_CHAIN; ) {
+    chain.push(node.inputs[0]);
+    node = node.inputs[0].producer;
+  }
+  return chain;
+}
+
+export function innermost(value: Value): Value {
+  return isCarrier(value.producer) ? (carried(value).at(-1) ?? value) : value;
+}
+
+/** The node that computes a value behind any carriers, if it is that operator. */
+export function producerOf(value: Value | undefined, opType: string): Node | undefined {
+  const producer = value && innermost(value).producer;
+  return producer?.is(opType) ? producer : undefined;
+}
+
+/** The number that every element of a tensor is. */
+export function uniformNumber(tensor: Tensor | undefined): number | undefined {
+  if (!tensor || tensor.type === "string" || tensor.data.length === 0) return undefined;
+  const { data } = tensor;
+  for (let i = 1; i < data.length; i++) if (data[i] !== data[0]) return undefined;
+  const number = Number(data[0]);
+  return typeof data[0] === "bigint" && !Number.isSafeInteger(number) ? undefined : number;
+}
+
+/** A constant, also behind a CastLike to a type that is not known. */
+export function constantOf(value: Value, facts: Facts): Tensor | undefined {
+  const constant = facts.constant(value);
+  if (constant) return constant;
+  const source = value.producer?.is("CastLike") ? value.producer.inputs[0] : undefined;
+  return source && facts.element(value) === undefined ? facts.constant(source) : undefined;
+}
