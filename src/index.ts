@@ -1,6 +1,7 @@
 import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
 
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
+export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";
 export type { LoadOptions, OnnxModel } from "./api/model.ts";
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";

@@ -1,9 +1,10 @@
 import { Command } from "commander";
 import { VERSION } from "../version.ts";
 import { addExpand } from "./commands/expand.ts";
+import { addFuse } from "./commands/fuse.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand];
+const COMMANDS = [addExpand, addFuse];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

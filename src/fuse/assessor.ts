@@ -1,11 +1,12 @@
 import { definitionOf } from "../functions/index.ts";
 import type { Fragment } from "../graph/builder.ts";
-import type { Model } from "../graph/model.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Inference } from "../infer/inference.ts";
+import type { Rewriter } from "../rewrite/rewriter.ts";
+import type { Sample } from "../rewrite/rule.ts";
 import type { Target } from "../targets/index.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
-import { noVerification, tally, type Verification } from "../verify/tally.ts";
+import { tally } from "../verify/tally.ts";
 import { computesSame, narrowerType, spelledForms } from "./confirm.ts";
 import { differenceOf } from "./explain.ts";
 import { fingerprintOf } from "./fingerprint.ts";
@@ -27,20 +28,20 @@ export interface Assessment {
   readonly form?: Spelled["form"];
   /** Without a form and an obstacle, the nodes are too unlike the operator to be worth a word. */
   obstacle?: Obstacle;
-  isVerified?: boolean;
+  /** The first candidate that was accepted. */
+  sample?: Sample;
 }
 
 /** Decides, once for each distinct candidate, whether the native node may replace the model's nodes. */
 export class Assessor {
-  readonly verification: Verification = noVerification();
   private readonly assessments = new Map<string | undefined, Assessment>();
-  private readonly model: Model;
+  private readonly rewriter: Rewriter;
   private readonly facts: Inference;
   private readonly options: AssessmentOptions;
 
-  constructor(model: Model, facts: Inference, options: AssessmentOptions) {
-    this.model = model;
-    this.facts = facts;
+  constructor(rewriter: Rewriter, options: AssessmentOptions) {
+    this.rewriter = rewriter;
+    this.facts = rewriter.facts;
     this.options = options;
   }
 
@@ -51,19 +52,21 @@ export class Assessor {
     return assessment;
   }
 
-  /** Evaluates a candidate that nothing else stands against. A failure becomes the assessment's obstacle. */
+  /** Evaluates the first candidate that nothing else stands against. The assessment gets a sample or an obstacle. */
   verify(candidate: Candidate, region: Region, assessment: Assessment): void {
+    if (assessment.sample || assessment.obstacle) return;
     const { verify } = this.options;
-    if (assessment.isVerified) return;
-    assessment.isVerified = true;
-    if (!verify && !this.mayDeviate(candidate, assessment)) return;
-    const [before, after] = [region.fragment(candidate.opset), candidate.fragment];
-    const verdict = verifyRewrite({ before, after, facts: this.facts, model: this.model });
-    if (verify) tally(this.verification, verdict);
-    if (verdict.outcome === "different") assessment.obstacle = { code: "fusion-differs", reason: verdict.reason };
-    else if (verdict.outcome === "undecided" && verify) {
+    const { facts, model, verification, samples } = this.rewriter;
+    const rewrite = { before: region.fragment(candidate.opset), after: candidate.fragment, facts, model };
+    const verdict = verify || this.mayDeviate(candidate, assessment) ? verifyRewrite(rewrite) : undefined;
+    if (verdict?.outcome === "different") assessment.obstacle = { code: "fusion-differs", reason: verdict.reason };
+    else if (verdict?.outcome === "undecided" && verify) {
       const reason = `it could not be verified: ${verdict.reason}`;
       assessment.obstacle = { code: "fusion-unverified", reason, help: "--no-verify fuses it on its structure alone" };
+    } else {
+      if (verdict) tally(verification, verdict);
+      assessment.sample = { ...rewrite, name: `fuse ${candidate.operator.opType}`, verdict, count: 0 };
+      samples.push(assessment.sample);
     }
   }
 

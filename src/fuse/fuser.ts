@@ -6,7 +6,7 @@ import type { Node } from "../graph/node.ts";
 import { applyPatch } from "../graph/patch.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
-import type { Verification } from "../verify/tally.ts";
+import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
 import { FINDERS } from "./finders.ts";
 import { unlessRefused } from "./forms.ts";
@@ -40,20 +40,18 @@ export class Fuser {
   private readonly facts: Inference;
   private readonly options: FuserOptions;
 
-  constructor(model: Model, facts: Inference, options: FuserOptions) {
-    this.model = model;
-    this.facts = facts;
+  constructor(rewriter: Rewriter, options: FuserOptions) {
+    this.model = rewriter.model;
+    this.facts = rewriter.facts;
     this.options = options;
-    this.assessor = new Assessor(model, facts, options);
+    this.assessor = new Assessor(rewriter, options);
   }
 
-  get verification(): Verification {
-    return this.assessor.verification;
-  }
-
-  /** The new native nodes, without those that a larger fusion took in again. */
-  get fused(): Node[] {
-    return this.made.filter((node) => node.graph);
+  /** The new native nodes by operator, without those that a larger fusion took in again. */
+  counts(): { operator: string; count: number }[] {
+    const counts = new Map<string, number>();
+    for (const { graph, opType } of this.made) if (graph) counts.set(opType, (counts.get(opType) ?? 0) + 1);
+    return [...counts.keys()].sort().map((operator) => ({ operator, count: counts.get(operator) ?? 0 }));
   }
 
   run(): void {
@@ -128,8 +126,9 @@ export class Fuser {
     const earlyUsers = proposal.outputs.length > 1 ? earlyUsersOf(proposal.outputs, root) : [];
     if (earlyUsers.some((user) => user.outputs.some((output) => output && candidate.leaves.has(output))))
       return miss({ code: "value-needed", reason: "one of its inputs is computed from one of its outputs" });
-    if (!assessment.obstacle) this.assessor.verify(candidate, region, assessment);
-    if (assessment.obstacle) return miss(assessment.obstacle);
+    this.assessor.verify(candidate, region, assessment);
+    if (!assessment.sample) return miss(assessment.obstacle);
+    assessment.sample.count++;
 
     const added = applyPatch(this.model, { at: root, replaces: proposal.outputs, fragment: candidate.fragment });
     moveBehind(earlyUsers, added[added.length - 1]);

@@ -24,7 +24,7 @@ export interface Obstacle {
 
 /** What would be fused at a higher opset. */
 export interface Prospect {
-  readonly opType: string;
+  readonly operator: string;
   readonly opset: number;
   readonly count: number;
 }
@@ -71,9 +71,9 @@ export class NearMisses {
     const prospects = new Map<string, Prospect>();
     for (const [, { opType, obstacle }] of this.remaining()) {
       const count = (prospects.get(opType)?.count ?? 0) + 1;
-      if (obstacle.opset) prospects.set(opType, { opType, opset: obstacle.opset, count });
+      if (obstacle.opset) prospects.set(opType, { operator: opType, opset: obstacle.opset, count });
     }
-    return [...prospects.values()].sort((a, b) => a.opset - b.opset || (a.opType < b.opType ? -1 : 1));
+    return [...prospects.values()].sort((a, b) => a.opset - b.opset || (a.operator < b.operator ? -1 : 1));
   }
 
   /** In the order of the graph, without those that another fusion or a better explanation has overtaken. */

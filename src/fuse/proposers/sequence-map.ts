@@ -4,7 +4,7 @@ import { capturesOf } from "../../graph/graph.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import type { ValueType } from "../../tensor/value-type.ts";
+import { tensorType, type ValueType } from "../../tensor/value-type.ts";
 import type { Finder, Operands } from "../proposal.ts";
 import { producerOf } from "../view/operators.ts";
 
@@ -30,7 +30,7 @@ function mappedOperands(op: Primitives, loop: Node, sequence: Value, facts: Fact
     }
     return results.map((result) => copier.twinOf(result) ?? result);
   };
-  const resultTypes = results.map((result) => facts.type(result));
+  const resultTypes = results.map((result) => facts.type(result) ?? tensorType(op.elementOf(result)));
   return { inputs, settings: { body: op.subgraph("body", inputs.map(typeInBody), fill, resultTypes) } };
 }
 

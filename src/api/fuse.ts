@@ -1,0 +1,39 @@
+import { Fuser } from "../fuse/fuser.ts";
+import type { Prospect } from "../fuse/near-misses.ts";
+import { Rewriter } from "../rewrite/rewriter.ts";
+import { resolveNames } from "../rewrite/selection.ts";
+import { resolveTarget } from "../targets/index.ts";
+import type { OnnxModel } from "./model.ts";
+import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
+
+export interface FuseOptions extends RewriteOptions {
+  /** Add a note to the findings for each near miss, with the reason that it stayed. */
+  readonly explain?: boolean;
+}
+
+export interface FuseResult extends RewriteResult {
+  /** The native nodes that were made, by operator. */
+  readonly fused: readonly { readonly operator: string; readonly count: number }[];
+  /** What is spelled out in the model and would be fused from a higher opset on. */
+  readonly atHigherOpset: readonly Prospect[];
+}
+
+/** Replaces the subgraphs that spell out function operators by native nodes. */
+export async function fuse(handle: OnnxModel, options: FuseOptions = {}): Promise<FuseResult> {
+  const { ops, verify = true, explain = false } = options;
+  const model = beginRewrite(handle);
+  const before = outlineOf(model);
+  const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model));
+  const target = options.target === undefined ? undefined : resolveTarget(options.target);
+  const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
+
+  const isSelected = (opType: string): boolean => (!ops || added.operators.has(opType)) && !kept.operators.has(opType);
+  const fuser = new Fuser(rewriter, { verify, target, isSelected });
+  fuser.run();
+  for (const finding of fuser.nearMisses.findings(explain)) rewriter.findings.add(finding);
+  return {
+    ...finishRewrite(handle, before, rewriter, options),
+    fused: fuser.counts(),
+    atHigherOpset: fuser.nearMisses.prospects(),
+  };
+}
