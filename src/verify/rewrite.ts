@@ -5,11 +5,12 @@ import { bitsOf, isFloat } from "../tensor/element-type.ts";
 import type { Datum } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
+import { isRandom } from "./probe/operators.ts";
 import { Prober, type Scale } from "./probe/prober.ts";
 import { FLAVOURS, type Flavour } from "./probe/samples.ts";
 import { compareResults, type Mismatch, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
-import { runProgram } from "./rule/program.ts";
+import { dependsOnChance, runProgram } from "./rule/program.ts";
 import { formOf, tensorsOf } from "./rule/results.ts";
 import type { Rewrite, RewriteVerdict } from "./verdict.ts";
 
@@ -121,9 +122,14 @@ class Trial {
     let expected: Datum[] | undefined;
     try {
       expected = runProgram(this.pair.before, probe, "declared");
-      const result = compareResults(this.pair, probe, expected, runProgram(this.pair.after, probe, "declared"));
+      const actual = runProgram(this.pair.after, probe, "declared");
+      const result = compareResults(this.pair, probe, expected, actual);
       if ("compared" in result) return { outcome: "equivalent", ...result, isExhaustive: false };
-      return { outcome: "different", reason: this.describe(result, probe, flavour) };
+      if (this.prober.nodes.some(isRandom) && dependsOnChance(this.pair.before, probe, expected))
+        return undecided("the results depend on random numbers, which the two sides draw differently");
+      const witness = Number(result.inputs?.[0]);
+      const reason = this.describe(result, probe, flavour);
+      return { outcome: "different", reason, ...(Number.isFinite(witness) && { witness }) };
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
       if (error.code === "no-kernel") return undecided(error.message);

@@ -26,4 +26,6 @@ export type RewriteVerdict =
       readonly outcome: "different" | "undecided";
       /** One line, with the input value and both results where they differ. */
       readonly reason: string;
+      /** For element-wise nodes: the finite input at which they differ. */
+      readonly witness?: number;
     };

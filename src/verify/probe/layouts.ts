@@ -18,10 +18,10 @@ export interface LayoutOptions {
   readonly reach?: number;
 }
 
-/** How free dimensions are filled: each name with a size of its own from `from` on, or all alike. */
-type Filling = { readonly from: number } | { readonly all: number };
+/** How free dimensions are filled: each name with a size of its own from `from` on, or all alike but for a `batch`. */
+export type Filling = { readonly from: number } | { readonly all: number; readonly batch?: number };
 
-const STAND_IN_RANKS = [3, 4, 2, 1, 5];
+export const STAND_IN_RANKS = [3, 4, 2, 1, 5];
 
 export const elementCount = ({ shapes }: Layout): number => shapes.reduce((sum, shape) => sum + sizeOf(shape), 0);
 
@@ -42,9 +42,13 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   const named = new Map(Object.entries(fixed));
   const dims = rankedShapes(inputs, rank);
   let count = 0;
+  const fresh = (axis: number): number => {
+    if ("all" in filling) return axis === 0 ? (filling.batch ?? filling.all) : filling.all;
+    return filling.from + count++ + (axis > 1 ? reach : 0);
+  };
   const size = (dim: number | string, axis = 0): number => {
     if (typeof dim === "number") return resize(dim);
-    const chosen = named.get(dim) ?? ("all" in filling ? filling.all : filling.from + count++ + (axis > 1 ? reach : 0));
+    const chosen = named.get(dim) ?? fresh(axis);
     named.set(dim, chosen);
     return chosen;
   };

@@ -6,17 +6,17 @@ import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { type Datum, numbersOf, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import type { Probe } from "../rule/probe.ts";
-import { isElementWise } from "./element-wise.ts";
 import { generateFeeds } from "./feeds.ts";
 import { describeInput, type ProbedInput } from "./inputs.ts";
 import { type Layout, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
+import { isElementWise } from "./operators.ts";
 import { relatedShapes } from "./related-shapes.ts";
 import { roleOf } from "./roles.ts";
 import { type Flavour, filled, integerIn, type Random, samples, sweep } from "./samples.ts";
 import { multiplesOf, SMALL_SIZE, shrinkSizes } from "./sizes.ts";
 import { type Piece, Usage } from "./usage.ts";
 
-const LARGEST_PARAMETER = 64;
+export const LARGEST_PARAMETER = 64;
 /** Of a constant that only one side reads, and that therefore cannot be replaced by a probe. */
 const LARGEST_OWN_CONSTANT = 2 ** 22;
 /** Integers from here on mean "to the end". */
@@ -32,7 +32,7 @@ export function storedTensorOf(value: Value): StoredTensor | undefined {
 }
 
 /** The contents of a constant that steers an operator, and that probes therefore keep. */
-export function parameterOf(value: Value, facts: Facts, isScales: () => boolean): Tensor | undefined {
+function parameterOf(value: Value, facts: Facts, isScales: () => boolean): Tensor | undefined {
   const [element, shape] = [facts.element(value), facts.shape(value)];
   const size = isStatic(shape) ? sizeOf(shape) : 0;
   if (size > LARGEST_PARAMETER || (element && isFloat(element) && size > 1 && !isScales())) return undefined;

@@ -120,7 +120,10 @@ function roleTable(): Readonly<Record<string, Role>> {
     usualShape: () => [],
     element: ({ type, random }) => (type.includes("float") || type === "int32" ? 0 : integerIn(random, 0, 2)),
   };
-  const certain: Role = { element: ({ random }) => Number(random() < 0.5) };
+  // Probabilities of 0 and 1 leave nothing to chance; the others tell only if both sides use the same draws.
+  const probability: Role = {
+    element: ({ random, flavour }) => (flavour === "ties" ? integerIn(random, 1, 4) / 4 : Number(random() < 0.5)),
+  };
   const labels: Role = { usualShape: (rank) => new Array(Math.max(0, rank - 1)).fill(undefined), element: label };
   return {
     indices: { element: alongAxis },
@@ -214,8 +217,8 @@ function roleTable(): Readonly<Record<string, Role>> {
     "InstanceNormalization.B": vector(),
     "LayerNormalization.B": vector(),
     "Compress.condition": vector(),
-    "Bernoulli.input": certain,
-    "RandomUniformLike.input": certain,
+    "Bernoulli.input": probability,
+    "RandomUniformLike.input": probability,
     "Div.B": { element: nonZero },
     "Mod.B": { element: nonZero },
     "Pow.Y": { element: ({ random }) => integerIn(random, 0, 4) },

@@ -9,3 +9,10 @@ const ELEMENT_WISE =
 /** Whether each element of the result depends on the elements at the same place alone. */
 export const isElementWise = (node: Node): boolean =>
   node.signature !== undefined && ELEMENT_WISE.includes(` ${node.opType} `) && !node.attribute("axis");
+
+/** Whether the node may draw random numbers. Dropout does when it is told to train. */
+export const isRandom = ({ opType, inputs }: Node): boolean =>
+  opType.startsWith("Random") ||
+  opType === "Bernoulli" ||
+  opType === "Multinomial" ||
+  (opType === "Dropout" && inputs.length > 2);

@@ -1,0 +1,188 @@
+import type { OnProgress } from "../../diagnostics/progress.ts";
+import { graphsIn } from "../../graph/attribute.ts";
+import { capturesOf, type Graph } from "../../graph/graph.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Value } from "../../graph/value.ts";
+import { isFloat } from "../../tensor/element-type.ts";
+import { sizeOf } from "../../tensor/tensor.ts";
+import { isRandom } from "../probe/operators.ts";
+import { LARGEST_PARAMETER } from "../probe/prober.ts";
+import { Candidates } from "./candidates.ts";
+import { LARGEST_CONE, operandsOf } from "./cone.ts";
+import type { Parting, Regions } from "./regions.ts";
+import type { Sameness } from "./sameness.ts";
+
+/** After this many failed regions upstream of a value, no further one is tried for it. */
+const MOST_FAILURES = 5;
+/** In a region this deep, every node is tried as its end. */
+const LONG_REGION = 24;
+const PROGRESS_INTERVAL = 4096;
+
+/** What is known of a value of the first model that has no counterpart yet. */
+interface Loose {
+  /** The number of unmatched nodes on the longest way to it. */
+  readonly depth: number;
+  failures: number;
+  parting: Parting;
+}
+
+const isLost = ({ depth, failures }: Loose): boolean => failures >= MOST_FAILURES || depth > LARGEST_CONE;
+
+/**
+ * Walks the first model once. A node whose operation and inputs are those of a node of the second is matched
+ * unevaluated. Any other stays loose until a later node finds a counterpart; the region up to there is then tested.
+ */
+export class Aligner {
+  identicalNodes = 0;
+  /** For each node whose subgraphs differ from their counterparts, the results in them that are not matched. */
+  readonly looseBranches = new Map<Node, Value[]>();
+  private readonly sameness: Sameness;
+  private readonly regions: Regions;
+  private readonly candidates: Candidates;
+  private readonly loose = new Map<Value, Loose>();
+  private branchParting: Parting | undefined;
+
+  constructor(sameness: Sameness, regions: Regions) {
+    this.sameness = sameness;
+    this.regions = regions;
+    this.candidates = new Candidates(sameness);
+  }
+
+  /** The inputs of the graphs have been paired. */
+  align(first: Graph, second: Graph, onProgress?: OnProgress): void {
+    let done = 0;
+    for (let node = first.first; node; node = node.next) {
+      if (++done % PROGRESS_INTERVAL === 0) onProgress?.({ task: "aligning", done, total: first.nodeCount });
+      const output = node.outputs[0];
+      if (output && this.sameness.isConstant(output)) continue;
+      const state = this.stateAfter(node);
+      if (!(state && isLost(state)) && this.findCounterpart(node, second, state)) this.identicalNodes++;
+      this.leaveLoose(node, second);
+    }
+  }
+
+  /** Whether two values are equal; if that cannot be shown, where they part. */
+  settle(first: Value, second: Value): Parting | undefined {
+    const { sameness } = this;
+    if (sameness.sameValue(first, second) || sameness.foldToSame(first, second)) return undefined;
+    const state = this.loose.get(first);
+    if (state && isLost(state)) return state.parting;
+    const parting = this.regions.test(first, second);
+    if (!parting) {
+      if (!sameness.isConstant(first) && !sameness.isConstant(second)) sameness.join(first, second);
+      this.loose.delete(first);
+      return undefined;
+    }
+    if (!state) return parting;
+    state.failures++;
+    if (!state.parting.verdict && parting.verdict) state.parting = parting;
+    return state.parting;
+  }
+
+  /** The state that a node's results inherit from its loose inputs, if it has any. */
+  private stateAfter(node: Node): Loose | undefined {
+    let [depth, failures] = [0, 0];
+    let parting: Parting | undefined;
+    for (const operand of operandsOf(node)) {
+      const state = operand && this.loose.get(operand);
+      if (!state) continue;
+      depth = Math.max(depth, state.depth + 1);
+      failures = Math.max(failures, state.failures);
+      if (!parting || (!parting.verdict && state.parting.verdict)) parting = state.parting;
+    }
+    return parting && { depth, failures, parting };
+  }
+
+  private leaveLoose(node: Node, graph: Graph): void {
+    for (const output of node.outputs) {
+      if (!output?.useCount || this.sameness.matchOf(output)) continue;
+      const state = this.stateAfter(node) ?? { depth: 1, failures: 0, parting: { first: node, second: undefined } };
+      // A probe of a region might never enter the branch that differs.
+      if (this.looseBranches.has(node)) Object.assign(state, { failures: MOST_FAILURES, parting: this.branchParting });
+      this.loose.set(output, state);
+      const namesake = isLost(state) ? undefined : this.candidates.namesake(output, graph);
+      if (namesake) this.settle(output, namesake);
+    }
+  }
+
+  private findCounterpart(node: Node, graph: Graph, state: Loose | undefined): boolean {
+    const beside = this.candidates.beside(node, graph);
+    let isFound = false;
+    for (const other of state ? [] : beside) {
+      // Every duplicate in the second model is matched, but two draws of random numbers are no duplicates.
+      if (isFound && (!node.signature || node.hasSubgraphs || isRandom(node))) break;
+      if (this.match(node, other, false)) isFound = true;
+    }
+    if (isFound || this.looseBranches.has(node)) return isFound;
+    for (const other of state ? beside : []) if (this.match(node, other, true)) return true;
+    if (!this.isLandmark(node, state)) return false;
+    for (const other of this.candidates.downstream(node)) if (this.match(node, other, true)) return true;
+    return false;
+  }
+
+  /** Whether the node is worth a search: it is unlikely to be part of a spelled-out operator, or hard to evaluate. */
+  private isLandmark(node: Node, state: Loose | undefined): boolean {
+    if (!node.signature || node.hasSubgraphs || (state?.depth ?? 0) >= LONG_REGION) return true;
+    return node.inputs.some((input) => {
+      const tensor = input && this.sameness.storedOf(input);
+      return tensor?.type !== undefined && sizeOf(tensor.shape) > (isFloat(tensor.type) ? 1 : LARGEST_PARAMETER);
+    });
+  }
+
+  /** With `settles`, inputs that are not known to be equal are tested. */
+  private match(node: Node, other: Node, settles: boolean): boolean {
+    const { sameness } = this;
+    if (node.opType !== other.opType || !sameness.sameOperation(node, other)) return false;
+    const isTaken = (): boolean => other.outputs.some((output) => output && sameness.matchOf(output));
+    if ((settles || !node.signature || isRandom(node)) && isTaken()) return false;
+    let open: number[] | undefined;
+    for (let i = 0; i < Math.max(node.inputs.length, other.inputs.length); i++) {
+      const first = node.inputs[i];
+      const second = other.inputs[i];
+      if (sameness.sameValue(first, second)) continue;
+      if (!first || !second) return false;
+      const isConstant = sameness.isConstant(first) || sameness.isConstant(second);
+      if (isConstant && sameness.foldToSame(first, second)) continue;
+      if (isConstant || !settles || (sameness.matchOf(first) && sameness.matchOf(second))) return false;
+      open = [...(open ?? []), i];
+    }
+    if (open?.some((i) => this.settle(node.input(i), other.input(i)))) return false;
+    if (node.hasSubgraphs && !this.matchSubgraphs(node, other)) return false;
+    for (let i = 0; i < node.outputs.length; i++) {
+      const [first, second] = [node.outputs[i], other.outputs[i]];
+      if (first && second) sameness.join(first, second);
+    }
+    return true;
+  }
+
+  private matchSubgraphs(node: Node, other: Node): boolean {
+    const pairs: [Graph, Graph][] = [];
+    for (const attribute of node.attributes) {
+      const counterpart = other.attribute(attribute.name);
+      const [firsts, seconds] = [graphsIn(attribute), counterpart ? graphsIn(counterpart) : []];
+      if (firsts.length !== seconds.length) return false;
+      for (const [i, graph] of firsts.entries()) pairs.push([graph, seconds[i]]);
+    }
+    if (pairs.some(([a, b]) => a.inputs.length !== b.inputs.length || a.outputs.length !== b.outputs.length))
+      return false;
+    const [ours, theirs] = [node, other].map((owner) =>
+      capturesOf(owner).filter((value) => !this.sameness.matchOf(value) && !this.sameness.isConstant(value)),
+    );
+    if (ours.length === theirs.length) for (const [i, value] of ours.entries()) this.settle(value, theirs[i]);
+    const unmatched: Value[] = [];
+    let firstParting: Parting | undefined;
+    for (const [first, second] of pairs) {
+      for (const [i, input] of first.inputs.entries()) this.sameness.pair(input, second.inputs[i]);
+      this.align(first, second);
+      for (const [i, output] of first.outputs.entries()) {
+        const parting = this.settle(output, second.outputs[i]);
+        if (parting) unmatched.push(output);
+        firstParting ??= parting;
+      }
+    }
+    if (firstParting) this.looseBranches.set(node, unmatched);
+    else this.looseBranches.delete(node);
+    this.branchParting = firstParting;
+    return !firstParting;
+  }
+}

@@ -1,0 +1,52 @@
+import { capturesOf } from "../../graph/graph.ts";
+import type { Node, Ports } from "../../graph/node.ts";
+import type { Value } from "../../graph/value.ts";
+import type { Match, Sameness } from "./sameness.ts";
+
+export const LARGEST_CONE = 400;
+
+export const operandsOf = (node: Node): Ports =>
+  node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs;
+
+/** The nodes that compute a value from matched values and stored tensors. */
+export class Cone {
+  readonly root: Value;
+  /** In an order in which they can run. */
+  readonly nodes: Node[] = [];
+  /** The matched values that it reads, and the match of each. */
+  readonly leaves: Value[] = [];
+  readonly matches: Match[] = [];
+  readonly stored: Value[] = [];
+  /** False if it is too large, or reads a value that nothing defines or that the other model lacks. */
+  readonly isComplete: boolean;
+  private readonly sameness: Sameness;
+  private readonly opened: readonly Match[];
+  private entered = 0;
+
+  /** The walk goes on through the `opened` matches. */
+  constructor(root: Value, sameness: Sameness, opened: readonly Match[]) {
+    this.root = root;
+    this.sameness = sameness;
+    this.opened = opened;
+    this.isComplete = this.walk(root);
+  }
+
+  private walk(value: Value): boolean {
+    const { producer } = value;
+    const match = this.sameness.matchOf(value);
+    if (match && !(producer && this.opened.includes(match))) {
+      if (!this.leaves.includes(value)) {
+        this.leaves.push(value);
+        this.matches.push(match);
+      }
+    } else if (this.sameness.storedOf(value)) {
+      if (!this.stored.includes(value)) this.stored.push(value);
+    } else if (!producer) return false;
+    else if (!this.nodes.includes(producer)) {
+      if (++this.entered > LARGEST_CONE) return false;
+      for (const operand of operandsOf(producer)) if (operand && !this.walk(operand)) return false;
+      this.nodes.push(producer);
+    }
+    return true;
+  }
+}

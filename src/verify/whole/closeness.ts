@@ -1,0 +1,51 @@
+import { type ElementType, isFloat } from "../../tensor/element-type.ts";
+import { floatFormat } from "../../tensor/float-format.ts";
+import type { Datum, NumberArray } from "../../tensor/tensor.ts";
+import { type Agreement, elementMismatch, formMismatch, type Mismatch } from "../rule/compare.ts";
+import { countMeaningful, isSame, tensorsOf } from "../rule/results.ts";
+
+/** The largest difference that is allowed at an element of the first model's output. */
+export type Limit = (expected: number, typical: number, type: ElementType) => number;
+
+/** Rounding errors add up like a random walk along the nodes. `typical` keeps values near 0 from deciding. */
+export const depthLimit =
+  (nodeCount: number, steps: number): Limit =>
+  (expected, typical, type) =>
+    steps *
+    Math.sqrt(nodeCount) *
+    Math.max(2 ** -23, floatFormat(type)?.epsilon ?? 0) *
+    Math.max(Math.abs(expected), typical);
+
+function medianMagnitude(data: NumberArray): number {
+  const stride = Math.ceil(data.length / 1024);
+  const magnitudes: number[] = [];
+  for (let i = 0; i < data.length; i += stride) if (Number.isFinite(data[i])) magnitudes.push(Math.abs(data[i]));
+  return magnitudes.sort((a, b) => a - b)[magnitudes.length >> 1] ?? 0;
+}
+
+/** Compares results in their declared types alone. Whatever is no float must be equal. */
+export function compareWithin(
+  limit: Limit,
+  expected: readonly Datum[],
+  actual: readonly Datum[],
+): Agreement | Mismatch {
+  const mismatch = formMismatch(expected, actual);
+  if (mismatch) return mismatch;
+  let [compared, largestError] = [0, 0];
+  for (const [output, datum] of expected.entries()) {
+    const others = tensorsOf([actual[output]]);
+    for (const [position, tensor] of tensorsOf([datum]).entries()) {
+      const [a, b] = [tensor.data, others[position].data] as NumberArray[];
+      const typical = isFloat(tensor.type) ? medianMagnitude(a) : undefined;
+      for (let i = 0; i < a.length; i++) {
+        if (isSame(a[i], b[i])) continue;
+        const error = typical === undefined ? NaN : Math.abs(a[i] - b[i]);
+        if (!Number.isFinite(error) || error > limit(a[i], typical ?? 0, tensor.type))
+          return elementMismatch(output, tensor, others[position], i);
+        largestError = Math.max(largestError, error / Math.max(1, Math.abs(a[i])));
+      }
+      compared += countMeaningful(tensor);
+    }
+  }
+  return { compared, largestError };
+}

@@ -1,0 +1,69 @@
+import type { Model } from "../../graph/model.ts";
+import type { Value } from "../../graph/value.ts";
+import { type Dim, typeText, type ValueType } from "../../tensor/value-type.ts";
+
+export type ValuePair = readonly [first: Value, second: Value];
+
+/** The inputs and outputs of two models, paired by name. */
+export interface Interface {
+  readonly inputs: readonly ValuePair[];
+  /** Inputs that have a default in both models. */
+  readonly settable: readonly ValuePair[];
+  readonly outputs: readonly ValuePair[];
+}
+
+const fixedSize = (dim: Dim): number | undefined => (typeof dim === "number" && dim >= 0 ? dim : undefined);
+
+/** What a model leaves unstated contradicts nothing. The names of dimensions do not matter. */
+function contradict(a: ValueType | undefined, b: ValueType | undefined, withShapes: boolean): boolean {
+  if (!a || !b) return false;
+  if (a.kind !== b.kind) return true;
+  if ("item" in a && "item" in b) return contradict(a.item, b.item, withShapes);
+  if (!("element" in a && "element" in b)) return false;
+  if (a.element && b.element && a.element !== b.element) return true;
+  const [first, second] = [a.shape, b.shape];
+  if (!withShapes || !first || !second) return false;
+  return first.length !== second.length || first.some((dim, axis) => fixedSize(dim) !== fixedSize(second[axis]));
+}
+
+function pairByName(firsts: readonly Value[], seconds: readonly Value[]): ValuePair[] {
+  const byName = new Map(seconds.map((value) => [value.name, value]));
+  return firsts.flatMap((first): ValuePair[] => {
+    const second = byName.get(first.name);
+    return second ? [[first, second]] : [];
+  });
+}
+
+function differenceOf(
+  role: "input" | "output",
+  firsts: readonly Value[],
+  seconds: readonly Value[],
+): string | undefined {
+  for (const [side, values, others] of [["first", firsts, seconds] as const, ["second", seconds, firsts] as const]) {
+    const names = new Set(others.map(({ name }) => name));
+    const extra = values.find(({ name }) => !names.has(name));
+    if (extra) return `only the ${side} model has the ${role} "${extra.name}"`;
+  }
+  // The shape of an output is computed, so a less exact statement of it is no difference.
+  const pair = pairByName(firsts, seconds).find(([a, b]) => contradict(a.declared, b.declared, role === "input"));
+  return (
+    pair &&
+    `${role} "${pair[0].name}" is ${typeText(pair[0].declared)} in the first model and ${typeText(pair[1].declared)} in the second`
+  );
+}
+
+/** The common interface, or how the two differ. */
+export function interfaceOf(first: Model, second: Model): Interface | string {
+  const [required, otherRequired] = [first.requiredInputs(), second.requiredInputs()];
+  const [settable, otherSettable] = [first, second].map(({ graph }) =>
+    graph.inputs.filter((input) => input.isInput && input.initializer),
+  );
+  return (
+    differenceOf("input", required, otherRequired) ??
+    differenceOf("output", first.graph.outputs, second.graph.outputs) ?? {
+      inputs: pairByName(required, otherRequired),
+      settable: pairByName(settable, otherSettable),
+      outputs: pairByName(first.graph.outputs, second.graph.outputs),
+    }
+  );
+}

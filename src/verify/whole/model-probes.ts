@@ -1,0 +1,105 @@
+import { randomStream } from "../../evaluate/random.ts";
+import type { Facts } from "../../graph/facts.ts";
+import type { Value } from "../../graph/value.ts";
+import { bitsOf, isFloat, isUnsigned } from "../../tensor/element-type.ts";
+import { type Datum, type Shape, sizeOf } from "../../tensor/tensor.ts";
+import type { ChangedWeight } from "../align/regions.ts";
+import { generateFeeds } from "../probe/feeds.ts";
+import { describeInput, type ProbedInput } from "../probe/inputs.ts";
+import { elementCount, type Filling, type Layout, layoutOf, STAND_IN_RANKS } from "../probe/layouts.ts";
+import { type Flavour, filled, integerIn, normal, type Random } from "../probe/samples.ts";
+import { type Piece, Usage } from "../probe/usage.ts";
+
+const LARGEST_INPUT = 2 ** 26;
+
+/** Sizes for the free dimensions: small and distinct first, then what strides and windows may need. */
+const FILLINGS: readonly Filling[] = [
+  { from: 2 },
+  { from: 5 },
+  { all: 1 },
+  { all: 2 },
+  ...[8, 16, 32, 64, 224].map((all) => ({ all, batch: 1 })),
+];
+
+/** How one set of generated inputs is filled. */
+export interface Recipe {
+  /** Steers the inputs that have a role, such as a condition. */
+  readonly flavour: Flavour;
+  /** The deviation of float data. */
+  readonly deviation: number;
+  /** A value at which a region differs; half of the float data takes it. */
+  readonly witness?: number;
+  /** Integers of unknown meaning are 0 or 1, which nearly everything accepts. */
+  readonly isCautious?: boolean;
+}
+
+export interface ModelProbeOptions {
+  readonly dims?: Readonly<Record<string, number>>;
+  readonly seed: number;
+  /** Lookups in these tables are sent to the changed row. */
+  readonly weights: readonly ChangedWeight[];
+}
+
+/** Generates inputs that a whole model accepts. */
+export class ModelProbes {
+  private readonly inputs: readonly ProbedInput[];
+  private readonly facts: Facts;
+  private readonly options: ModelProbeOptions;
+  private readonly random: Random;
+
+  constructor(graph: Piece, inputs: readonly Value[], facts: Facts, options: ModelProbeOptions) {
+    const usage = new Usage(graph);
+    this.facts = facts;
+    this.options = options;
+    this.random = randomStream(options.seed);
+    this.inputs = inputs.map((value) => this.steered(describeInput(value, usage, facts)));
+  }
+
+  *layouts(): Generator<Layout> {
+    const seen = new Set<string>();
+    for (const rank of STAND_IN_RANKS) {
+      for (const filling of FILLINGS) {
+        const layout = layoutOf(this.inputs, filling, { fixed: this.options.dims }, rank);
+        const key = layout.shapes.join(";");
+        if (!seen.has(key) && elementCount(layout) <= LARGEST_INPUT) yield layout;
+        seen.add(key);
+      }
+    }
+  }
+
+  feeds(layout: Layout, recipe: Recipe): Map<Value, Datum> {
+    const { facts, random } = this;
+    const data = (input: ProbedInput, shape: Shape): Float64Array =>
+      filled(sizeOf(shape), this.sampler(input, shape, recipe));
+    return generateFeeds(this.inputs, layout, { facts, flavour: recipe.flavour, random, wraps: false, data });
+  }
+
+  private steered(input: ProbedInput): ProbedInput {
+    const { use, role } = input;
+    const weight = use?.node.is("Gather") && this.options.weights.find(({ value }) => value === use.node.inputs[0]);
+    const anyRow = role?.element;
+    if (!weight || !anyRow || use?.node.int("axis") !== 0) return input;
+    const row = Math.floor(weight.index / sizeOf(this.facts.shape(weight.value)?.slice(1) as Shape));
+    return {
+      ...input,
+      role: {
+        element: (setting, index) => (index % 4 === 0 ? row : anyRow(setting, index)),
+      },
+    };
+  }
+
+  private sampler({ value, element }: ProbedInput, shape: Shape, recipe: Recipe): (index: number) => number {
+    const { random } = this;
+    const { flavour, deviation, witness, isCautious } = recipe;
+    const width = shape.at(-1) ?? 1;
+    // Padding: every second row ends in a hidden place, and no row is hidden completely.
+    if (/mask/i.test(value.name) && (!isFloat(element) || shape.length === 2))
+      return (index) => Number(width === 1 || index % (2 * width) !== width - 1);
+    if (isFloat(element)) return () => (witness !== undefined && random() < 0.5 ? witness : deviation * normal(random));
+    if (element === "bool" && sizeOf(shape) === 1) return () => Number(flavour === "ordinary");
+    const limit =
+      element === "bool" || isCautious ? 2 : Math.min(256, 2 ** (bitsOf(element) - 1) * (isUnsigned(element) ? 2 : 1));
+    const lowest = isCautious || isUnsigned(element) || element === "bool" || flavour !== "large" ? 0 : -limit;
+    return () => integerIn(random, lowest, limit);
+  }
+}

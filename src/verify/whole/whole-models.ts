@@ -1,0 +1,147 @@
+import { OnnxFnError } from "../../diagnostics/error.ts";
+import type { Model } from "../../graph/model.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Value } from "../../graph/value.ts";
+import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
+import type { Datum } from "../../tensor/tensor.ts";
+import { operandsOf } from "../align/cone.ts";
+import { isRandom } from "../probe/operators.ts";
+import { storedTensorOf } from "../probe/prober.ts";
+import { Usage } from "../probe/usage.ts";
+import { type Agreement, compareResults, type Mismatch, type Pair } from "../rule/compare.ts";
+import { dependsOnChance, type Program, runProgram } from "../rule/program.ts";
+import { tensorsOf } from "../rule/results.ts";
+import { compareWithin, depthLimit, type Limit } from "./closeness.ts";
+import type { ValuePair } from "./interface.ts";
+
+/** Within this many steps for each square root of the nodes, no float64 run is needed to tell. */
+const CERTAIN_STEPS = 4;
+/** Another engine gives no float64 reference, so its limit has to cover the conditioning too. */
+const ENGINE_STEPS = 16;
+const ENGINE_NARROW_STEPS = 2;
+
+/** Runs the first (0) or the second model in another engine. */
+export type RunElsewhere = (side: 0 | 1, inputs: Record<string, Datum>) => Promise<Record<string, Datum>>;
+
+export interface WholeOptions {
+  readonly rtol?: number;
+  readonly atol?: number;
+  readonly runElsewhere?: RunElsewhere;
+}
+
+export type Feeds = ReadonlyMap<Value, Datum>;
+
+export type Outcome =
+  | ({ readonly kind: "agree"; readonly isEmpty: boolean } & Agreement)
+  | { readonly kind: "differ"; readonly reason: string }
+  /** The first model does not take these inputs. */
+  | { readonly kind: "rejected"; readonly error: OnnxFnError };
+
+export const namedFeeds = (feeds: Feeds): Record<string, Datum> =>
+  Object.fromEntries(Array.from(feeds, ([{ name }, datum]) => [name, datum]));
+
+/** The nodes that the outputs depend on. */
+function neededNodes({ graph }: Model, outputs: readonly Value[]): Node[] {
+  const needed = new Set<Value | undefined>(outputs);
+  const nodes: Node[] = [];
+  for (let node = graph.last; node; node = node.previous) {
+    if (!node.outputs.some((output) => output && needed.has(output))) continue;
+    nodes.push(node);
+    for (const operand of operandsOf(node)) needed.add(operand);
+  }
+  return nodes.reverse();
+}
+
+const isNarrow = (type: ElementType | undefined): type is ElementType =>
+  type !== undefined && isFloat(type) && bitsOf(type) === 16;
+
+/** Runs both models on the same inputs and compares some of their outputs. */
+export class WholeModels {
+  readonly first: Program;
+  /** The results inside subgraphs that no run has computed yet. */
+  readonly unvisited: Set<Value>;
+  private readonly pair: Pair;
+  private readonly options: WholeOptions;
+  private readonly isRandom: boolean;
+  private readonly nodeCount: number;
+
+  constructor(
+    models: readonly [Model, Model],
+    outputs: readonly ValuePair[],
+    watched: readonly Value[],
+    options: WholeOptions,
+  ) {
+    const secondInputs = new Map(models[1].graph.inputs.map((input) => [input.name, input]));
+    const narrowConstants = new Map<Value, ElementType>();
+    const usages: Usage[] = [];
+    const [before, after] = models.map((model, side): Program => {
+      const wanted = outputs.map((pair) => pair[side]);
+      const piece = { nodes: neededNodes(model, wanted), outputs: wanted };
+      const usage = new Usage(piece);
+      usages.push(usage);
+      const weights = [...usage.free].filter(({ initializer }) => isNarrow(initializer?.type));
+      for (const value of [...weights, ...usage.nodes.flatMap((node) => node.outputs[0] ?? [])]) {
+        const type = (value.initializer ?? storedTensorOf(value))?.type;
+        if (isNarrow(type)) narrowConstants.set(value, type);
+      }
+      return { ...piece, model, weights };
+    });
+    this.unvisited = new Set(watched);
+    this.first = { ...before, onValue: watched.length > 0 ? (value) => this.unvisited.delete(value) : undefined };
+    const inputOf = (value: Value): Value => secondInputs.get(value.name) ?? value;
+    this.pair = { before: this.first, after: { ...after, inputOf }, narrowConstants };
+    this.options = options;
+    this.isRandom = usages.some(({ nodes }) => nodes.some(isRandom));
+    this.nodeCount = Math.max(1, ...usages.map(({ nodes }) => nodes.length));
+  }
+
+  /** Throws what leaves the question open. */
+  async compare(feeds: Feeds, isHarsh: boolean): Promise<Outcome> {
+    const probe = { feeds, isHarsh };
+    const { runElsewhere } = this.options;
+    const results: Datum[][] = [];
+    for (const [side, program] of [[0, this.pair.before] as const, [1, this.pair.after] as const]) {
+      try {
+        const named = await runElsewhere?.(side, namedFeeds(feeds));
+        results.push(named ? program.outputs.map(({ name }) => named[name]) : runProgram(program, probe, "declared"));
+      } catch (error) {
+        if (!(error instanceof OnnxFnError) || error.failure === "bad-input" || error.code === "no-kernel") throw error;
+        if (side === 0) return { kind: "rejected", error };
+        if (error.failure === "undecided" || runElsewhere) throw error;
+        return { kind: "differ", reason: `the second model fails on inputs that the first takes: ${error.message}` };
+      }
+    }
+    const [expected, actual] = results;
+    const result = this.judge(probe, expected, actual);
+    if (this.isRandom && (runElsewhere || !("compared" in result))) {
+      if (runElsewhere || dependsOnChance(this.pair.before, probe, expected)) {
+        throw new OnnxFnError(
+          "random-output",
+          "undecided",
+          "the outputs depend on random numbers, which the models draw differently",
+        );
+      }
+    }
+    const isEmpty = tensorsOf(expected).every(({ data }) => data.length === 0);
+    return "compared" in result
+      ? { kind: "agree", isEmpty, ...result }
+      : { kind: "differ", reason: this.describe(result) };
+  }
+
+  private judge(probe: { feeds: Feeds; isHarsh: boolean }, expected: Datum[], actual: Datum[]): Agreement | Mismatch {
+    const { rtol, atol, runElsewhere } = this.options;
+    if (rtol !== undefined || atol !== undefined)
+      return compareWithin((number) => (atol ?? 0) + (rtol ?? 0) * Math.abs(number), expected, actual);
+    const hasNarrow = tensorsOf(expected).some(({ type }) => isFloat(type) && bitsOf(type) <= 16);
+    const limit = (steps: number): Limit => depthLimit(this.nodeCount, steps);
+    if (runElsewhere) return compareWithin(limit(hasNarrow ? ENGINE_NARROW_STEPS : ENGINE_STEPS), expected, actual);
+    const quick = hasNarrow ? undefined : compareWithin(limit(CERTAIN_STEPS), expected, actual);
+    return quick && "compared" in quick ? quick : compareResults(this.pair, probe, expected, actual);
+  }
+
+  private describe({ output, at, expected, actual, isInFloat64 }: Mismatch): string {
+    const place = at?.length ? ` at [${at}]` : "";
+    const precision = isInFloat64 ? ", when both are computed in float64" : "";
+    return `output "${this.first.outputs[output].name}"${place} is ${expected} in the first model and ${actual} in the second${precision}`;
+  }
+}
