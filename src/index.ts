@@ -1,12 +1,16 @@
 import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
 
+export type { Engine } from "./api/engine.ts";
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
 export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";
 export type { LoadOptions, OnnxModel } from "./api/model.ts";
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
+export { type RunOptions, type RunResult, run } from "./api/run.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";
 export type { Finding, Place, Severity } from "./diagnostics/finding.ts";
 export type { OnProgress, Progress } from "./diagnostics/progress.ts";
+export type { ElementType } from "./tensor/element-type.ts";
+export type { Datum, Optional, Sequence, Tensor } from "./tensor/tensor.ts";
 export type { Verification } from "./verify/tally.ts";
 
 /** Takes a model's bytes, which must not change afterwards. It is decoded when it is first used. */

@@ -2,9 +2,10 @@ import { Command } from "commander";
 import { VERSION } from "../version.ts";
 import { addExpand } from "./commands/expand.ts";
 import { addFuse } from "./commands/fuse.ts";
+import { addRun } from "./commands/run.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand, addFuse];
+const COMMANDS = [addExpand, addFuse, addRun];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

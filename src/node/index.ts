@@ -3,7 +3,9 @@ import { modelFromPath } from "./load.ts";
 import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
 
 export * from "../index.ts";
+export { onnxruntimeEngine } from "./onnxruntime.ts";
 export type { Saved, SaveOptions } from "./save.ts";
+export { readInputs, writeTensors } from "./tensor-files.ts";
 
 /** Opens a model file, or takes a model's bytes. It is decoded when it is first used, and weights stay on disk. */
 export async function load(input: string | Uint8Array | ArrayBuffer, options?: LoadOptions): Promise<OnnxModel> {

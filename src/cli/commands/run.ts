@@ -1,0 +1,45 @@
+import { type Command, Option } from "commander";
+import { load, onnxruntimeEngine, readInputs, run, writeTensors } from "../../node/index.ts";
+import { outputSummaries, runLines } from "../../report/run-text.ts";
+import { counted, printable } from "../../report/style.ts";
+import { repeated, wholeNumber, withExamples } from "../options.ts";
+import { stdout } from "../terminal.ts";
+
+interface Flags {
+  readonly inputs?: string[];
+  readonly outputs?: string;
+  readonly engine: "builtin" | "onnxruntime";
+  readonly seed?: number;
+  readonly json?: boolean;
+}
+
+async function runModel(path: string, { inputs = [], outputs, engine, seed, json }: Flags): Promise<void> {
+  const model = await load(path);
+  const result = await run(model, await readInputs(inputs, model), {
+    engine: engine === "onnxruntime" ? await onnxruntimeEngine() : undefined,
+    seed,
+  });
+  if (outputs !== undefined) await writeTensors(outputs, result.outputs, result.outputNames);
+  if (json) {
+    stdout.json({ model: path, engine: result.engine, written: outputs ?? null, outputs: outputSummaries(result) });
+  } else if (outputs === undefined) stdout.lines(runLines(result, stdout.style));
+  else stdout.lines([`Wrote ${counted(result.outputNames.length, "output")} to ${printable(outputs)}`]);
+}
+
+export function addRun(program: Command): void {
+  const command = program
+    .command("run")
+    .description("evaluate a model")
+    .argument("<model>", "an ONNX file")
+    .option("--inputs <source>", "an .npz file, a folder of input_N.pb, or NAME=FILE.npy; may be repeated", repeated)
+    .option("--outputs <path>", "an .npz file, or a folder for output_N.pb; without it, print a table")
+    .addOption(new Option("--engine <name>", "what runs it").choices(["builtin", "onnxruntime"]).default("builtin"))
+    .option("--seed <n>", "for random operators in the built-in evaluator", wholeNumber)
+    .option("--json", "print the result as JSON")
+    .action(runModel);
+  withExamples(command, [
+    ["run model.onnx --inputs inputs.npz", "look at the outputs"],
+    ["run model.onnx --inputs x=x.npy --outputs outputs.npz", "save them for NumPy"],
+    ["run model.onnx --inputs inputs.npz --engine onnxruntime", "get a second opinion"],
+  ]);
+}
