@@ -1,9 +1,13 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Finding } from "../diagnostics/finding.ts";
+import { placeOf } from "../graph/locate.ts";
+import type { Node } from "../graph/node.ts";
 import type { Dims } from "./fact.ts";
 import { isInvented } from "./symbol.ts";
 
 const HELP = {
   "shape-mismatch": "correct the shapes of the node's inputs, or of the graph inputs that they come from",
+  "reshape-size": "correct the target shape, or write -1 for the size that varies",
   "wrong-rank": "reshape the input to the rank that the operator takes",
   "invalid-axis": "an axis of a tensor of rank r lies between -r and r - 1, and is named only once",
   "invalid-argument": "see the operator's specification for the values that it takes",
@@ -22,8 +26,11 @@ export class Contradiction {
     this.message = message;
   }
 
-  get help(): string {
-    return HELP[this.code];
+  toFinding(node: Node): Finding {
+    const { code, message } = this;
+    // The standard's checker lets a Reshape of the wrong size pass, so the model counts as valid.
+    const severity = code === "reshape-size" ? "warning" : "error";
+    return { code, severity, message: `${node.opType} ${message}`, help: HELP[code], place: placeOf(node) };
   }
 }
 

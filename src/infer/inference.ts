@@ -1,7 +1,6 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import { capturesOf, type Graph } from "../graph/graph.ts";
-import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
@@ -89,9 +88,7 @@ export class Inference implements Facts {
       if (output) this.fact(output);
     }
     const fault = faults?.get(node);
-    if (!fault || this.neverRuns(node)) return [];
-    const { code, message, help } = fault;
-    return [{ code, severity: "error", message: `${node.opType} ${message}`, help, place: placeOf(node) }];
+    return fault && !this.neverRuns(node) ? [fault.toFinding(node)] : [];
   }
 
   /** Exporters guard nodes that fit only some ranks with an If on the rank. */

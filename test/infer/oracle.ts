@@ -1,5 +1,6 @@
 import { evaluateModel } from "../../src/evaluate/interpreter.ts";
 import type { Model } from "../../src/graph/model.ts";
+import { nodeText } from "../../src/graph/text.ts";
 import type { Value } from "../../src/graph/value.ts";
 import { Inference } from "../../src/infer/inference.ts";
 import { type Datum, isOptional, isSequence, isTensor, numbersOf, tensorKey } from "../../src/tensor/tensor.ts";
@@ -27,25 +28,35 @@ function typeHolds(type: ValueType | undefined, datum: Datum | undefined, sizes:
   return (type.element ?? datum.type) === datum.type && dimsHold(type.shape, datum.shape, sizes);
 }
 
-/** Runs a model, and lists everything that inference claims and the run refutes. */
-export function wrongClaims(model: Model, feeds: ReadonlyMap<Value, Datum>): string[] {
-  const facts = new Inference(model);
-  const mainSizes: Sizes = new Map();
-  const wrong: string[] = [];
-  const judge = (value: Value, datum: Datum): undefined => {
+/** Compares what inference claims about values with what they turn out to be. */
+export class Oracle {
+  readonly facts: Inference;
+  readonly wrong: string[] = [];
+  private readonly mainSizes: Sizes = new Map();
+
+  constructor(model?: Model) {
+    this.facts = new Inference(model);
+  }
+
+  see(value: Value, datum: Datum): undefined {
+    const { facts, wrong } = this;
     // In a body, a symbol may stand for another size in each run.
-    const sizes = value.producer?.graph?.owner ? new Map() : mainSizes;
-    const label = `${value.producer?.opType} ${value.name}`;
+    const sizes = value.producer?.graph?.owner ? new Map() : this.mainSizes;
+    const label = value.producer ? nodeText(value.producer) : value.name;
     const actual = isTensor(datum) ? `${datum.type}[${datum.shape}]` : "a container";
-    if (!typeHolds(facts.type(value), datum, sizes))
-      wrong.push(`${label}: ${typeText(facts.type(value))} is ${actual}`);
+    const [type, constant, dims] = [facts.type(value), facts.constant(value), facts.dims(value)];
+    if (!typeHolds(type, datum, sizes)) wrong.push(`${label}: ${typeText(type)} is ${actual}`);
+    if (value.producer) wrong.push(...facts.contradictions(value.producer).map(({ message }) => message));
     if (!isTensor(datum)) return;
-    const [constant, dims] = [facts.constant(value), facts.dims(value)];
     if (constant && tensorKey(constant) !== tensorKey(datum)) wrong.push(`${label}: not ${tensorKey(constant)}`);
     if (dims && !dimsHold(dims, numbersOf(datum), sizes)) wrong.push(`${label}: [${dims}] is [${numbersOf(datum)}]`);
-  };
-  for (const [value, datum] of feeds) judge(value, datum);
-  evaluateModel(model, feeds, { onValue: judge });
-  model.forEachNode((node) => wrong.push(...facts.contradictions(node).map(({ message }) => message)));
-  return wrong;
+  }
+}
+
+/** Runs a model, and lists everything that inference claims and the run refutes. */
+export function wrongClaims(model: Model, feeds: ReadonlyMap<Value, Datum>): string[] {
+  const oracle = new Oracle(model);
+  for (const [value, datum] of feeds) oracle.see(value, datum);
+  evaluateModel(model, feeds, { onValue: (value, datum) => oracle.see(value, datum) });
+  return oracle.wrong;
 }

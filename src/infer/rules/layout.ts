@@ -26,8 +26,8 @@ function reshape(site: Site): Dims | undefined {
     reject("invalid-argument", `cannot take ${shapeText(target)} as a shape`);
   }
   const copiesZeros = site.node.int("allowzero", 0) === 0;
-  const misfit = (from: Dims): never =>
-    reject("shape-mismatch", `cannot turn ${shapeText(from)} into ${shapeText(target)}`);
+  const misfit = (from: Dims, code: "shape-mismatch" | "reshape-size" = "shape-mismatch"): never =>
+    reject(code, `cannot turn ${shapeText(from)} into ${shapeText(target)}`);
   // A symbol is taken at its word, although at a size of 0 it would copy a size of the input instead.
   const result = target.map((dim, axis) => {
     if (dim !== 0 || !copiesZeros) return isNonNegative(dim) ? dim : undefined;
@@ -36,7 +36,7 @@ function reshape(site: Site): Dims | undefined {
   if (!shape) return result;
   const open = result.indexOf(undefined);
   if (open >= 0) result[open] = missingSize(shape, result.toSpliced(open, 1));
-  if (differ(product(shape), product(result))) misfit(shape);
+  if (differ(product(shape), product(result))) misfit(shape, open < 0 ? "reshape-size" : "shape-mismatch");
   return result;
 }
 

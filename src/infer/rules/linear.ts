@@ -29,6 +29,14 @@ function gemm(site: Site): Dims {
   return [a[0], b[1]];
 }
 
+function determinant(site: Site): Dims | undefined {
+  const shape = site.ranked(0, 2);
+  if (shape && differ(shape.at(-1), shape.at(-2))) {
+    reject("shape-mismatch", `needs square matrices, not ${shapeText(shape)}`);
+  }
+  return shape?.slice(0, -2);
+}
+
 const ELLIPSIS = ".";
 
 /** The labels that occur once, in alphabetical order, after the ellipsis. */
@@ -68,5 +76,5 @@ export const linearRules = (): ShapeRules => ({
   QLinearMatMul: matMulWith(3),
   Gemm: gemm,
   Einsum: einsum,
-  Det: (site) => site.ranked(0, 2)?.slice(0, -2),
+  Det: determinant,
 });
