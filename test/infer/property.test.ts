@@ -68,9 +68,10 @@ class RandomGraph {
   }
 
   private attempt([opType, inputs, settings]: Step): void {
-    // Inference assumes that a size which varies is not the 0 that Reshape gives another meaning.
-    const target = opType === "Reshape" && inputs[1].producer ? this.data.get(inputs[1]) : undefined;
-    if (target && numbersOf(target).includes(0)) return;
+    // Inference assumes that a size which varies is not the 0 that Reshape gives another meaning, nor a divisor of 0.
+    const avoidsZero = opType === "Reshape" ? inputs[1].producer : opType === "Div" || opType === "Mod";
+    const second = avoidsZero ? (this.data.get(inputs[1]) ?? inputs[1].initializer?.read()) : undefined;
+    if (second && numbersOf(second).includes(0)) return;
     const output = new Value("y");
     const node = this.builder.add(opType, inputs, [output], settings);
     try {

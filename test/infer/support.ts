@@ -4,7 +4,7 @@ import type { Value } from "../../src/graph/value.ts";
 import { Inference } from "../../src/infer/inference.ts";
 import { numbersOf, sizeOf, tensorOf } from "../../src/tensor/tensor.ts";
 import { type TensorType, typeText } from "../../src/tensor/value-type.ts";
-import { decodeText } from "../support/text.ts";
+import { decodeText } from "../support/models.ts";
 import { wrongClaims } from "./oracle.ts";
 
 export interface Options {
