@@ -10,7 +10,7 @@ export type Dims = readonly Dim[];
 export const MAX_TRACKED_LENGTH = 64;
 
 /** Larger tensors are never read or computed. */
-export const MAX_CONSTANT_ELEMENTS = 4096;
+const MAX_CONSTANT_ELEMENTS = 4096;
 
 /** A constant that is computed when somebody asks for it. */
 export interface Folding {

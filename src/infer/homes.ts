@@ -15,7 +15,7 @@ export function functionAround(node: Node): LocalFunction | undefined {
   return graph?.owner as LocalFunction | undefined;
 }
 
-export interface Callers {
+interface Callers {
   readonly all: Node[];
   /** One for each way to set the attributes. */
   readonly byAttributes: Map<string, Node>;

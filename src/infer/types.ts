@@ -13,7 +13,7 @@ export const mapDims = (type: ValueType | undefined, change: (dim: Dim) => Dim):
 
 export const withoutShapes = (type: ValueType | undefined): ValueType | undefined => mapShapes(type, () => undefined);
 
-export type DimJoin = (a: Dim, b: Dim) => Dim;
+type DimJoin = (a: Dim, b: Dim) => Dim;
 
 const keepEqual: DimJoin = (a, b) => (a === b ? a : undefined);
 

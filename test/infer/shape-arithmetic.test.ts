@@ -59,12 +59,12 @@ test("two symbols broadcast to neither, and unnamed sizes are told apart", () =>
 
 test("a name that looks like arithmetic is only a name", () => {
   const subject = new Subject(
-    'float["2*n"] a, float[n] b, float["2n"] c',
+    'float["2*n"] a, float[n] b, float["n+1"] c',
     "sa = Shape(a) sb = Shape(b) sc = Shape(c) ab = Div(sa, sb) cc = Add(sc, sc) back = Div(cc, two)",
     { values },
   );
   expect(subject.constant("ab")).toBeUndefined();
-  expect(subject.facts.dims(subject.value("back"))).toEqual(["2n"]);
+  expect(subject.facts.dims(subject.value("back"))).toEqual(["n+1"]);
 });
 
 test("floats are computed from static sizes, and CastLike needs only a type", () => {

@@ -9,7 +9,7 @@ import { likeInput } from "./elementwise.ts";
 /** Exporters write this, or anything larger, for "to the end". A symbolic size is taken to be smaller. */
 const OPEN_END = 1e9;
 
-export interface Cut {
+interface Cut {
   readonly axis: number;
   readonly start: Dim;
   readonly end: Dim;
