@@ -8,6 +8,9 @@ import { clamp, cubicFilter, type Filter, interpolate, LINEAR_FILTER, type Tap, 
 import { choose, numbersIn, requireNumbers } from "./operands.ts";
 import { type ResizedAxis, resizedAxes, transformNameOf, transformOf } from "./resize-axes.ts";
 
+/** Each index along a resized axis has its taps on the heap. */
+const MAX_RESIZED_EXTENT = 2 ** 22;
+
 /** Calls `visit` for each run of `inner` elements that one output index along `axis` covers. */
 function forEachSlice(
   from: Shape,

@@ -124,17 +124,15 @@ export function framed(image: Tensor, frame: Frame, fill: number): NumberArray {
   const planes = image.shape[0] * image.shape[1];
   const target = numbersIn(zeros(image.type, [planes, size]));
   if (fill !== 0) target.fill(fill);
-  for (let plane = 0; plane < planes; plane++) {
-    copyRows(source, plane * imageRows.length * rowLength, target, plane * size, frame);
-  }
+  for (let plane = 0; plane < planes; plane++) copyPlane(source, target, plane, frame);
   return target;
 }
 
-function copyRows(source: NumberArray, from: number, target: NumberArray, to: number, frame: Frame): void {
-  const { imageRows, rowLength } = frame;
-  let position = from;
+function copyPlane(source: NumberArray, target: NumberArray, plane: number, frame: Frame): void {
+  const { size, imageRows, rowLength } = frame;
+  let position = plane * imageRows.length * rowLength;
   for (let row = 0; row < imageRows.length; row++) {
-    const start = to + imageRows[row];
+    const start = plane * size + imageRows[row];
     for (let i = 0; i < rowLength; i++) target[start + i] = source[position++];
   }
 }
