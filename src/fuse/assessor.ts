@@ -57,7 +57,13 @@ export class Assessor {
     if (assessment.sample || assessment.obstacle) return;
     const { verify } = this.options;
     const { facts, model, verification, samples } = this.rewriter;
-    const rewrite = { before: region.fragment(candidate.opset), after: candidate.fragment, facts, model };
+    const rewrite = {
+      before: region.fragment(candidate.opset),
+      after: candidate.fragment,
+      facts,
+      model,
+      isFusion: true,
+    };
     const verdict = verify || this.mayDeviate(candidate, assessment) ? verifyRewrite(rewrite) : undefined;
     if (verdict?.outcome === "different") assessment.obstacle = { code: "fusion-differs", reason: verdict.reason };
     else if (verdict?.outcome === "undecided" && verify) {

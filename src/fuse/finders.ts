@@ -1,6 +1,7 @@
 import { derivedFinder } from "./derived/proposer.ts";
 import { RECIPES } from "./derived/recipes.ts";
 import type { Finder } from "./proposal.ts";
+import { flexAttention } from "./proposers/flex-attention.ts";
 import { range, windows } from "./proposers/generators.ts";
 import { affineGrid, centerCropPad } from "./proposers/images.ts";
 import { negativeLogLikelihoodLoss, softmaxCrossEntropyLoss } from "./proposers/losses.ts";
@@ -14,6 +15,7 @@ import { causalConvWithState, linearAttention } from "./proposers/states.ts";
  */
 export const FINDERS: readonly Finder[] = [
   linearAttention,
+  flexAttention,
   causalConvWithState,
   softmaxCrossEntropyLoss,
   negativeLogLikelihoodLoss,

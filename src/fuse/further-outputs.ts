@@ -6,6 +6,7 @@ import { computesSame, spelledForms } from "./confirm.ts";
 import type { Candidate } from "./native.ts";
 import { type Region, readsOf } from "./region.ts";
 import { ExactView } from "./view/exact-view.ts";
+import { isShapeArithmetic } from "./view/operators.ts";
 
 const MOST_USERS = 16;
 const MOST_FOLLOWERS = 32;
@@ -18,7 +19,7 @@ function nearbyValues(region: Region, facts: Facts): Value[] {
   const limit = values.length + MOST_FOLLOWERS;
   const ends = region.ends();
   const isAtHand = (input: Value | undefined): boolean =>
-    !input || values.includes(input) || ends.has(input) || Boolean(facts.constant(input) ?? facts.dims(input));
+    !input || values.includes(input) || ends.has(input) || isShapeArithmetic(input, facts);
   for (const value of values) {
     if (value.useCount > MOST_USERS || region.outputs.includes(value)) continue;
     for (const user of value.users) {

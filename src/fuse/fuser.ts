@@ -8,6 +8,7 @@ import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
+import { DeadEnds } from "./dead-ends.ts";
 import { FINDERS } from "./finders.ts";
 import { unlessRefused } from "./forms.ts";
 import { earlyUsersOf, moveBehind, withFurtherOutputs } from "./further-outputs.ts";
@@ -71,6 +72,8 @@ export class Fuser {
     for (const finder of FINDERS) {
       if (!finder.signs.some((sign) => present.has(sign)) || !this.options.isSelected(finder.opType)) continue;
       const definition = definitionOf(finder.opType) as Definition;
+      // Fusing adds no import, and a function would need one of its own.
+      if (definition.domain && !this.isImportedEverywhere(definition.domain)) continue;
       const search = this.searches.get(finder) ?? { definition, proposer: finder.proposer(this.facts) };
       this.searches.set(finder, search);
       for (const root of search.proposer.roots) byRoot.set(root, [...(byRoot.get(root) ?? []), search]);
@@ -78,32 +81,35 @@ export class Fuser {
     return byRoot;
   }
 
+  private isImportedEverywhere(domain: string): boolean {
+    return [this.model, ...this.model.functions.values()].every(({ imports }) => importedVersion(imports, domain) > 0);
+  }
+
   /** Last to first, so that the largest match comes first. */
   private fuseIn(graph: Graph, searches: ReadonlyMap<string, readonly Search[]>): void {
     if (searches.size === 0) return;
+    const deadEnds = new DeadEnds(graph, this.facts);
     for (const node of graph.nodes().reverse()) {
       const output = node.graph && node.outputs.find((value) => value?.useCount);
       const core = output && innermost(output).producer;
       const fitting = core?.graph === graph ? searches.get(standardName(core)) : undefined;
       if (!fitting || !output || !core) continue;
-      for (const search of fitting) if (unlessRefused(() => this.search(search, output, core))) break;
+      for (const search of fitting) if (unlessRefused(() => this.search(search, output, core, deadEnds))) break;
     }
   }
 
-  private search(search: Search, output: Value, core: Node): boolean {
+  private search(search: Search, output: Value, core: Node, deadEnds: DeadEnds): boolean {
     for (const proposal of search.proposer.propose(output, core))
-      if (unlessRefused(() => this.attempt(search, proposal))) return true;
+      if (unlessRefused(() => this.attempt(search, proposal, deadEnds))) return true;
     return false;
   }
 
-  private attempt(search: Search, proposal: Proposal): boolean {
+  private attempt(search: Search, proposal: Proposal, deadEnds: DeadEnds): boolean {
     const { facts } = this;
     const { definition, proposer } = search;
     const root = proposal.outputs[0]?.producer as Node;
     const { domain, opType } = definition;
     const operator = operatorFrom(definition, domain ? importedVersion(this.model.imports, domain) : root.opset);
-    // An operator of another domain would need an import that the model may not have.
-    if (domain && operator.opset !== importedVersion(this.model.imports, domain)) return false;
     const candidate = new Candidate(proposal, operator, domain ? root.opset : operator.opset, facts);
     const region = new Region(proposal.outputs, candidate.leaves, facts);
     const miss = (obstacle: Obstacle | undefined): false => {
@@ -114,13 +120,14 @@ export class Fuser {
 
     const assessment = this.assessor.assess(candidate, region);
     if (!assessment.form) return miss(assessment.obstacle);
-    const { removed, needed } = region.removal(facts);
+    const discards = deadEnds.of(region, candidate.leaves);
+    const { removed, needed } = region.removal(discards, facts);
     if (isTrivial(region.workingNodes(facts), removed, proposer)) return false;
     if (needed) {
       const hasFurther = (operator.signature?.maxOutputs ?? 1) > 1;
       const outputs = hasFurther ? withFurtherOutputs(candidate, region, facts) : undefined;
       if (outputs?.some((output, i) => output !== proposal.outputs[i]))
-        return this.attempt(search, { ...proposal, outputs });
+        return this.attempt(search, { ...proposal, outputs }, deadEnds);
       return miss({ code: "value-needed", reason: `"${needed.name}" is needed elsewhere` });
     }
     const earlyUsers = proposal.outputs.length > 1 ? earlyUsersOf(proposal.outputs, root) : [];
@@ -130,7 +137,12 @@ export class Fuser {
     if (!assessment.sample) return miss(assessment.obstacle);
     assessment.sample.count++;
 
-    const added = applyPatch(this.model, { at: root, replaces: proposal.outputs, fragment: candidate.fragment });
+    const added = applyPatch(this.model, {
+      at: root,
+      replaces: proposal.outputs,
+      fragment: candidate.fragment,
+      discards,
+    });
     moveBehind(earlyUsers, added[added.length - 1]);
     this.made.push(added[candidate.fragment.nodes.indexOf(candidate.node)]);
     return true;

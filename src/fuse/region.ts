@@ -3,13 +3,13 @@ import type { Facts } from "../graph/facts.ts";
 import { capturesOf, forEachNode } from "../graph/graph.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { carried, constantOf, isCarrier } from "./view/operators.ts";
+import { carried, isCarrier, isShapeArithmetic } from "./view/operators.ts";
 
 /** No body is nearly as large, so a walk that gets this far has missed the inputs. */
 const LARGEST_REGION = 400;
 
 /** Whether the node reads no more than the shape or the type of that input. */
-const readsFormOnly = (node: Node, index: number): boolean =>
+export const readsFormOnly = (node: Node, index: number): boolean =>
   index === 0 ? node.is("Shape") || node.is("Size") : node.is("CastLike");
 
 export const readsOf = (node: Node): Ports => (node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs);
@@ -37,7 +37,7 @@ export class Region {
       if (leaves.has(value) || (producer && this.nodes.includes(producer))) continue;
       if (!outputs.includes(value) && facts.constant(value) && !this.carriesLeaf(value)) this.constants.push(value);
       else if (!producer?.signature || !producer.graph || this.nodes.length === LARGEST_REGION) this.stray = value;
-      else if (producer.graph !== graph && !facts.dims(value)) this.stray = value;
+      else if (producer.graph !== graph && !isShapeArithmetic(value, facts)) this.stray = value;
       else {
         this.nodes.push(producer);
         for (const [i, input] of readsOf(producer).entries()) {
@@ -57,9 +57,7 @@ export class Region {
 
   /** The nodes that compute on the data: neither carriers nor shape arithmetic. */
   workingNodes(facts: Facts): Node[] {
-    return this.nodes.filter(
-      (node) => !isCarrier(node) && !this.isAuxiliary(node, facts) && !node.is("Shape") && !node.is("Size"),
-    );
+    return this.nodes.filter((node) => !isCarrier(node) && !this.isAuxiliary(node, facts));
   }
 
   /** The nodes in an order in which they can run. */
@@ -75,13 +73,16 @@ export class Region {
   }
 
   /** What a patch would remove, and a result of the region that something else would still need. */
-  removal(facts: Facts): { readonly removed: ReadonlySet<Node>; readonly needed: Value | undefined } {
+  removal(
+    deadEnds: readonly Node[],
+    facts: Facts,
+  ): { readonly removed: ReadonlySet<Node>; readonly needed: Value | undefined } {
     const released = new Map<Value, number>();
     const isLive = (value: Value | undefined): boolean =>
       value !== undefined &&
       !this.outputs.includes(value) &&
       (this.leaves.has(value) || value.useCount > (released.get(value) ?? 0));
-    const removed = new Set<Node>();
+    const removed = new Set(deadEnds);
     for (const output of this.outputs) if (output?.producer) removed.add(output.producer);
     const release = (value: Value | undefined): void => {
       if (!value) return;
@@ -103,7 +104,7 @@ export class Region {
   private isAuxiliary(node: Node, facts: Facts): boolean {
     const [output] = node.outputs;
     if (!output || this.outputs.includes(output)) return false;
-    return node.is("Shape") || facts.dims(output) !== undefined || constantOf(output, facts) !== undefined;
+    return node.is("Shape") || node.is("Size") || isShapeArithmetic(output, facts);
   }
 
   /** A reshaped weight is a constant, but verification must see that it is that weight. */

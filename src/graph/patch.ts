@@ -44,6 +44,8 @@ export interface Patch {
   readonly replaces?: Ports;
   /** Copied and never changed, so that one fragment can serve many patches. */
   readonly fragment: Fragment;
+  /** Nodes that nothing reads, to remove as well. */
+  readonly discards?: readonly Node[];
   /** Says what the fragment's free values stand for. They stand for themselves by default. */
   readonly stamp?: Stamp;
 }
@@ -55,7 +57,7 @@ export interface Patch {
 export function applyPatch(model: Model, patch: Patch): Node[] {
   const { at, fragment, replaces = at.outputs, stamp = new Stamp(model.names, at) } = patch;
   const graph = at.graph as Graph;
-  const retired: Node[] = [at];
+  const retired: Node[] = patch.discards ? [at, ...patch.discards] : [at];
   const forwarded: [from: Value, to: Value][] = [];
   for (let i = 0; i < replaces.length; i++) {
     const [old, result] = [replaces[i], fragment.outputs[i]];

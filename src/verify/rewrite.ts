@@ -54,7 +54,8 @@ class Trial {
   private readonly pair: Pair;
 
   constructor(rewrite: Rewrite) {
-    this.prober = new Prober([rewrite.before, rewrite.after], rewrite.facts, randomStream(rewrite.seed ?? 0));
+    const pieces = rewrite.isFusion ? [rewrite.after, rewrite.before] : [rewrite.before, rewrite.after];
+    this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0));
     this.pair = pairOf(rewrite, this.prober);
   }
 

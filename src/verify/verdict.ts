@@ -7,6 +7,8 @@ export interface Rewrite {
   readonly before: Fragment;
   readonly after: Fragment;
   readonly facts: Facts;
+  /** The new nodes say which inputs are valid, as a native operator does for its body. */
+  readonly isFusion?: boolean;
   /** For the local functions that subgraphs of the nodes call. */
   readonly model?: Model;
   readonly seed?: number;

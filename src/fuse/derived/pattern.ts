@@ -31,7 +31,7 @@ const SENTINELS = [371 / 1024, 877 / 512];
 
 const UNIT: ExampleInput = { shape: [], contents: [1] };
 
-function exampleOf(definition: Definition, { settings, without, unit }: Variation): Node {
+function exampleOf(definition: Definition, { settings, element, without, unit }: Variation): Node {
   const { opType, example } = definition;
   const signature = signatureOf(opType, LATEST_OPSET) as Signature;
   const floats = [...signature.attributes.values()].filter(({ kind }) => kind === "float");
@@ -40,9 +40,8 @@ function exampleOf(definition: Definition, { settings, without, unit }: Variatio
     inputs: example.inputs.map((input, i) => (i === unit ? UNIT : without?.includes(i) ? undefined : input)),
     settings: { ...example.settings, ...sentinels, ...settings },
   };
-  // Bodies cast float16 data wherever they cast at all.
-  const element = acceptsElement(signature.inputs[0], "float16") ? "float16" : "float32";
-  return exampleNode({ ...definition, example: varied }, LATEST_OPSET, element);
+  const usual = acceptsElement(signature.inputs[0], "float16") ? "float16" : "float32";
+  return exampleNode({ ...definition, example: varied }, LATEST_OPSET, element ?? usual);
 }
 
 /** The shortest path of anchors to the input; one that ends directly at it, if there is any. */

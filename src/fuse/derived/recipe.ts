@@ -3,11 +3,14 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import type { ElementType } from "../../tensor/element-type.ts";
 import type { Operands } from "../proposal.ts";
 
 /** A change to the definition's example node that gives its body another structure. */
 export interface Variation {
   readonly settings?: Settings;
+  /** float16 if the operator takes it, since bodies cast that wherever they cast at all. */
+  readonly element?: ElementType;
   /** Inputs to leave out. */
   readonly without?: readonly number[];
   /** An input to make the number 1, which leaves no trace in the body. */

@@ -27,7 +27,12 @@ export const RECIPES: readonly Recipe[] = [
     complete: asLayerNormalization,
   },
   { opType: "GroupNormalization", signs: ["ReduceMean", "InstanceNormalization"], complete: asGroupNormalization },
-  { opType: "MeanVarianceNormalization", signs: ["ReduceMean"], complete: overReducedAxes },
+  {
+    opType: "MeanVarianceNormalization",
+    signs: ["ReduceMean"],
+    variations: [{}, { element: "float32" }],
+    complete: overReducedAxes,
+  },
   { opType: "RMSNormalization", signs: MEANS, variations: [{}, { unit: 1 }], complete: asRmsNormalization },
   { opType: "Softmax", signs: ["Exp"], complete: alongOneAxis },
   { opType: "LogSoftmax", signs: ["Log"], complete: alongOneAxis },

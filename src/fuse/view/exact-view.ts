@@ -1,6 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
-import type { Value } from "../../graph/value.ts";
+import { Value } from "../../graph/value.ts";
 import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
@@ -9,7 +9,7 @@ import { exactly, storedAmount } from "./amount.ts";
 import { broadcastsInto, type Dims, sameDims, sameLayout, symbolsIn } from "./dims.ts";
 import { constantOf, innermost, standardName, uniformNumber } from "./operators.ts";
 import { floatsOf, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
-import { atomTerm, callTerm, numberTerm, scaledAtom, type Term } from "./term.ts";
+import { atomTerm, callTerm, numberTerm, scaledAtom, soleAtom, type Term } from "./term.ts";
 import { View } from "./view.ts";
 
 /** Casts among these change the precision alone, which is checked apart from the structure. */
@@ -46,7 +46,7 @@ export class ExactView extends View {
   protected operandOf(value: Value, node: Node): Term {
     const tensor = constantOf(value, this.facts);
     const number = uniformNumber(tensor);
-    if (!tensor || number === undefined) return this.termOf(value);
+    if (!tensor || number === undefined) return this.weight(value, node);
     const absorbs = (other: Value | undefined): boolean =>
       other !== undefined &&
       uniformNumber(constantOf(other, this.facts)) === undefined &&
@@ -73,7 +73,7 @@ export class ExactView extends View {
       case "CastLike":
         return this.cast(data, facts.element(value));
       case "Expand":
-        return sameDims(from, to) ? this.termOf(data) : undefined;
+        return sameDims(from, to) ? this.termOf(data) : this.expanded(this.termOf(data), this.shared(to));
       case "Reshape":
       case "Flatten":
       case "Squeeze":
@@ -117,6 +117,30 @@ export class ExactView extends View {
   private reshaped(term: Term, from: Dims | undefined, to: Dims | undefined): Term | undefined {
     const layout = this.shared(to);
     return layout && sameLayout(layout, layout) ? reshaped(term, from, layout) : undefined;
+  }
+
+  private expanded(term: Term, to: Dims | undefined): Term | undefined {
+    return sameDims(to, to)
+      ? linearly(term, (operand) => callTerm("Expand", [operand], JSON.stringify(to)))
+      : undefined;
+  }
+
+  /** A weight that is broadcast has no use for leading axes of size 1. */
+  private weight(value: Value, node: Node): Term {
+    const [term, shape] = [this.termOf(value), this.facts.shape(value)];
+    const lead = shape?.findIndex((dim) => dim !== 1) ?? 0;
+    if (!shape || lead <= 0) return term;
+    const isOutranked = node.inputs.some(
+      (other) => other && other !== value && (this.facts.shape(other)?.length ?? 0) >= shape.length,
+    );
+    if (!isOutranked || sameDims(shape, node.outputs[0] && this.facts.shape(node.outputs[0]))) return term;
+    const atom = soleAtom(term);
+    if (atom?.kind === "leaf" && atom.tensor) {
+      const tensor = { ...atom.tensor, shape: atom.tensor.shape.slice(lead) };
+      return atomTerm({ kind: "leaf", value: new Value(""), tensor });
+    }
+    const source = atom?.kind === "reshaped" ? soleAtom(atom.term) : atom;
+    return source?.kind === "leaf" ? reshaped(term, shape, shape.slice(lead)) : term;
   }
 
   private cast(data: Value, to: ElementType | undefined): Term | undefined {

@@ -63,3 +63,7 @@ export function constantOf(value: Value, facts: Facts): Tensor | undefined {
   const source = value.producer?.is("CastLike") ? value.producer.inputs[0] : undefined;
   return source && facts.element(value) === undefined ? facts.constant(source) : undefined;
 }
+
+/** Whether the value is a constant, or holds sizes that inference can name. */
+export const isShapeArithmetic = (value: Value, facts: Facts): boolean =>
+  constantOf(value, facts) !== undefined || (facts.dims(value)?.every((dim) => dim !== undefined) ?? false);

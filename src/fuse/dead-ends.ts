@@ -1,0 +1,57 @@
+import type { Facts } from "../graph/facts.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import { type Region, readsFormOnly } from "./region.ts";
+import { isShapeArithmetic } from "./view/operators.ts";
+
+const MOST_NODES = 32;
+
+/**
+ * The nodes of a graph whose results nothing reads. Documented bodies have such nodes, for an output or a default
+ * that a call does without, and they go with the rest of their body.
+ */
+export class DeadEnds {
+  /** By the first value on the way back that is neither shape arithmetic nor read by the dead end alone. */
+  private readonly byData = new Map<Value, Node[]>();
+  private readonly byForm = new Map<Value, Node[]>();
+
+  constructor(graph: Graph, facts: Facts) {
+    for (let node = graph.first; node; node = node.next) {
+      if (node.signature && !node.hasSubgraphs && node.outputs.every((output) => !output?.useCount))
+        this.list(node, facts);
+    }
+  }
+
+  /** Those that read a result of the region, or only the shape of one of its inputs. */
+  of(region: Region, leaves: ReadonlySet<Value>): Node[] {
+    if (this.byData.size + this.byForm.size === 0) return [];
+    const inner = region.nodes.flatMap(({ outputs }) => outputs).filter((value) => !region.outputs.includes(value));
+    const taken = (index: Map<Value, Node[]>, value: Value | undefined): Node[] => {
+      const nodes = (value && index.get(value)?.filter((node) => node.graph)) ?? [];
+      if (value && nodes.length === 0) index.delete(value);
+      return nodes;
+    };
+    return [
+      ...inner.flatMap((value) => taken(this.byData, value)),
+      ...[...inner, ...leaves].flatMap((value) => taken(this.byForm, value)),
+    ];
+  }
+
+  private list(end: Node, facts: Facts): void {
+    const nodes = [end];
+    for (const node of nodes) {
+      for (const [i, input] of node.inputs.entries()) {
+        if (!input) continue;
+        const { producer } = input;
+        const isPassed = isShapeArithmetic(input, facts) || (input.useCount === 1 && !readsFormOnly(node, i));
+        if (isPassed && producer && nodes.length < MOST_NODES && !nodes.includes(producer)) nodes.push(producer);
+        if (isPassed) continue;
+        const index = readsFormOnly(node, i) ? this.byForm : this.byData;
+        const ends = index.get(input) ?? [];
+        index.set(input, ends);
+        ends.push(end);
+      }
+    }
+  }
+}
