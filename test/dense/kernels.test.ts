@@ -163,6 +163,7 @@ it.each<[string, string, Inputs]>([
   ["no-kernel", 'y = Resize<mode="constructor">(x, "", s)', { s: floats(1, 1, 2, 2) }],
   ["no-kernel", 'y = MaxPool<kernel_shape=[2, 2], auto_pad="SAME">(x)', {}],
   ["no-kernel", "y = RoiAlign(x, r, i)", { r: shaped([1, 4], 0, 0, 1e30, 1e30), i: longs(0) }],
+  ["no-kernel", 'y = Resize(x, "", s)', { s: floats(1, 0.5, 0.25, 2e6) }],
   ["tensor-too-large", 'y = Resize(x, "", s)', { s: floats(1, 1, 1e9, 1e9) }],
   ["tensor-too-large", "y = MaxPool<kernel_shape=[2, 2], pads=[99999, 99999, 0, 0], strides=[99999, 99999]>(x)", {}],
 ])("ends with %s for %s", (code, nodes, inputs) => {

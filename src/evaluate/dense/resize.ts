@@ -1,7 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import { integerRange, isInteger } from "../../tensor/element-type.ts";
 import { type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
-import type { Call, KernelTable } from "../kernel.ts";
+import { type Call, type KernelTable, unsupported } from "../kernel.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
 import { splitAt } from "../loops/axes.ts";
 import { clamp, cubicFilter, type Filter, interpolate, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
@@ -103,6 +103,7 @@ function resize(call: Call): Tensor {
   const changed = [...axes.entries()].filter(([, axis]) => isChanged(axis)).sort(([, a], [, b]) => a.scale - b.scale);
   let result = x;
   for (const [index, axis] of changed) {
+    if (axis.output > MAX_RESIZED_EXTENT) unsupported(`resizing an axis to more than ${MAX_RESIZED_EXTENT} elements`);
     if (filter) {
       const taps = positionsOf(axis, Number).map((position) => tapsAt(node, filter, position, axis));
       result = filterAlong(result, index, taps);
