@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("../dist/cli.cjs").main(process.argv.slice(2));
+require("./load-bundle.js").loadBundle().main(process.argv.slice(2));

@@ -1,40 +1,18 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { type Attribute, NO_ATTRIBUTES } from "../graph/attribute.ts";
-import { Node, type NodeFile, type NodeLabel, type Operator, operatorOf, type Ports } from "../graph/node.ts";
+import { Node, type Operator, operatorOf, type Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { normalDomain } from "../schema/signature.ts";
-import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { ByteTable } from "./byte-table.ts";
-import { type Cursor, cursorAt } from "./cursor.ts";
+import type { Cursor } from "./cursor.ts";
 import { type NestedReader, readAttribute } from "./decode-attribute.ts";
 import { NodeField } from "./fields.generated.ts";
 import { MAX_ATTRIBUTES } from "./limits.ts";
-import { bytesOfRanges } from "./output.ts";
+import { NodeFile } from "./node-file.ts";
 import type { Scopes } from "./scopes.ts";
 
 /** Longer attributes seldom repeat. */
 const LONGEST_SHARED_ATTRIBUTE = 256;
-
-function labelAt(source: ByteSource, start: number, end: number): NodeLabel {
-  const cursor = cursorAt(source, start);
-  const carried: ByteRange[] = [];
-  let name = "";
-  cursor.next(end);
-  cursor.enter();
-  while (cursor.next(end)) {
-    const { field } = cursor;
-    if (field === NodeField.name) name = cursor.text();
-    // Device configurations name the node's own tensors, so they would be false of a node that replaces it.
-    else if (
-      field === NodeField.docString ||
-      field === NodeField.metadataProps ||
-      field > NodeField.deviceConfigurations
-    )
-      carried.push(cursor.carry());
-    else cursor.skip();
-  }
-  return { name, extras: carried.length > 0 ? bytesOfRanges(carried) : undefined };
-}
 
 /** An array of exactly the first `count` entries; a literal is much cheaper than `slice` for the usual counts. */
 function portsOf(scratch: (Value | undefined)[], count: number): Ports {
@@ -59,11 +37,10 @@ export class NodeReader {
   private otherOperators = new Map<string, Operator>();
 
   constructor(cursor: Cursor, scopes: Scopes, nested: NestedReader) {
-    const { source } = cursor;
     this.cursor = cursor;
     this.scopes = scopes;
     this.nested = nested;
-    this.file = { source, labelAt: (start, end) => labelAt(source, start, end) };
+    this.file = new NodeFile(cursor.source);
     this.words = new ByteTable(cursor);
     this.attributeBytes = new ByteTable(cursor);
   }
@@ -104,9 +81,10 @@ export class NodeReader {
     const operator =
       (domain < 0 && overload < 0 && opType >= 0 && this.plainOperators[opType]) ||
       this.operatorOf(opType, domain, overload);
-    const node = new Node(operator, portsOf(inputs, inputCount), portsOf(outputs, outputCount), attributes, this.file);
-    node.fileStart = fieldStart;
-    node.fileEnd = end;
+    const node = new Node(operator, portsOf(inputs, inputCount), portsOf(outputs, outputCount), attributes);
+    node.origin = this.file;
+    node.originStart = fieldStart;
+    node.originEnd = end;
     return node;
   }
 

@@ -1,13 +1,15 @@
 import type protobuf from "protobufjs/minimal.js";
 import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
-import type { Node, NodeFile } from "../graph/node.ts";
+import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { type ByteRange, readRange } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { tensorType } from "../tensor/value-type.ts";
 import { ATTRIBUTE_KINDS } from "./attribute-kinds.ts";
-import { cursorAt, Wire } from "./cursor.ts";
+import { Wire } from "./cursor.ts";
+import { NodeEncoder } from "./encode-node.ts";
+import { NodeFile } from "./node-file.ts";
 import { type PlaceData, writeStoredTensor } from "./encode-tensor.ts";
 import { AttributeField, GraphField, NodeField, ValueInfoField } from "./fields.generated.ts";
 import { FileTensor } from "./file-tensor.ts";
@@ -24,26 +26,9 @@ function writePlainValue(writer: protobuf.Writer, field: number, attribute: Attr
     for (const item of [value].flat()) writeType(writer, field, item);
 }
 
-function writeNodeHeader(writer: protobuf.Writer, node: Node): void {
-  const { opType, domain, overload } = node.operator;
-  const { name, extras } = node.label;
-  for (const input of node.inputs) writeText(writer, NodeField.input, input?.name ?? "");
-  for (const output of node.outputs) writeText(writer, NodeField.output, output?.name ?? "");
-  if (name) writeText(writer, NodeField.name, name);
-  writeText(writer, NodeField.opType, opType);
-  if (domain) writeText(writer, NodeField.domain, domain);
-  if (overload) writeText(writer, NodeField.overload, overload);
-  if (extras) writer.raw(extras);
-}
-
-function messageOf(node: Node, { source }: NodeFile): ByteRange {
-  const cursor = cursorAt(source, node.fileStart);
-  cursor.next(node.fileEnd);
-  return cursor.range();
-}
-
 /** Writes graphs by copying the bytes of all that is unchanged. */
 export class GraphWriter {
+  private readonly encoder = new NodeEncoder();
   private readonly irVersion: number;
   private readonly placeData: PlaceData | undefined;
   /** The encoded fields of small attribute lists, which many new nodes share. */
@@ -69,7 +54,7 @@ export class GraphWriter {
     for (let node = graph.first; node; node = node.next) {
       const { origin } = node;
       const hasMovingParts = node.attributes.length > 0 && node.attributes.some(this.mayHaveChanged, this);
-      if ("source" in origin && !hasMovingParts) output.copyBetween(origin.source, node.fileStart, node.fileEnd);
+      if (origin instanceof NodeFile && !hasMovingParts) output.copyBetween(origin.source, node.originStart, node.originEnd);
       else if (!hasMovingParts) this.smallNode(output, field, node);
       else this.nodeByParts(output, field, node);
     }
@@ -115,14 +100,8 @@ export class GraphWriter {
 
   private smallNode(output: Output, field: number, node: Node): void {
     const attributes = this.encodedList(node.attributes);
-    if (!attributes) {
-      this.nodeByParts(output, field, node);
-      return;
-    }
-    const writer = writeTag(output.writer, field).fork();
-    writeNodeHeader(writer, node);
-    if (attributes.length > 0) writer.raw(attributes);
-    writer.ldelim();
+    if (attributes) writeTag(output.writer, field).bytes(this.encoder.encode(node, attributes));
+    else this.nodeByParts(output, field, node);
   }
 
   /** Undefined for a list that holds weights. */
@@ -140,8 +119,8 @@ export class GraphWriter {
 
   private nodeByParts(output: Output, field: number, node: Node): void {
     output.message(field, (inner) => {
-      if ("source" in node.origin) inner.copyFields(messageOf(node, node.origin), [NodeField.attribute]);
-      else writeNodeHeader(inner.writer, node);
+      if (node.origin instanceof NodeFile) inner.copyFields(node.origin.messageOf(node), [NodeField.attribute]);
+      else inner.writer.raw(this.encoder.encode(node));
       for (const attribute of node.attributes) this.attribute(inner, NodeField.attribute, attribute);
     });
   }

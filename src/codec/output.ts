@@ -45,7 +45,11 @@ export class Output {
   /** For the next small fields. Not valid after any other call. */
   get writer(): protobuf.Writer {
     this.settleCopy();
-    if (this.chunk.len > CHUNK_BYTES) this.settleChunk();
+    if (this.chunk.len > CHUNK_BYTES) {
+      this.settleChunk();
+      // More is likely to follow, and growing by doubling would leave as much garbage again.
+      this.chunk.buf = protobuf.Writer.alloc(CHUNK_BYTES + 2 * SHORTEST_LISTED_RANGE);
+    }
     return this.chunk;
   }
 
@@ -102,7 +106,7 @@ export class Output {
 
   private settleChunk(): void {
     if (this.chunk.len === 0) return;
-    const source = memorySource(this.chunk.finish());
+    const source = memorySource(this.chunk.finish(true));
     this.chunk = protobuf.Writer.create();
     this.list({ source, start: 0, length: source.size });
   }

@@ -174,6 +174,6 @@ export class Scopes {
       serial += (bytes[at] - ZERO) * unit;
     const digits = end - 1 - at;
     if (digits > 0 && digits <= LONGEST_SERIAL && bytes[at] === MARK && at > start && bytes[at - 1] === MARK)
-      this.model.names.reserve(serial);
+      this.model.serials.reserve(serial);
   }
 }

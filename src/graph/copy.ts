@@ -1,6 +1,6 @@
 import type { Attribute } from "./attribute.ts";
 import { Graph } from "./graph.ts";
-import { NO_LABEL, Node, type NodeLabel, type Ports } from "./node.ts";
+import { Node, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
 /** Copies nodes, with their subgraphs, onto other values. Subclasses choose names and attributes. */
@@ -17,10 +17,11 @@ export class Copier {
     const outputs = new Array<Value | undefined>(node.outputs.length);
     for (let i = 0; i < outputs.length; i++) {
       const output = node.outputs[i];
-      outputs[i] = output && (this.twins.get(output) ?? this.define(output, node));
+      outputs[i] = output && (this.twins.get(output) ?? this.define(output));
     }
     const attributes = node.attributes.length === 0 ? node.attributes : this.attributes(node);
-    const copy = new Node(node.operator, this.ports(node.inputs), outputs, attributes, this.label(node));
+    const copy = new Node(node.operator, this.ports(node.inputs), outputs, attributes);
+    this.label(copy, node);
     copy.index = node.index;
     for (const output of outputs) if (output) output.producer ??= copy;
     if (copy.hasSubgraphs) for (const subgraph of copy.subgraphs) subgraph.owner = copy;
@@ -45,13 +46,11 @@ export class Copier {
     return copy;
   }
 
-  protected name(value: Value, _producer: Node | undefined): string {
-    return value.name;
+  protected newValue(original: Value): Value {
+    return new Value(original.name);
   }
 
-  protected label(_node: Node): NodeLabel {
-    return NO_LABEL;
-  }
+  protected label(_copy: Node, _original: Node): void {}
 
   protected attributes(node: Node): readonly Attribute[] {
     if (!node.hasSubgraphs) return node.attributes;
@@ -69,8 +68,8 @@ export class Copier {
     return twins;
   }
 
-  private define(value: Value, producer?: Node): Value {
-    const twin = new Value(this.name(value, producer));
+  private define(value: Value): Value {
+    const twin = this.newValue(value);
     twin.declared = value.declared;
     twin.initializer = value.initializer;
     twin.isInput = value.isInput;

@@ -3,8 +3,8 @@ import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
 import { forEachNode, Graph } from "./graph.ts";
-import { Names } from "./names.ts";
-import type { Node } from "./node.ts";
+import { Serials } from "./names.ts";
+import type { Node, Operator } from "./node.ts";
 import type { Value } from "./value.ts";
 
 export interface OpsetImport {
@@ -56,7 +56,7 @@ export class Model {
   readonly irregularities: Irregularity[] = [];
   /** The tensors whose data is in other files, as the file had them. */
   readonly externalTensors: StoredTensor[] = [];
-  readonly names = new Names();
+  readonly serials = new Serials();
   /** Fields of the file that we carry without reading. */
   readonly extras: ByteRange[] = [];
   /** Training graphs refer to the main graph by name and share its opset; we carry them unread. */
@@ -99,11 +99,17 @@ export class Model {
 
   /** How often each operator occurs, by name. Outside the default domain the name is `domain.name`. */
   countOperators(): Record<string, number> {
-    const counts = new Map<string, number>();
-    this.forEachNode(({ operator: { domain, opType } }) => {
-      const name = domain ? `${domain}.${opType}` : opType;
-      counts.set(name, (counts.get(name) ?? 0) + 1);
+    const tallies = new Map<Operator, { count: number }>();
+    this.forEachNode(({ operator }) => {
+      const tally = tallies.get(operator);
+      if (tally) tally.count++;
+      else tallies.set(operator, { count: 1 });
     });
+    const counts = new Map<string, number>();
+    for (const [{ domain, opType }, { count }] of tallies) {
+      const name = domain ? `${domain}.${opType}` : opType;
+      counts.set(name, (counts.get(name) ?? 0) + count);
+    }
     return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1)));
   }
 }

@@ -1,25 +1,56 @@
+import type { Node, NodeLabel, NodeOrigin } from "./node.ts";
+import type { NameStore } from "./value.ts";
+
 /** Stands between a new name's description and its serial number. */
 export const SERIAL_MARK = "__";
 
-const LONGEST_STEM = 200;
+/** Nested rewrites add to a name at each level, which must not grow without bound. */
+export const LONGEST_STEM = 200;
 
 /**
- * The one source of new names. Each ends in a serial number that is above all that the file's own names end in,
- * so it is unique in every scope without a set of all names.
+ * The one source of serial numbers for new names. Each is above all that the file's own names end in, so a name
+ * that ends in one is unique in every scope without a set of all names.
  */
-export class Names {
-  private serial = 0;
+export class Serials {
+  private upcoming = 0;
 
   /** Notes that a name in the file ends in `SERIAL_MARK` and this number. */
   reserve(serial: number): void {
-    if (serial >= this.serial) this.serial = serial + 1;
+    if (serial >= this.upcoming) this.upcoming = serial + 1;
   }
 
-  fresh(stem: string, detail: string): string {
-    return `${shorten(stem)}/${detail}${SERIAL_MARK}${this.serial++}`;
+  next(): number {
+    return this.upcoming++;
   }
 }
 
-/** Nested rewrites add to a name at each level, which must not grow without bound. */
-const shorten = (stem: string): string =>
-  stem.length > LONGEST_STEM ? Array.from(stem).slice(0, LONGEST_STEM).join("") : stem;
+/**
+ * Names the values and nodes of one patch after the node that they replace: `stem__7` and `stem/Tanh__8`. The names
+ * become strings only when asked for; the codec writes them from their parts.
+ */
+export class Stem implements NameStore, NodeOrigin {
+  readonly replaced: Node;
+  private known: (NodeLabel & { readonly text: string }) | undefined = undefined;
+
+  constructor(replaced: Node) {
+    this.replaced = replaced;
+  }
+
+  /** The replaced node's label, and the text that new names start with. */
+  get parts(): NodeLabel & { readonly text: string } {
+    if (this.known) return this.known;
+    const { label, outputs, opType } = this.replaced;
+    const full = label.name || (outputs.find((output) => output)?.name ?? opType);
+    this.known = { ...label, text: full.length > LONGEST_STEM ? Array.from(full).slice(0, LONGEST_STEM).join("") : full };
+    return this.known;
+  }
+
+  nameAt(serial: number, detail?: string): string {
+    return `${this.parts.text}${detail ? `/${detail}` : ""}${SERIAL_MARK}${serial}`;
+  }
+
+  labelOf(node: Node): NodeLabel {
+    const { name, extras } = this.parts;
+    return { name: name && this.nameAt(node.originStart, node.opType), extras };
+  }
+}

@@ -36,16 +36,19 @@ export interface NodeLabel {
   readonly extras: Uint8Array | undefined;
 }
 
-/** The file that nodes were read from. */
-export interface NodeFile {
-  readonly source: ByteSource;
-  labelAt(start: number, end: number): NodeLabel;
+/** Where nodes come from: a file, or a patch. It tells their labels. */
+export interface NodeOrigin {
+  /** The file's bytes, for nodes that were read from one. */
+  readonly source?: ByteSource;
+  labelOf(node: Node): NodeLabel;
 }
 
-export const NO_LABEL: NodeLabel = { name: "", extras: undefined };
+const NO_LABEL: NodeLabel = { name: "", extras: undefined };
 
 /** Omitted optional inputs and outputs are undefined. */
 export type Ports = readonly (Value | undefined)[];
+
+const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 
 /** A node keeps its inputs, outputs and attributes for life: a rewrite makes new nodes. */
 export class Node {
@@ -60,23 +63,17 @@ export class Node {
   next: Node | undefined = undefined;
   /** The position in its graph as the file has it. A new node takes that of the node that it replaces. */
   index = -1;
-  /** For a node from a file: the range of its field there, with tag and length, to be copied on writing. */
-  fileStart = 0;
-  fileEnd = 0;
-  readonly origin: NodeFile | NodeLabel;
+  /** In a file, the range of its field with tag and length, to be copied on writing. In a patch, a serial number. */
+  originStart = 0;
+  originEnd = 0;
+  /** Undefined for a node that was built aside. */
+  origin: NodeOrigin | undefined = undefined;
 
-  constructor(
-    operator: Operator,
-    inputs: Ports,
-    outputs: Ports,
-    attributes = NO_ATTRIBUTES,
-    origin: NodeFile | NodeLabel = NO_LABEL,
-  ) {
+  constructor(operator: Operator, inputs: Ports, outputs: Ports, attributes = NO_ATTRIBUTES) {
     this.operator = operator;
     this.inputs = inputs;
     this.outputs = outputs;
     this.attributes = attributes;
-    this.origin = origin;
   }
 
   get opType(): string {
@@ -96,7 +93,7 @@ export class Node {
   }
 
   get label(): NodeLabel {
-    return "labelAt" in this.origin ? this.origin.labelAt(this.fileStart, this.fileEnd) : this.origin;
+    return this.origin?.labelOf(this) ?? NO_LABEL;
   }
 
   get name(): string {
@@ -109,8 +106,7 @@ export class Node {
   }
 
   get hasSubgraphs(): boolean {
-    for (const { kind } of this.attributes) if (kind === "graph" || kind === "graphs") return true;
-    return false;
+    return this.attributes.length > 0 && this.attributes.some(holdsGraphs);
   }
 
   get subgraphs(): Graph[] {

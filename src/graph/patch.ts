@@ -3,34 +3,35 @@ import type { Fragment } from "./builder.ts";
 import { Copier } from "./copy.ts";
 import type { Graph } from "./graph.ts";
 import type { Model } from "./model.ts";
-import type { Names } from "./names.ts";
-import { NO_LABEL, Node, type NodeLabel, operatorOf, type Ports } from "./node.ts";
-import type { Value } from "./value.ts";
+import { type Serials, Stem } from "./names.ts";
+import { Node, operatorOf, type Ports } from "./node.ts";
+import { Value } from "./value.ts";
 
 /** A copier that names what it makes after the node that is being replaced, and keeps that node's metadata. */
 export class Stamp extends Copier {
-  private readonly replaced: NodeLabel;
-  private readonly names: Names;
-  private readonly stem: string;
+  private readonly serials: Serials;
+  private readonly stem: Stem;
 
-  constructor(names: Names, replaced: Node) {
+  constructor(model: Model, replaced: Node) {
     super();
-    this.names = names;
-    this.replaced = replaced.label;
-    this.stem = this.replaced.name || (replaced.outputs.find((output) => output)?.name ?? replaced.opType);
+    this.serials = model.serials;
+    this.stem = new Stem(replaced);
   }
 
-  protected override name(value: Value, producer: Node | undefined): string {
-    return this.names.fresh(this.stem, value.name || (producer?.opType ?? "input"));
+  protected override newValue({ name, initializer }: Value): Value {
+    const serial = this.serials.next();
+    return name || initializer ? new Value(this.stem.nameAt(serial, name)) : new Value(this.stem, serial);
   }
 
-  protected override label(node: Node): NodeLabel {
-    return this.labelFor(node.opType, node.label);
-  }
-
-  labelFor(opType: string, own = NO_LABEL): NodeLabel {
-    const name = this.replaced.name || own.name ? this.names.fresh(this.stem, own.name || opType) : "";
-    return { name, extras: own.extras ?? this.replaced.extras };
+  /** A node that has a label of its own, as in a local function, keeps that too. */
+  override label(copy: Node, original?: Node): void {
+    const { stem } = this;
+    const own = original?.origin && original.label;
+    copy.originStart = this.serials.next();
+    copy.origin = stem;
+    if (!own || (!own.name && !own.extras)) return;
+    const label = { name: own.name ? stem.nameAt(copy.originStart, own.name) : copy.name, extras: own.extras ?? stem.parts.extras };
+    copy.origin = { labelOf: () => label };
   }
 }
 
@@ -55,7 +56,7 @@ export interface Patch {
  * patch leaves unused is removed, and nothing else. Returns the new nodes in order.
  */
 export function applyPatch(model: Model, patch: Patch): Node[] {
-  const { at, fragment, replaces = at.outputs, stamp = new Stamp(model.names, at) } = patch;
+  const { at, fragment, replaces = at.outputs, stamp = new Stamp(model, at) } = patch;
   const graph = at.graph as Graph;
   const retired: Node[] = patch.discards ? [at, ...patch.discards] : [at];
   const forwarded: [from: Value, to: Value][] = [];
@@ -72,8 +73,9 @@ export function applyPatch(model: Model, patch: Patch): Node[] {
   const added = fragment.nodes.map((node) => stamp.node(node));
   // A result that the fragment does not compute, or yields twice, needs a node to give it the old name.
   for (const [from, to] of forwarded) {
-    const identity = operatorOf("Identity", fragment.opset);
-    added.push(new Node(identity, [stamp.twinOf(from)], [to], undefined, stamp.labelFor(identity.opType)));
+    const identity = new Node(operatorOf("Identity", fragment.opset), [stamp.twinOf(from)], [to]);
+    stamp.label(identity);
+    added.push(identity);
   }
   for (const node of added) {
     node.index = at.index;

@@ -2,7 +2,7 @@ import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
 import type { Node } from "./node.ts";
 
-/** The names in a file, decoded when somebody asks. */
+/** Names that become strings when somebody asks. */
 export interface NameStore {
   nameAt(index: number): string;
 }
@@ -21,9 +21,10 @@ export class Value {
   useCount = 0;
   /** The cache of `infer/`, kept here because a map of a million values is slow. */
   inferred: unknown = undefined;
-  /** Where a name from a file is stored; -1 for other names. */
+  /** Which of its store's names it has; -1 for a name that was given as a string. */
   readonly nameIndex: number;
-  private naming: string | NameStore;
+  /** The name itself once it has been asked for. */
+  naming: string | NameStore;
   // Most values have one user, which needs no array. Removed nodes stay listed until `users` is read.
   private listed: Node | Node[] | undefined = undefined;
 

@@ -17,7 +17,7 @@ class CallStamp extends Stamp {
   private readonly call: FunctionCall;
 
   constructor(model: Model, call: FunctionCall) {
-    super(model.names, call.node);
+    super(model, call.node);
     this.call = call;
     for (const [i, formal] of call.callee.body.inputs.entries()) this.twins.set(formal, call.node.inputs[i]);
   }

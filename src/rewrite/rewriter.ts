@@ -66,7 +66,7 @@ export class Rewriter {
     const { sample, finding } = this.planFor(node, rule);
     if (finding) this.findings.add(finding, () => placeOf(node));
     if (!sample) return undefined;
-    const stamp = new Stamp(this.model.names, node);
+    const stamp = new Stamp(this.model, node);
     const { inputs } = sample.before.nodes[0];
     for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
     sample.count++;

@@ -1,0 +1,120 @@
+import { LONGEST_STEM, SERIAL_MARK, Stem } from "../graph/names.ts";
+import type { Node, Ports } from "../graph/node.ts";
+import { ByteTable } from "./byte-table.ts";
+import { Wire } from "./cursor.ts";
+import { NodeField } from "./fields.generated.ts";
+import { NodeFile } from "./node-file.ts";
+import { encodeText } from "./text.ts";
+
+const NOTHING = new Uint8Array(0);
+const ZERO = "0".charCodeAt(0);
+/** Room for a tag, a length and a serial number. */
+const FIELD_OVERHEAD = 32;
+
+interface EncodedStem {
+  readonly stem: Stem | undefined;
+  readonly text: Uint8Array;
+  readonly namesNodes: boolean;
+  readonly extras: Uint8Array | undefined;
+}
+
+function encodeStem(stem: Stem): EncodedStem {
+  const { replaced } = stem;
+  const label = replaced.origin instanceof NodeFile ? replaced.origin.encodedLabelOf(replaced) : undefined;
+  if (label && label.name.length > 0 && label.name.length <= LONGEST_STEM) return { stem, text: label.name, namesNodes: true, extras: label.extras };
+  const { text, name, extras } = stem.parts;
+  return { stem, text: encodeText(text), namesNodes: name !== "", extras };
+}
+
+/** Encodes new nodes. Most of their bytes are names, which go from the old file to the new without being strings. */
+export class NodeEncoder {
+  private bytes = new Uint8Array(1024);
+  private length = 0;
+  private recent: EncodedStem = { stem: undefined, text: NOTHING, namesNodes: false, extras: undefined };
+  private readonly spellings = new Map<string, { plain: Uint8Array; asDetail: Uint8Array }>();
+  private readonly mark = encodeText(SERIAL_MARK);
+
+  /** The fields of a NodeProto, given its encoded attributes. Valid until the next call. */
+  encode(node: Node, attributes: Uint8Array = NOTHING): Uint8Array {
+    const { opType, domain, overload } = node.operator;
+    const { plain, asDetail } = this.spellingOf(opType);
+    this.length = 0;
+    this.ports(NodeField.input, node.inputs);
+    this.ports(NodeField.output, node.outputs);
+    const stem = node.origin instanceof Stem ? this.encoded(node.origin) : undefined;
+    const label = stem ? undefined : node.label;
+    if (stem?.namesNodes) this.serialName(NodeField.name, stem.text, asDetail, node.originStart);
+    else if (label?.name) this.field(NodeField.name, encodeText(label.name));
+    this.field(NodeField.opType, plain);
+    this.append(attributes);
+    if (domain) this.field(NodeField.domain, this.spellingOf(domain).plain);
+    if (overload) this.field(NodeField.overload, this.spellingOf(overload).plain);
+    this.append((stem ?? label)?.extras ?? NOTHING);
+    return this.bytes.subarray(0, this.length);
+  }
+
+  private spellingOf(word: string): { plain: Uint8Array; asDetail: Uint8Array } {
+    let spelling = this.spellings.get(word);
+    if (!spelling) {
+      spelling = { plain: encodeText(word), asDetail: encodeText(`/${word}${SERIAL_MARK}`) };
+      this.spellings.set(word, spelling);
+    }
+    return spelling;
+  }
+
+  private encoded(stem: Stem): EncodedStem {
+    if (this.recent.stem !== stem) this.recent = encodeStem(stem);
+    return this.recent;
+  }
+
+  private ports(field: NodeField, ports: Ports): void {
+    for (let i = 0; i < ports.length; i++) {
+      const value = ports[i];
+      const naming = value?.naming;
+      if (!value) this.field(field, NOTHING);
+      else if (naming instanceof ByteTable) this.field(field, naming.bytesAt(value.nameIndex));
+      else if (naming instanceof Stem) this.serialName(field, this.encoded(naming).text, this.mark, value.nameIndex);
+      else this.field(field, encodeText(value.name));
+    }
+  }
+
+  private serialName(field: NodeField, stem: Uint8Array, joint: Uint8Array, serial: number): void {
+    let digits = 1;
+    for (let limit = 10; serial >= limit; limit *= 10) digits++;
+    this.header(field, stem.length + joint.length + digits);
+    this.append(stem);
+    this.append(joint);
+    for (let i = digits - 1, rest = serial; i >= 0; i--, rest = Math.floor(rest / 10)) this.bytes[this.length + i] = ZERO + (rest % 10);
+    this.length += digits;
+  }
+
+  private field(field: NodeField, contents: Uint8Array): void {
+    this.header(field, contents.length);
+    this.append(contents);
+  }
+
+  private header(field: NodeField, length: number): void {
+    this.reserve(length);
+    this.bytes[this.length++] = (field << 3) | Wire.delimited;
+    let rest = length;
+    for (; rest > 0x7f; rest >>>= 7) this.bytes[this.length++] = rest | 0x80;
+    this.bytes[this.length++] = rest;
+  }
+
+  private append(contents: Uint8Array): void {
+    const { length } = contents;
+    this.reserve(length);
+    const { bytes } = this;
+    // A call of `set` costs more than a loop over a few bytes.
+    if (length > 16) bytes.set(contents, this.length);
+    else for (let i = 0, at = this.length; i < length; i++) bytes[at + i] = contents[i];
+    this.length += length;
+  }
+
+  private reserve(length: number): void {
+    if (this.length + length + FIELD_OVERHEAD <= this.bytes.length) return;
+    const larger = new Uint8Array(2 * (this.length + length + FIELD_OVERHEAD));
+    larger.set(this.bytes);
+    this.bytes = larger;
+  }
+}
