@@ -1,13 +1,49 @@
-// Bundles the command line into one file, for a fast start.
+// Builds dist/: the command line as one file with its compiled code, for a fast start, and the library.
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
-await build({
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/cli.cjs",
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  format: "cjs",
-  external: ["onnxruntime-node", "onnxruntime-web", "long"],
-  logLevel: "warning",
-});
+/** Libraries load these at once, for features that we do not use; they cost a tenth of a small job's time. */
+const UNUSED = {
+  "node:child_process": "module.exports = {};",
+  long: "module.exports = null;",
+};
+
+const withoutUnused = {
+  name: "without-unused",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:child_process|long)$/ }, ({ path }) => ({ path, namespace: "unused" }));
+    bundler.onLoad({ filter: /./, namespace: "unused" }, ({ path }) => ({ contents: UNUSED[path] }));
+  },
+};
+
+const common = { bundle: true, target: "es2023", logLevel: "warning" };
+
+rmSync("dist/lib", { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/cli.js",
+    platform: "node",
+    format: "cjs",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 500,
+    legalComments: "eof",
+    plugins: [withoutUnused],
+    banner: { js: '(function (require, module, __filename) { "use strict";' },
+    footer: { js: "})" },
+    define: { "import.meta.url": "__filename" },
+  }),
+  build({
+    ...common,
+    entryPoints: { index: "src/index.ts", node: "src/node/index.ts" },
+    outdir: "dist/lib",
+    format: "esm",
+    splitting: true,
+    packages: "external",
+    platform: "neutral",
+  }),
+]);
+execFileSync(process.execPath, ["scripts/write-code-cache.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

@@ -9,10 +9,10 @@ import { tensorType } from "../tensor/value-type.ts";
 import { ATTRIBUTE_KINDS } from "./attribute-kinds.ts";
 import { Wire } from "./cursor.ts";
 import { NodeEncoder } from "./encode-node.ts";
-import { NodeFile } from "./node-file.ts";
 import { type PlaceData, writeStoredTensor } from "./encode-tensor.ts";
 import { AttributeField, GraphField, NodeField, ValueInfoField } from "./fields.generated.ts";
 import { FileTensor } from "./file-tensor.ts";
+import { NodeFile } from "./node-file.ts";
 import { Output, writeInt, writeMessage, writeTag, writeText } from "./output.ts";
 import { writeType } from "./value-type.ts";
 
@@ -54,7 +54,8 @@ export class GraphWriter {
     for (let node = graph.first; node; node = node.next) {
       const { origin } = node;
       const hasMovingParts = node.attributes.length > 0 && node.attributes.some(this.mayHaveChanged, this);
-      if (origin instanceof NodeFile && !hasMovingParts) output.copyBetween(origin.source, node.originStart, node.originEnd);
+      if (origin instanceof NodeFile && !hasMovingParts)
+        output.copyBetween(origin.source, node.originStart, node.originEnd);
       else if (!hasMovingParts) this.smallNode(output, field, node);
       else this.nodeByParts(output, field, node);
     }

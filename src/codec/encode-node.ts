@@ -21,7 +21,8 @@ interface EncodedStem {
 function encodeStem(stem: Stem): EncodedStem {
   const { replaced } = stem;
   const label = replaced.origin instanceof NodeFile ? replaced.origin.encodedLabelOf(replaced) : undefined;
-  if (label && label.name.length > 0 && label.name.length <= LONGEST_STEM) return { stem, text: label.name, namesNodes: true, extras: label.extras };
+  if (label && label.name.length > 0 && label.name.length <= LONGEST_STEM)
+    return { stem, text: label.name, namesNodes: true, extras: label.extras };
   const { text, name, extras } = stem.parts;
   return { stem, text: encodeText(text), namesNodes: name !== "", extras };
 }
@@ -84,7 +85,8 @@ export class NodeEncoder {
     this.header(field, stem.length + joint.length + digits);
     this.append(stem);
     this.append(joint);
-    for (let i = digits - 1, rest = serial; i >= 0; i--, rest = Math.floor(rest / 10)) this.bytes[this.length + i] = ZERO + (rest % 10);
+    for (let i = digits - 1, rest = serial; i >= 0; i--, rest = Math.floor(rest / 10))
+      this.bytes[this.length + i] = ZERO + (rest % 10);
     this.length += digits;
   }
 

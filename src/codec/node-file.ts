@@ -31,7 +31,8 @@ export class NodeFile implements NodeOrigin {
     for (const end = cursor.enter(); cursor.next(end); ) {
       const { field } = cursor;
       // Device configurations name the node's own tensors, so they would be false of a node that replaces it.
-      const isCarried = field === NodeField.docString || field === NodeField.metadataProps || field > NodeField.deviceConfigurations;
+      const isCarried =
+        field === NodeField.docString || field === NodeField.metadataProps || field > NodeField.deviceConfigurations;
       if (field === NodeField.name) name = this.source.whole ? cursor.contents() : cursor.contents().slice();
       else if (isCarried) carried.push(cursor.carry());
       else cursor.skip();

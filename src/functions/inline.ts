@@ -2,12 +2,12 @@ import { refuse } from "../diagnostics/error.ts";
 import { Copier } from "../graph/copy.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Primitives } from "../graph/primitives.ts";
-import type { Value } from "../graph/value.ts";
+import { Value } from "../graph/value.ts";
 
 /** The copies move to another scope, where their old names may be taken. */
 class NamelessCopier extends Copier {
-  protected override name(): string {
-    return "";
+  protected override newValue(): Value {
+    return new Value("");
   }
 }
 

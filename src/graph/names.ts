@@ -41,7 +41,10 @@ export class Stem implements NameStore, NodeOrigin {
     if (this.known) return this.known;
     const { label, outputs, opType } = this.replaced;
     const full = label.name || (outputs.find((output) => output)?.name ?? opType);
-    this.known = { ...label, text: full.length > LONGEST_STEM ? Array.from(full).slice(0, LONGEST_STEM).join("") : full };
+    this.known = {
+      ...label,
+      text: full.length > LONGEST_STEM ? Array.from(full).slice(0, LONGEST_STEM).join("") : full,
+    };
     return this.known;
   }
 

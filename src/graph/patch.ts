@@ -30,7 +30,10 @@ export class Stamp extends Copier {
     copy.originStart = this.serials.next();
     copy.origin = stem;
     if (!own || (!own.name && !own.extras)) return;
-    const label = { name: own.name ? stem.nameAt(copy.originStart, own.name) : copy.name, extras: own.extras ?? stem.parts.extras };
+    const label = {
+      name: own.name ? stem.nameAt(copy.originStart, own.name) : copy.name,
+      extras: own.extras ?? stem.parts.extras,
+    };
     copy.origin = { labelOf: () => label };
   }
 }

@@ -1,0 +1,17 @@
+// V8 compiles a function at its first call, so the cache is taken after the common commands have run.
+const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
+const { tmpdir } = require("node:os");
+const { join } = require("node:path");
+const { loadBundle, CODE_CACHE } = require("../bin/load-bundle.js");
+
+async function writeCodeCache() {
+  const { main, script } = loadBundle(Buffer.alloc(0));
+  const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
+  const output = join(folder, "out.onnx");
+  await main(["expand", "fixtures/activations.onnx", "-o", output]);
+  await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
+  rmSync(folder, { recursive: true });
+  writeFileSync(CODE_CACHE, script.createCachedData());
+}
+
+writeCodeCache();

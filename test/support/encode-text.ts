@@ -1,0 +1,14 @@
+import protobuf from "protobufjs";
+import { parseModel } from "./onnx-text.ts";
+
+// Tests and scripts run from the project's root.
+const ModelProto = protobuf.loadSync("proto/onnx.proto").lookupType("onnx.ModelProto");
+
+/** Encodes a plain ModelProto object with protobufjs's reflection, which is independent of our codec. */
+export const modelFromObject = (object) => new Uint8Array(ModelProto.encode(ModelProto.fromObject(object)).finish());
+
+export const objectFromModel = (bytes) =>
+  ModelProto.toObject(ModelProto.decode(bytes), { longs: Number, arrays: true, enums: String });
+
+/** The bytes of a model in ONNX text syntax. */
+export const modelFromText = (text) => modelFromObject(parseModel(text));
