@@ -57,9 +57,8 @@ export const outlineOf = (model: Model): Outline => ({
   operators: model.countOperators(),
 });
 
-/** A copy to rewrite. Throws at once for a model whose rewritten form could not be whole. */
-export function beginRewrite(handle: OnnxModel): Model {
-  const model = takeContents(handle);
+/** Throws for a model that lacks a part of itself. */
+export function requireWhole(model: Model): void {
   const [missing] = externalDataFindings(model);
   if (missing) throw new OnnxFnError(missing.code, "bad-input", missing.message, { help: missing.help });
   if (model.imports.length === 0 && model.irVersion >= 3) {
@@ -67,6 +66,12 @@ export function beginRewrite(handle: OnnxModel): Model {
       help: "export or download it again",
     });
   }
+}
+
+/** A copy to rewrite. Throws at once for a model whose rewritten form could not be whole. */
+export function beginRewrite(handle: OnnxModel): Model {
+  const model = takeContents(handle);
+  requireWhole(model);
   return model;
 }
 

@@ -72,15 +72,16 @@ export async function readInputs(specs: readonly string[], model: OnnxModel): Pr
   return Object.fromEntries(named);
 }
 
-/** Writes an `.npz` file; or, for any other path, a folder with an `output_N.pb` for each of `names`. */
+/** Writes an `.npz` file; or, for any other path, a folder with an `output_N.pb` or `input_N.pb` for each of `names`. */
 export async function writeTensors(
   path: string,
   named: Readonly<Record<string, Datum>>,
   names: readonly string[] = Object.keys(named),
+  stem: "input" | "output" = "output",
 ): Promise<void> {
   if (extensionOf(path) === ".npz") return writeBytes(path, await encodeNpz(named));
   const files = names.map((name, i) => ({
-    path: join(path, `output_${i}.pb`),
+    path: join(path, `${stem}_${i}.pb`),
     source: memorySource(encodeDatum(named[name], name)),
   }));
   withFile("write", path, () => mkdirSync(path, { recursive: true }));

@@ -1,8 +1,8 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
+import { isHalf } from "../evaluate/precision.ts";
 import { randomStream } from "../evaluate/random.ts";
 import type { Value } from "../graph/value.ts";
-import { bitsOf, isFloat } from "../tensor/element-type.ts";
-import type { Datum } from "../tensor/tensor.ts";
+import { type Datum, numbersOf } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isRandom } from "./probe/operators.ts";
@@ -12,6 +12,7 @@ import { compareResults, type Mismatch, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
 import { formOf, tensorsOf } from "./rule/results.ts";
+import { isExact } from "./rule/sensitivity.ts";
 import type { Rewrite, RewriteVerdict } from "./verdict.ts";
 
 /** Inputs with more elements than this are shrunk where the nodes allow it. */
@@ -43,7 +44,7 @@ export function pairOf({ before, after, model }: Rewrite, { constants }: Prober)
     model,
     maxElements: LARGEST_INTERMEDIATE,
   }));
-  const narrow = [...constants].filter(([, { type }]) => isFloat(type) && bitsOf(type) === 16);
+  const narrow = [...constants].filter(([, tensor]) => isHalf(tensor.type) && !numbersOf(tensor).every(isExact));
   return { before: first, after: second, narrowConstants: new Map(narrow.map(([value, { type }]) => [value, type])) };
 }
 
@@ -96,7 +97,9 @@ class Trial {
     const isOpen = inputs.some(({ shape }) => !isStatic(shape));
     const attempt = (layout: Layout, flavour: Flavour): RewriteVerdict | undefined =>
       this.attempt(this.prober.probe(layout, flavour, scale.overrides), flavour);
-    for (const layout of scale.layouts) {
+    const layouts = scale.layouts[Symbol.iterator]();
+    for (let step = layouts.next(); !step.done; step = layouts.next()) {
+      const layout = step.value;
       const size = elementCount(layout);
       const first = size > LARGEST_PROBE ? undefined : attempt(layout, flavours[0]);
       if (!first) continue;
@@ -104,7 +107,8 @@ class Trial {
       let total = first;
       const others = inputs.length === 0 ? [] : flavours.slice(1, size > LARGE_PROBE ? 2 : undefined);
       const further = others.map((flavour) => () => attempt(layout, flavour));
-      if (isOpen && inputs.every(({ shape }) => shape)) further.push(() => attempt(scale.unit(), "ordinary"));
+      if (inputs.some(({ shape }) => !shape)) further.push(() => this.atAnotherRank(layouts, layout, scale));
+      else if (isOpen) further.push(() => attempt(scale.unit(), "ordinary"));
       for (const next of further) {
         const verdict = next();
         if (verdict && verdict.outcome !== "equivalent") return verdict;
@@ -114,6 +118,17 @@ class Trial {
       const isComplete = !isOpen && (inputs.length === 0 || layout.shapes.some((shape) => shape.includes(0)));
       if (total.compared > 0 || isComplete || mayShowNothing) return total;
       this.obstacle = "every result was empty or NaN";
+    }
+    return undefined;
+  }
+
+  /** What holds at one stand-in rank may be a coincidence, such as an axis that is the last. */
+  private atAnotherRank(layouts: Iterator<Layout>, tried: Layout, { overrides }: Scale): RewriteVerdict | undefined {
+    const ranksOf = ({ shapes }: Layout): string => shapes.map(({ length }) => length).join();
+    for (let step = layouts.next(); !step.done; step = layouts.next()) {
+      if (ranksOf(step.value) === ranksOf(tried) || elementCount(step.value) > LARGE_PROBE) continue;
+      const verdict = this.attempt(this.prober.probe(step.value, "ordinary", overrides), "ordinary");
+      if (verdict) return verdict;
     }
     return undefined;
   }

@@ -178,7 +178,12 @@ export class Prober {
       .flatMap(numbersOf)
       .map(Math.abs)
       .filter((size) => size < UNBOUNDED);
-    const images = shrinkSizes([...staticSizesOf(this.inputs), ...spelledSizes], { floor, pinned, multiples });
+    const images = shrinkSizes([...staticSizesOf(this.inputs), ...spelledSizes], {
+      floor,
+      pinned,
+      multiples,
+      keepsProducts: spelled.size > 0,
+    });
     const image = (size: number): number => Math.sign(size) * (images.get(Math.abs(size)) ?? Math.abs(size));
     const overrides = new Map<Value, Tensor>();
     for (const [value, { type, shape, data }] of spelled) {

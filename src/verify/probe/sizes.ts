@@ -16,6 +16,8 @@ export interface SizeRules {
   /** The sizes of constants that are used as they are. */
   readonly pinned: ReadonlySet<number>;
   readonly multiples: readonly Multiple[];
+  /** Axes are merged or split, so a product of two sizes may be more than a coincidence. */
+  readonly keepsProducts: boolean;
 }
 
 /** The multiples that a node's groups and heads ask for, given the shapes of its inputs. */
@@ -42,7 +44,8 @@ export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim
  * Gives each size a small one. Equal sizes stay equal, different ones different and even ones even, and a size
  * that is the double, the product or the sum of others stays that.
  */
-export function shrinkSizes(sizes: Iterable<number>, { floor, pinned, multiples }: SizeRules): Map<number, number> {
+export function shrinkSizes(sizes: Iterable<number>, rules: SizeRules): Map<number, number> {
+  const { floor, pinned, multiples, keepsProducts } = rules;
   const all = new Set([...sizes, ...pinned, ...multiples.map(({ size, count }) => size / count)]);
   const images = new Map<number, number>();
   const taken = new Set(pinned);
@@ -54,7 +57,7 @@ export function shrinkSizes(sizes: Iterable<number>, { floor, pinned, multiples 
     if (size <= floor) return size;
     const known = [...images].filter(([other]) => other > 1).reverse();
     for (const [factor, image] of known) {
-      const cofactor = size / factor === 2 ? 2 : images.get(size / factor);
+      const cofactor = size / factor === 2 ? 2 : keepsProducts && images.get(size / factor);
       if (cofactor) return image * cofactor;
     }
     for (const [term, image] of images) {

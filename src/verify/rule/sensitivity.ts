@@ -17,7 +17,7 @@ const MOST_SEPARATE_CONSTANTS = 12;
 const CONSTANT_ULPS = 0.75;
 
 /** Such numbers are taken as exact: nothing was rounded to get them. */
-const isExact = (number: number): boolean => Number.isInteger(2 * number);
+export const isExact = (number: number): boolean => Number.isInteger(2 * number);
 
 const emptyField = (results: readonly Tensor[]): Field => results.map(({ data }) => new Float64Array(data.length));
 
@@ -86,19 +86,21 @@ export function storageEffect(
   results: readonly Tensor[],
   constants: ReadonlyMap<Value, ElementType>,
 ): Field {
-  const run = (chosen: Value | undefined, direction: () => number): Field =>
+  const run = (chosen: Value | undefined, direction: (count: number) => number): Field =>
     movement(program, probe, results, (value, tensor) => {
       const type = chosen && chosen !== value ? undefined : constants.get(value);
       const format = type && floatFormat(type);
       if (!format) return tensor;
       return moved(tensor, (number) =>
-        isExact(number) ? number : number + direction() * CONSTANT_ULPS * ulp(number, format),
+        isExact(number) ? number : number + direction(tensor.data.length) * CONSTANT_ULPS * ulp(number, format),
       );
     });
   const random = randomStream(0);
   let total = emptyField(results);
   for (const chosen of constants.size > MOST_SEPARATE_CONSTANTS ? [undefined] : constants.keys()) {
-    const effects = [() => 1, () => -1, () => (random() < 0.5 ? 2 : -2)].map((direction) => run(chosen, direction));
+    // The errors of many numbers partly cancel in any one run, so they are doubled.
+    const scattered = (count: number): number => (count === 1 && chosen ? -1 : random() < 0.5 ? 2 : -2);
+    const effects = [() => 1, scattered].map((direction) => run(chosen, direction));
     total = combined(
       total,
       effects.reduce((a, b) => combined(a, b, Math.max)),

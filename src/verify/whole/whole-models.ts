@@ -1,4 +1,5 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
+import { isHalf } from "../../evaluate/precision.ts";
 import type { Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
@@ -52,9 +53,6 @@ function neededNodes({ graph }: Model, outputs: readonly Value[]): Node[] {
   return nodes.reverse();
 }
 
-const isNarrow = (type: ElementType | undefined): type is ElementType =>
-  type !== undefined && isFloat(type) && bitsOf(type) === 16;
-
 /** Runs both models on the same inputs and compares some of their outputs. */
 export class WholeModels {
   readonly first: Program;
@@ -79,10 +77,10 @@ export class WholeModels {
       const piece = { nodes: neededNodes(model, wanted), outputs: wanted };
       const usage = new Usage(piece);
       usages.push(usage);
-      const weights = [...usage.free].filter(({ initializer }) => isNarrow(initializer?.type));
+      const weights = [...usage.free].filter(({ initializer }) => initializer?.type && isHalf(initializer.type));
       for (const value of [...weights, ...usage.nodes.flatMap((node) => node.outputs[0] ?? [])]) {
         const type = (value.initializer ?? storedTensorOf(value))?.type;
-        if (isNarrow(type)) narrowConstants.set(value, type);
+        if (type && isHalf(type)) narrowConstants.set(value, type);
       }
       return { ...piece, model, weights };
     });
