@@ -1,11 +1,22 @@
 import type { Node } from "../graph/node.ts";
 import { acceptsElement, type Parameter, parameterAt } from "../schema/signature.ts";
 import type { ElementType } from "../tensor/element-type.ts";
-import { type Datum, isTensor } from "../tensor/tensor.ts";
-import { invalid } from "./kernel.ts";
+import { type Datum, isTensor, sizeOf, type Tensor } from "../tensor/tensor.ts";
+import { invalid, pastLimit } from "./kernel.ts";
 
 function accepts(parameter: Parameter, type: ElementType, isWide: boolean): boolean {
   return acceptsElement(parameter, type) || (isWide && type === "float64" && acceptsElement(parameter, "float32"));
+}
+
+const MAX_RANK = 64;
+/** An empty tensor takes no memory whatever its other sizes, but kernels walk those sizes and build tables for them. */
+const MAX_EMPTY_SPAN = 2 ** 24;
+
+function checkShape({ shape, data }: Tensor): void {
+  if (shape.length > MAX_RANK) pastLimit(`a tensor of rank ${shape.length}`, `${MAX_RANK} axes`);
+  if (data.length === 0 && sizeOf(shape.filter((extent) => extent > 0)) > MAX_EMPTY_SPAN) {
+    pastLimit(`an empty tensor of shape [${shape}]`, `${MAX_EMPTY_SPAN} for its other sizes together`);
+  }
 }
 
 /** Holds a node's tensors to its signature, so that kernels can rely on their count and types. */
@@ -18,6 +29,7 @@ export function checkArguments(node: Node, inputs: readonly (Datum | undefined)[
     if (!input) return;
     const parameter = parameterAt(signature.inputs, index) ?? invalid(`${opType} has no input ${index + 1}`);
     if (!isTensor(input)) return;
+    checkShape(input);
     if (!accepts(parameter, input.type, isWide)) {
       invalid(`${opType} at opset ${node.opset} does not take ${input.type} as ${parameter.name}`);
     }

@@ -38,3 +38,7 @@ export function unsupported(what: string): never {
 export function invalid(message: string): never {
   throw new OnnxFnError("evaluation-failed", "refused", message);
 }
+
+export function pastLimit(what: string, limit: string): never {
+  throw new OnnxFnError("tensor-too-large", "undecided", `${what} is past the limit of ${limit}`);
+}

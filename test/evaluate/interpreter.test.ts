@@ -116,6 +116,11 @@ describe("failures", () => {
     expect(fill(101, 100)).toThrow(failure("tensor-too-large"));
     expect(fill(101)).not.toThrow();
   });
+
+  it("come before the sizes of an empty tensor are walked", () => {
+    const run = (): unknown => evaluate(18, "e = ConstantOfShape(s) y = Unique<axis=1>(e)", { s: longs(0, 2 ** 40) });
+    expect(run).toThrow(failure("tensor-too-large", /an empty tensor/));
+  });
 });
 
 describe("inputs", () => {

@@ -1,8 +1,10 @@
 import { type Datum, isOptional, isSequence, isTensor, numbersOf, scalarOf, type Tensor } from "../../tensor/tensor.ts";
-import { type Call, invalid, type KernelTable } from "../kernel.ts";
+import { type Call, invalid, type KernelTable, pastLimit } from "../kernel.ts";
 import { axesFrom, resolveAxis, resolveIndex } from "../loops/axes.ts";
 import { soleNumber } from "../loops/elements.ts";
 import { chunkSizes, concatenated, layerAt, splitInto, stacked } from "./slicing.ts";
+
+const MAX_PARTS = 1_000_000;
 
 export const asTensor = (datum: Datum | undefined, what: string): Tensor =>
   datum && isTensor(datum) ? datum : invalid(`${what} must be a tensor`);
@@ -55,11 +57,13 @@ export const containerKernels: KernelTable = {
     const [x, split] = [tensor(0), optional(1)];
     const axis = resolveAxis(node.int("axis"), x.shape.length);
     const extent = x.shape[axis];
-    if (!split && !node.int("keepdims")) return { items: axesFrom(0, extent).map((i) => layerAt(x, axis, i)) };
     if (split && split.shape.length > 0) return { items: splitInto(x, axis, numbersOf(split)) };
     const size = split ? soleNumber(split, "split") : 1;
     if (size < 1) invalid(`parts of size ${size} are not possible`);
-    return { items: splitInto(x, axis, chunkSizes(extent, size, Math.ceil(extent / size))) };
+    const count = Math.ceil(extent / size);
+    if (count > MAX_PARTS) pastLimit(`a sequence of ${count} tensors`, `${MAX_PARTS}`);
+    if (!split && !node.int("keepdims")) return { items: axesFrom(0, count).map((i) => layerAt(x, axis, i)) };
+    return { items: splitInto(x, axis, chunkSizes(extent, size, count)) };
   },
 
   SequenceMap(call) {
