@@ -1,5 +1,5 @@
 import { type FunctionOperator, functionOperators } from "../src/api/ops.ts";
-import { bodyKind, qualifiedName } from "../src/report/ops-text.ts";
+import { overviewOf } from "../src/report/ops-text.ts";
 
 /** What the default body does instead, for each operator that has a correction. */
 const REMEDIES: Record<string, string> = {
@@ -32,15 +32,8 @@ const REMEDIES: Record<string, string> = {
   ThresholdedRelu: "Compares in float32",
 };
 
-const table = (header: readonly string[], rows: readonly (readonly string[])[]): string =>
+const table = ([header, ...rows]: readonly (readonly string[])[]): string =>
   [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
-
-const overviewRow = (operator: FunctionOperator): string[] => [
-  qualifiedName(operator),
-  operator.versions.join(", "),
-  operator.isBuildingBlock ? "on request" : "by default",
-  bodyKind(operator),
-];
 
 function correctionRows({ name, correction }: FunctionOperator): string[][] {
   if (!correction) return [];
@@ -65,14 +58,14 @@ onnx-fn ops Softplus --opset 13    # one body, in ONNX text syntax
 onnx-fn ops Softplus --literal     # the documented body
 \`\`\`
 
-${table(["Operator", "Versions", "Expanded", "Body"], operators.map(overviewRow))}
+${table(overviewOf(operators))}
 
 ## Corrected bodies
 
 Where the body that onnx 1.22 documents gives wrong numbers, \`expand\` writes a corrected one and says so.
 \`--literal\` writes the documented one.
 
-${table(["Operator", "The documented body", "The corrected body"], operators.flatMap(correctionRows))}
+${table([["Operator", "The documented body", "The corrected body"], ...operators.flatMap(correctionRows)])}
 
 ## How a body is written
 

@@ -4,6 +4,13 @@ export type { Engine } from "./api/engine.ts";
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
 export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";
 export type { LoadOptions, OnnxModel } from "./api/model.ts";
+export {
+  type FunctionOperator,
+  functionOperators,
+  type OperatorBody,
+  type OperatorBodyOptions,
+  operatorBody,
+} from "./api/ops.ts";
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
 export { type RunOptions, type RunResult, run } from "./api/run.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";

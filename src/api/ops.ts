@@ -52,8 +52,17 @@ function describe({ opType, domain = "", corrected }: Definition): FunctionOpera
   };
 }
 
-/** Every function operator, in alphabetical order. */
-export const functionOperators = (): FunctionOperator[] => DEFINITIONS.map(describe);
+function checkOpset(opset: number): void {
+  if (!Number.isInteger(opset) || opset < 1 || opset > LATEST_OPSET) {
+    throw new OnnxFnError("usage", "bad-input", `the opset must be from 1 to ${LATEST_OPSET}, not ${opset}`);
+  }
+}
+
+/** The function operators that an opset has, in alphabetical order; all of them by default. */
+export function functionOperators({ opset = LATEST_OPSET }: { readonly opset?: number } = {}): FunctionOperator[] {
+  checkOpset(opset);
+  return DEFINITIONS.map(describe).filter(({ versions }) => versions[0] <= opset);
+}
 
 function definitionNamed(name: string): Definition {
   const definition = DEFINITIONS.find(({ opType }) => opType.toLowerCase() === name.toLowerCase());
@@ -68,9 +77,7 @@ export function operatorBody(name: string, { opset = LATEST_OPSET, literal }: Op
   const definition = definitionNamed(name);
   const operator = describe(definition);
   const [first] = operator.versions;
-  if (!Number.isInteger(opset) || opset < 1 || opset > LATEST_OPSET) {
-    throw new OnnxFnError("unknown-opset", "bad-input", `the opset must be from 1 to ${LATEST_OPSET}, not ${opset}`);
-  }
+  checkOpset(opset);
   if (opset < first) {
     throw new OnnxFnError("operator-too-new", "refused", `opset ${opset} has no ${operator.name}`, {
       help: `it exists from opset ${first}; \`expand --opset ${opset}\` lowers its body from there`,

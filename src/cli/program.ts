@@ -2,10 +2,11 @@ import { Command } from "commander";
 import { VERSION } from "../version.ts";
 import { addExpand } from "./commands/expand.ts";
 import { addFuse } from "./commands/fuse.ts";
+import { addOps } from "./commands/ops.ts";
 import { addRun } from "./commands/run.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand, addFuse, addRun];
+const COMMANDS = [addExpand, addFuse, addRun, addOps];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

@@ -5,6 +5,7 @@ import { Primitives } from "../graph/primitives.ts";
 import { graphText } from "../graph/text.ts";
 import type { Value } from "../graph/value.ts";
 import type { Body } from "./definition.ts";
+import { withoutNames } from "./sizes.ts";
 
 /** A body for an example node, as a graph in ONNX text syntax with the node's inputs and outputs. */
 export function bodyText(body: Body, node: Node, opset: number, facts: Facts): string {
@@ -21,7 +22,8 @@ export function bodyText(body: Body, node: Node, opset: number, facts: Facts): s
     const result = results[i];
     if (!output || !result) continue;
     const own = result.name === "" && !names.has(result) ? result : op.call("Identity", [result]);
-    own.declared = facts.type(own);
+    const type = facts.type(own);
+    own.declared = type?.kind === "tensor" ? { ...type, shape: withoutNames(type.shape) } : type;
     names.set(own, output.name);
     graph.outputs.push(own);
   }

@@ -5,7 +5,7 @@ import { tensorType } from "../tensor/value-type.ts";
 import { choiceOf } from "./choice.ts";
 import type { Definition } from "./definition.ts";
 import { defaultScale, packHeads, repeatHeads, sharedType, unpackHeads } from "./heads.ts";
-import { combined, joined, sizeAt } from "./sizes.ts";
+import { combined, joined, sizeAt, withoutNames } from "./sizes.ts";
 
 const PAST_STATE = 3;
 const DECAY = 4;
@@ -66,8 +66,8 @@ export const linearAttention: Definition = {
       : defaultScale(op, headSize, "float32", false);
 
     const start = firstState(op, node, heads);
-    const stateType = tensorType("float32", op.facts.shape(start));
-    const tokenTypes = sequences.map((sequence) => tensorType(type, op.facts.shape(sequence)?.slice(1)));
+    const stateType = tensorType("float32", withoutNames(op.facts.shape(start)));
+    const tokenTypes = sequences.map((sequence) => tensorType(type, withoutNames(op.facts.shape(sequence))?.slice(1)));
     const step = ([state, ...token]: Value[]): Value[] => {
       const [query, key, value, ...gates] = token.map((part) => op.cast(part, "float32"));
       const next = nextState(op, state, {

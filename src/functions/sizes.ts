@@ -2,7 +2,7 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Ints, Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
-import { isStatic } from "../tensor/value-type.ts";
+import { type Dim, isStatic } from "../tensor/value-type.ts";
 
 // Shape arithmetic that leaves no nodes where the sizes are static.
 
@@ -95,3 +95,7 @@ export function positions(op: Primitives, count: Size): Value {
 /** A size as a scalar of a float type. */
 export const floatOfSize = (op: Primitives, size: Size, type: ElementType): Value =>
   typeof size === "number" ? op.scalar(size, type) : op.cast(scalarOfSize(op, size), type);
+
+/** A shape to declare. The names that inference gives to sizes mean nothing outside it. */
+export const withoutNames = (shape: readonly Dim[] | undefined): Dim[] | undefined =>
+  shape?.map((dim) => (typeof dim === "number" ? dim : undefined));

@@ -1,30 +1,28 @@
 import type { FunctionOperator, OperatorBody } from "../api/ops.ts";
 import { counted, type Style, table } from "./style.ts";
 
-export const qualifiedName = ({ domain, name }: FunctionOperator): string => (domain ? `${domain}.${name}` : name);
+/** The cells of the table of operators, header first. */
+export const overviewOf = (operators: readonly FunctionOperator[]): string[][] => [
+  ["Operator", "Versions", "Expanded", "Body"],
+  ...operators.map(({ name, domain, versions, isBuildingBlock, correction }) => [
+    domain ? `${domain}.${name}` : name,
+    versions.join(", "),
+    isBuildingBlock ? "on request" : "by default",
+    !correction ? "documented" : correction.isAlways ? "corrected" : "corrected where needed",
+  ]),
+];
 
-export const bodyKind = ({ correction }: FunctionOperator): string =>
-  !correction ? "documented" : correction.isAlways ? "corrected" : "corrected where needed";
-
-export function operatorsText(operators: readonly FunctionOperator[], style: Style): string {
-  const [header, ...rows] = table(
-    [
-      ["Operator", "Versions", "Expanded", "Body"],
-      ...operators.map((operator) => [
-        qualifiedName(operator),
-        operator.versions.join(", "),
-        operator.isBuildingBlock ? "on request" : "by default",
-        bodyKind(operator),
-      ]),
-    ],
-    "",
-  );
+export function operatorLines(operators: readonly FunctionOperator[], style: Style): string[] {
+  const [header, ...rows] = table(overviewOf(operators), "");
   const footer = `${counted(operators.length, "function operator")}. \`onnx-fn ops NAME\` shows a body.`;
-  return [style.bold(header), ...rows, "", footer].join("\n");
+  return [style.bold(header), ...rows, "", footer];
 }
 
 /** The comments are part of ONNX text syntax, so the whole parses as a graph. */
-export function operatorBodyText({ node, opset, correction, isCorrected, text }: OperatorBody, style: Style): string {
+export function operatorBodyLines(
+  { node, opset, correction, isCorrected, text }: OperatorBody,
+  style: Style,
+): string[] {
   const comments = [
     node,
     `The ${isCorrected ? "corrected" : "documented"} body at opset ${opset}.`,
@@ -32,5 +30,5 @@ export function operatorBodyText({ node, opset, correction, isCorrected, text }:
       ? [`${correction.isAlways ? "The" : "For some nodes the"} documented body ${correction.reason}.`]
       : []),
   ];
-  return [...comments.map((comment) => style.dim(`# ${comment}`)), text].join("\n");
+  return [...comments.map((comment) => style.dim(`# ${comment}`)), text];
 }

@@ -1,5 +1,6 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { type Finding, Findings } from "../diagnostics/finding.ts";
+import { correctionFor } from "../functions/definition.ts";
 import { definitionOf } from "../functions/index.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -129,8 +130,8 @@ export class Rewriter {
       build: (op, node) => {
         const definition = definitionOf(operator.opType);
         if (!definition) throw new OnnxFnError("no-body", "refused", `${operator.opType} has no function body`);
-        const { documented, corrected } = definition;
-        if (literal || !corrected || corrected.applies?.(op, node) === false) return documented(op, node);
+        const corrected = literal ? undefined : correctionFor(definition, op, node);
+        if (!corrected) return definition.documented(op, node);
         this.expansionOf(node).correction = corrected.reason;
         return corrected.body(op, node);
       },

@@ -7,12 +7,14 @@ import type { Node } from "../../src/graph/node.ts";
 import { Primitives } from "../../src/graph/primitives.ts";
 import { nodeText } from "../../src/graph/text.ts";
 import { Inference } from "../../src/infer/inference.ts";
-import { acceptsElement, FUNCTION_OPERATORS, parameterAt } from "../../src/schema/signature.ts";
-import { isBigInteger } from "../../src/tensor/element-type.ts";
+import { acceptsElement, FUNCTION_OPERATORS, LATEST_OPSET, parameterAt } from "../../src/schema/signature.ts";
+import { bitsOf, isBigInteger } from "../../src/tensor/element-type.ts";
+import { numbersOf, type Tensor } from "../../src/tensor/tensor.ts";
+import { asTensorType } from "../../src/tensor/value-type.ts";
 import { verifyRewrite } from "../../src/verify/rewrite.ts";
 import { defaultBody, difference, type Knowledge, type Trial, trialOf, variantsOf } from "./trial.ts";
 
-const ROUNDS = 2;
+const ROUNDS = 3;
 
 /** Why a node of a body is invalid or untidy. */
 function flawOf(node: Node, facts: Inference): string | undefined {
@@ -27,7 +29,7 @@ function flawOf(node: Node, facts: Inference): string | undefined {
   return facts.contradictions(node)[0]?.message;
 }
 
-function faultOf(body: Body, { node, opset, element, feeds }: Trial): string | undefined {
+function faultOf(body: Body, { node, opset, element, feeds }: Trial, verifies: boolean): string | undefined {
   const facts = new Inference();
   const op = new Primitives(opset, facts);
   const outputs = node.outputs.filter((output) => output !== undefined);
@@ -38,12 +40,14 @@ function faultOf(body: Body, { node, opset, element, feeds }: Trial): string | u
   const { nodes } = op.finish(results);
   const flaw = nodes.map((written) => flawOf(written, facts)).find(Boolean);
   if (flaw) return flaw;
-  const verdict = verifyRewrite({
-    before: { opset, nodes: [node], outputs },
-    after: { opset, nodes, outputs: results },
-    facts,
-  });
-  if (verdict.outcome !== "equivalent") return `${verdict.outcome}: ${verdict.reason}`;
+  const verdict =
+    verifies &&
+    verifyRewrite({
+      before: { opset, nodes: [node], outputs },
+      after: { opset, nodes, outputs: results },
+      facts,
+    });
+  if (verdict && verdict.outcome !== "equivalent") return `${verdict.outcome}: ${verdict.reason}`;
   const actual = evaluateNodes(nodes, feeds, results);
   return evaluateNodes([node], feeds, outputs)
     .map((expected, i) => difference(actual[i], expected, element))
@@ -60,7 +64,10 @@ const MAY_REFUSE: Record<Knowledge, readonly string[]> = {
 function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
   const line = (fault: string): string => `${trial.title}: ${fault} in ${nodeText(trial.node)}`;
   try {
-    const fault = faultOf(body, trial);
+    // Verifying a 16-bit type tries all of its values, which is too slow to repeat.
+    const isRepeat =
+      trial.round > 0 || (bitsOf(trial.element) === 16 && (trial.opset < LATEST_OPSET || knowledge !== "static"));
+    const fault = faultOf(body, trial, !isRepeat);
     return fault ? [line(fault)] : [];
   } catch (error) {
     if (!(error instanceof OnnxFnError)) throw error;
@@ -82,7 +89,37 @@ describe.each(DEFINITIONS)("$opType", (definition) => {
     const trials = variantsOf(definition).flatMap(({ opset, element }) =>
       Array.from({ length: ROUNDS }, (_, round) => trialOf(definition, opset, element, knowledge, round)),
     );
-    expect(trials).not.toEqual([]);
+    expect(trials.length).toBeGreaterThan(0);
     expect(trials.flatMap((trial) => reportOf(defaultBody(definition, trial), trial, knowledge)).join("\n")).toBe("");
+  });
+});
+
+/** The documented bodies that are wrong even for a typical node; the corrections' tests cover the other faults. */
+const WRONG_FOR_ANY_DATA = ["Bernoulli"];
+
+function isTypical({ node, feeds }: Trial): boolean {
+  const [data, scale] = node.inputs.map((input) => (input && asTensorType(input.declared)?.shape) ?? []);
+  if (node.is("Celu")) return node.float("alpha") > 0 && data.length > 0;
+  if (node.is("Attention"))
+    return node.inputs
+      .slice(3)
+      .every((input, i) => !input || i === 1 || i === 2 || new Inference().element(input) === "float32");
+  if (node.is("LayerNormalization")) return String(scale) === String(data.slice(node.int("axis")));
+  if (node.is("DynamicQuantizeLinear")) return numbersOf(feeds.get(node.input(0)) as Tensor).some(Boolean);
+  return true;
+}
+
+describe("the documented body", () => {
+  const definitions = DEFINITIONS.filter(({ opType, corrected }) => corrected && !WRONG_FOR_ANY_DATA.includes(opType));
+
+  it.each(definitions)("of $opType equals its kernel on typical nodes", (definition) => {
+    const trials = variantsOf(definition)
+      .filter(({ element }) => element === "float32" || definition.opType.endsWith("Window"))
+      .flatMap(({ opset, element }) =>
+        Array.from({ length: 12 }, (_, round) => trialOf(definition, opset, element, "static", round)),
+      )
+      .filter(isTypical);
+    expect(trials.length).toBeGreaterThan(0);
+    expect(trials.flatMap((trial) => faultOf(definition.documented, trial, false) ?? [])).toEqual([]);
   });
 });

@@ -17,6 +17,7 @@ export type Knowledge = "static" | "symbolic" | "no rank";
 
 export interface Trial {
   readonly title: string;
+  readonly round: number;
   readonly node: Node;
   /** Of the default domain. */
   readonly opset: number;
@@ -69,7 +70,7 @@ export function trialOf(
     const symbols = declared.shape?.map((_, axis) => `${value.name}_${axis}`);
     value.declared = tensorType(declared.element, knowledge === "symbolic" ? symbols : undefined);
   }
-  return { title, node, opset: domain ? LATEST_OPSET : opset, element, feeds };
+  return { title, round, node, opset: domain ? LATEST_OPSET : opset, element, feeds };
 }
 
 /** The body that `expand` writes unless it is asked for the documented one. */
