@@ -2,7 +2,7 @@ import type { Node } from "../../graph/node.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { broadcastStrides, zipElements } from "../loops/broadcast.ts";
-import { type Element, mapElements, soleElement } from "../loops/elements.ts";
+import { type Element, soleElement } from "../loops/elements.ts";
 import { reluFloat32 } from "../loops/float32.ts";
 import { alignAt, multiplication, numeric } from "./binary.ts";
 import { erfc, sigmoid, softplus } from "./special-functions.ts";
@@ -80,11 +80,11 @@ export const activationKernels: KernelTable = {
   },
 
   Clip(call) {
-    const x = call.tensor(0);
     const [low, high] = [clipBound(call, "min", 1), clipBound(call, "max", 2)];
-    return mapElements(x, x.type, (element) => {
+    const clip = <Item extends Element>(element: Item): Item => {
       const raised = low !== undefined && element < low ? low : element;
-      return high !== undefined && raised > high ? high : raised;
-    });
+      return (high !== undefined && raised > high ? high : raised) as Item;
+    };
+    return mapNumbers(call.tensor(0), clip, clip);
   },
 };

@@ -2,7 +2,7 @@ import { bitsOf, type ElementType, isBigInteger, isFloat } from "../../tensor/el
 import { sameShape, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { resolveAxis } from "../loops/axes.ts";
-import { broadcastShape, broadcastStrides, broadcastTo, zipElements } from "../loops/broadcast.ts";
+import { broadcastShape, broadcastStrides, broadcastTo, zipElements, zipFloat64 } from "../loops/broadcast.ts";
 import { type Element, elementsOf, float64Copy, mapElements, narrowed, reshaped } from "../loops/elements.ts";
 import {
   addFloat32,
@@ -54,6 +54,7 @@ export function numeric({ real, big, integer = real }: Arithmetic, type: Element
 
 function combine(operation: Arithmetic, a: Tensor, b: Tensor): Tensor {
   if (operation.float32 && a.data instanceof Float32Array) return zipFloat32(a, b, operation.float32);
+  if (a.type === "float64") return zipFloat64(a, b, operation.real);
   return zipElements(a, b, a.type, numeric(operation, a.type));
 }
 
@@ -121,7 +122,7 @@ function realPower(base: number, exponent: number): number {
 function power(base: Tensor, exponent: Tensor): Tensor {
   const { type } = base;
   if (isFloat(type) || isFloat(exponent.type)) {
-    return narrowed(zipElements(float64Copy(base), float64Copy(exponent), "float64", realPower), type);
+    return narrowed(zipFloat64(float64Copy(base), float64Copy(exponent), realPower), type);
   }
   return zipElements(base, exponent, type, (a, b) => {
     const exact = integerPower(BigInt(a), BigInt(b));

@@ -4,7 +4,6 @@ import {
   type ElementType,
   elementTypeOfCode,
   elementTypeOfOnnxName,
-  isBigInteger,
   isFloat,
 } from "../../tensor/element-type.ts";
 import { type FloatFormat, floatFormat, rounderOf, roundToFormat } from "../../tensor/float-format.ts";
@@ -76,7 +75,7 @@ function cast(x: Tensor, to: ElementType, node: Node): Tensor {
     if (!format) return mapElements(x, to, (element) => toPowerOfTwo(Number(element), mode, saturates));
     if (saturates) return mapElements(x, to, (element) => toFloat8(Number(element), format, node));
   }
-  if (bitsOf(to) >= 32 && isFloat(to) && !isBigInteger(x.type)) return narrowed(float64Copy(x), to);
+  if (isFloat(to)) return narrowed(float64Copy(x), to);
   return tensorOf(to, x.shape, x.data as NumberArray | BigArray);
 }
 

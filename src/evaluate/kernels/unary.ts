@@ -1,5 +1,4 @@
 import { isBigInteger } from "../../tensor/element-type.ts";
-import { rounderOf } from "../../tensor/float-format.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
 import type { Kernel, KernelTable } from "../kernel.ts";
 import { float64Copy, mapElements, narrowed } from "../loops/elements.ts";
@@ -9,13 +8,12 @@ export type RealFunction = (x: number) => number;
 
 /** Computes in float64 and rounds once. 64-bit integers stay exact where there is an `exact` form. */
 export function mapNumbers(x: Tensor, apply: RealFunction, exact?: (x: bigint) => bigint): Tensor {
-  const { type } = x;
-  if (isBigInteger(type)) {
-    return exact ? mapElements(x, type, exact) : narrowed(mapElements(float64Copy(x), "float64", apply), type);
-  }
-  if (type !== "float16" && type !== "bfloat16") return mapElements(x, type, apply);
-  const round = rounderOf(type);
-  return mapElements(x, type, (element: number) => round(apply(element)));
+  if (exact && isBigInteger(x.type)) return mapElements(x, x.type, exact);
+  // One array type for every element type keeps this loop several times as fast.
+  const wide = float64Copy(x);
+  const { data } = wide;
+  for (let i = 0; i < data.length; i++) data[i] = apply(data[i]);
+  return narrowed(wide, x.type);
 }
 
 export const unary =

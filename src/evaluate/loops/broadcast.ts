@@ -34,6 +34,16 @@ export function forEachPair(shape: Shape, a: Tensor, b: Tensor, visit: RunVisito
   else forEachRun(shape, broadcastStrides(a.shape, shape), broadcastStrides(b.shape, shape), visit);
 }
 
+/** `zipElements` for two float64 tensors. Seeing one array type makes it several times as fast. */
+export function zipFloat64(a: Tensor, b: Tensor, combine: (left: number, right: number) => number): Tensor {
+  const result = zeros("float64", broadcastShape(a.shape, b.shape));
+  const [written, left, right] = [result.data, a.data, b.data] as Float64Array[];
+  forEachPair(result.shape, a, b, (start, count, atA, stepA, atB, stepB) => {
+    for (let i = 0; i < count; i++) written[start + i] = combine(left[atA + i * stepA], right[atB + i * stepB]);
+  });
+  return result;
+}
+
 export function zipElements<Left extends Element, Right extends Element = Left>(
   a: Tensor,
   b: Tensor,

@@ -1,4 +1,5 @@
-import type { ElementType } from "../../tensor/element-type.ts";
+import { type ElementType, isFloat } from "../../tensor/element-type.ts";
+import { rounderOf } from "../../tensor/float-format.ts";
 import { type NumberArray, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { invalid } from "../kernel.ts";
 
@@ -60,9 +61,12 @@ export function float64Copy(tensor: Tensor): Tensor<Float64Array> {
 /** A float64 result, rounded once to its type. */
 export function narrowed(wide: Tensor, type: ElementType): Tensor {
   if (type === "float64") return wide;
-  if (type !== "float32") return tensorOf(type, wide.shape, wide.data as Float64Array);
-  const result = zeros(type, wide.shape);
-  (result.data as Float32Array).set(wide.data as Float64Array);
+  const read = wide.data as Float64Array;
+  if (!isFloat(type)) return tensorOf(type, wide.shape, read);
+  const result = zeros(type, wide.shape) as Tensor<Float32Array>;
+  const round = rounderOf(type);
+  if (type === "float32") result.data.set(read);
+  else for (let i = 0; i < read.length; i++) result.data[i] = round(read[i]);
   return result;
 }
 
