@@ -1,0 +1,64 @@
+import type { Findings } from "../diagnostics/finding.ts";
+import { forEachNode, type Graph } from "../graph/graph.ts";
+import type { Model, OpsetImport } from "../graph/model.ts";
+import { operatorOf } from "../graph/node.ts";
+import { latestOpsetOf, normalDomain } from "../schema/signature.ts";
+import { irVersionOfOpset } from "./ir-content.ts";
+
+function usesDefaultDomain(body: Graph): boolean {
+  let isUsed = false;
+  forEachNode(body, ({ domain }) => {
+    isUsed ||= domain === "";
+  });
+  return isUsed;
+}
+
+const isDefault = ({ domain }: OpsetImport): boolean => normalDomain(domain) === "";
+
+function withOpset(imports: OpsetImport[], version: number, body: Graph): OpsetImport[] {
+  if (!imports.some(isDefault)) return usesDefaultDomain(body) ? [...imports, { domain: "", version }] : imports;
+  if (imports.every((entry) => !isDefault(entry) || entry.version === version)) return imports;
+  return imports.map((entry) => (isDefault(entry) ? { domain: entry.domain, version } : entry));
+}
+
+function editImports(model: Model, edit: (imports: OpsetImport[], body: Graph) => OpsetImport[]): void {
+  for (const holder of [model, ...model.functions.values()]) {
+    const edited = edit(holder.imports, "body" in holder ? holder.body : holder.graph);
+    model.isModified ||= edited !== holder.imports;
+    holder.imports = edited;
+  }
+}
+
+/** Sets the version of the default domain, in either spelling, in the model and its functions. */
+export function importOpset(model: Model, version: number): void {
+  editImports(model, (imports, body) => withOpset(imports, version, body));
+}
+
+/**
+ * For each other standard domain that is too new for the IR version: drops its import if nothing uses it, and
+ * otherwise imports the oldest version that selects the same operators.
+ */
+export function relaxImports(model: Model, irVersion: number, findings: Findings): void {
+  for (const { domain, version } of model.imports) {
+    if (normalDomain(domain) === "" || irVersionOfOpset(version, domain) <= irVersion) continue;
+    let needed = 0;
+    model.forEachNode((node) => {
+      if (node.domain === domain) needed = Math.max(needed, node.signature?.since ?? version);
+    });
+    if (needed >= version || (version > (latestOpsetOf(domain) ?? 0) && needed > 0)) continue;
+    model.forEachNode((node) => {
+      if (node.domain === domain) node.operator = operatorOf(node.opType, needed, domain);
+    });
+    editImports(model, (imports) =>
+      imports.flatMap((entry) => (entry.domain !== domain ? [entry] : needed > 0 ? [{ domain, version: needed }] : [])),
+    );
+    findings.add({
+      code: "import-relaxed",
+      severity: "note",
+      message:
+        needed > 0
+          ? `${domain} is imported at version ${needed} instead of ${version}, which selects the same operators`
+          : `the import of ${domain} ${version} was dropped: nothing uses it`,
+    });
+  }
+}

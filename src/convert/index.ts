@@ -1,0 +1,83 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Finding } from "../diagnostics/finding.ts";
+import type { Model } from "../graph/model.ts";
+import { Rewriter } from "../rewrite/rewriter.ts";
+import { LATEST_OPSET } from "../schema/signature.ts";
+import { Converter } from "./converter.ts";
+import { importOpset } from "./imports.ts";
+import { irVersionOfOpset } from "./ir-content.ts";
+import { followOpset, inlineTooNew } from "./ir-version.ts";
+import { OLDEST_OPSET } from "./plan.ts";
+
+export { setIrVersion } from "./ir-version.ts";
+
+export interface ConversionSummary {
+  readonly from: number;
+  readonly to: number;
+  /** By operator, how many nodes needed more than a new number. */
+  readonly adapted: Record<string, number>;
+}
+
+function obstacleToAnyMove(model: Model): Finding | undefined {
+  if (model.opset > LATEST_OPSET) {
+    return {
+      code: "opset-too-new",
+      severity: "error",
+      message: `the model is at opset ${model.opset}, and what changed after ${LATEST_OPSET} is unknown to this version`,
+      help: "update onnx-fn, or export at an older opset",
+    };
+  }
+  if (!model.hasTraining) return undefined;
+  return {
+    code: "training-model",
+    severity: "error",
+    message: "the model has training graphs, which share its opset and are not converted",
+    help: "export it for inference",
+  };
+}
+
+/**
+ * Moves every node of the default domain to `opset`, and sets the imports and the IR version. Refusals are recorded in
+ * `rewriter.findings`. An operator in `keep` is refused where it would be expanded.
+ */
+export function convertOpset(
+  rewriter: Rewriter,
+  opset: number,
+  keep: ReadonlySet<string> = new Set(),
+): ConversionSummary {
+  const { model } = rewriter;
+  const from = model.opset;
+  const moves = opset !== from;
+  if (moves && (!Number.isInteger(opset) || opset < OLDEST_OPSET || opset > LATEST_OPSET))
+    throw new OnnxFnError("invalid-opset", "bad-input", `the opset must be from ${OLDEST_OPSET} to ${LATEST_OPSET}`);
+  const obstacle = moves ? obstacleToAnyMove(model) : undefined;
+  if (obstacle) {
+    rewriter.findings.add(obstacle);
+    return { from, to: from, adapted: {} };
+  }
+  if (opset < from) inlineTooNew(rewriter, irVersionOfOpset(opset), keep);
+  const converter = new Converter(rewriter, opset, keep);
+  converter.convertModel();
+  if (opset > 0) importOpset(model, opset);
+  if (moves) followOpset(rewriter, opset < from);
+  return { from, to: opset, adapted: Object.fromEntries([...converter.adapted].sort(([a], [b]) => (a < b ? -1 : 1))) };
+}
+
+/** What stands between a model and an opset, found by an unverified dry run on a fresh copy. */
+export function opsetObstacles(fresh: () => Model, opset: number): Finding[] {
+  const rewriter = new Rewriter(fresh(), { verify: false, literal: false });
+  convertOpset(rewriter, opset);
+  return rewriter.findings.list().filter(({ severity }) => severity === "error");
+}
+
+/** The lowest opset that a model can be moved to. The way to an opset leads through all those above it. */
+export function lowestOpset(fresh: () => Model): number {
+  let [blocked, reached] = [OLDEST_OPSET - 1, fresh().opset];
+  if (reached > LATEST_OPSET) return reached;
+  while (reached - blocked > 1) {
+    const middle = (blocked + reached) >> 1;
+    if (opsetObstacles(fresh, middle).length === 0) reached = middle;
+    else blocked = middle;
+  }
+  return reached;
+}
