@@ -8,7 +8,7 @@ import type { Definition } from "./definition.ts";
 import { inWorkingType } from "./precision.ts";
 import { floatOfSize, integersBetween, joined, positions, reshaped, type Size } from "./sizes.ts";
 
-function spatialRankOf(op: Primitives, node: Node): number {
+export function spatialRankOf(op: Primitives, node: Node): number {
   const rows = op.facts.shape(node.input(0))?.[1];
   const rank = op.facts.shape(node.input(1))?.[0];
   const count = typeof rows === "number" ? rows : typeof rank === "number" ? rank - 2 : undefined;

@@ -1,8 +1,8 @@
 import type { Definition } from "../functions/definition.ts";
 import { BUILDING_BLOCKS, definitionOf } from "../functions/index.ts";
-import { type Graph, graphsOf } from "../graph/graph.ts";
+import type { Graph } from "../graph/graph.ts";
 import { importedVersion, type Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
+import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch } from "../graph/patch.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
@@ -16,7 +16,7 @@ import { Candidate, operatorFrom } from "./native.ts";
 import { NearMisses, type Obstacle } from "./near-misses.ts";
 import type { Finder, Proposal, Proposer } from "./proposal.ts";
 import { Region } from "./region.ts";
-import { innermost, standardName } from "./view/operators.ts";
+import { innermost, isShapeArithmetic, standardName } from "./view/operators.ts";
 
 export interface FuserOptions extends AssessmentOptions {
   readonly isSelected: (opType: string) => boolean;
@@ -58,16 +58,22 @@ export class Fuser {
   run(): void {
     for (let isDone = false; !isDone; ) {
       const before = this.made.length;
-      const searches = this.searchesByRoot();
+      const graphs = this.model.bodies();
+      const present = new Set<Operator>();
+      for (const graph of graphs) {
+        for (let node = graph.first; node; node = node.next) {
+          present.add(node.operator);
+          if (node.hasSubgraphs) for (const subgraph of node.subgraphs) graphs.push(subgraph);
+        }
+      }
+      const searches = this.searchesByRoot(new Set(Array.from(present, ({ opType }) => opType)));
       this.nearMisses = new NearMisses();
-      for (const body of this.model.bodies()) for (const graph of graphsOf(body)) this.fuseIn(graph, searches);
+      for (const graph of graphs) this.fuseIn(graph, searches);
       isDone = !this.made.slice(before).some(({ opType }) => isIngredient(opType));
     }
   }
 
-  private searchesByRoot(): Map<string, Search[]> {
-    const present = new Set<string>();
-    this.model.forEachNode((node) => present.add(node.opType));
+  private searchesByRoot(present: ReadonlySet<string>): Map<string, Search[]> {
     const byRoot = new Map<string, Search[]>();
     for (const finder of FINDERS) {
       if (!finder.signs.some((sign) => present.has(sign)) || !this.options.isSelected(finder.opType)) continue;
@@ -93,7 +99,8 @@ export class Fuser {
       const output = node.graph && node.outputs.find((value) => value?.useCount);
       const core = output && innermost(output).producer;
       const fitting = core?.graph === graph ? searches.get(standardName(core)) : undefined;
-      if (!fitting || !output || !core) continue;
+      // A runtime folds constants and shape arithmetic, and may lack the native operator for their types.
+      if (!fitting || !output || !core || isShapeArithmetic(output, this.facts)) continue;
       for (const search of fitting) if (unlessRefused(() => this.search(search, output, core, deadEnds))) break;
     }
   }

@@ -14,6 +14,12 @@ export const readsFormOnly = (node: Node, index: number): boolean =>
 
 export const readsOf = (node: Node): Ports => (node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs);
 
+function nodeCountOf(node: Node): number {
+  let count = 1;
+  if (node.hasSubgraphs) for (const graph of node.subgraphs) forEachNode(graph, () => count++);
+  return count;
+}
+
 /** The model's nodes between some outputs and the values that a native node would read. */
 export class Region {
   readonly outputs: Ports;
@@ -32,14 +38,16 @@ export class Region {
     const graph = outputs.find((output) => output)?.producer?.graph;
     const reached = outputs.filter((output) => output !== undefined);
     const formsRead: Value[] = [];
+    let size = 0;
     for (const value of reached) {
       const { producer } = value;
       if (leaves.has(value) || (producer && this.nodes.includes(producer))) continue;
       if (!outputs.includes(value) && facts.constant(value) && !this.carriesLeaf(value)) this.constants.push(value);
-      else if (!producer?.signature || !producer.graph || this.nodes.length === LARGEST_REGION) this.stray = value;
+      else if (!producer?.signature || !producer.graph || size > LARGEST_REGION) this.stray = value;
       else if (producer.graph !== graph && !isShapeArithmetic(value, facts)) this.stray = value;
       else {
         this.nodes.push(producer);
+        size += nodeCountOf(producer);
         for (const [i, input] of readsOf(producer).entries()) {
           const list = readsFormOnly(producer, i) ? formsRead : reached;
           if (input && !list.includes(input)) list.push(input);
@@ -47,6 +55,7 @@ export class Region {
       }
       if (this.stray) return;
     }
+    if (size > LARGEST_REGION) this.stray = reached[0];
     for (const value of formsRead) if (!reached.includes(value) && !leaves.has(value)) this.formSources.push(value);
   }
 

@@ -12,6 +12,22 @@ export const thresholdedSoftplus: Body = (op, node) => {
   return op.Where(op.Less(op.documentedScalar(SOFTPLUS_THRESHOLD, x), x), x, op.call("Softplus", [x]));
 };
 
+/** x (1 + c x²) for x + c x³. */
+export const geluWithFactoredCubic: Body = (op, node) => {
+  if (node.string("approximate") !== "tanh") refuse("attribute-value", "only the tanh form has a cubic");
+  const x = node.input(0);
+  const scalar = (value: number): Value => op.scalarLike(value, x);
+  const cubic = op.Mul(x, op.Add(scalar(1), op.Mul(scalar(0.044715), op.Mul(x, x))));
+  const tanh = op.call("Tanh", [op.Mul(scalar(Math.sqrt(2 / Math.PI)), cubic)]);
+  return op.Mul(op.Mul(scalar(0.5), x), op.Add(scalar(1), tanh));
+};
+
+export const swishAsQuotient: Body = (op, node) => {
+  const x = node.input(0);
+  const decay = op.call("Exp", [op.Mul(op.documentedScalar(-node.float("alpha"), x), x)]);
+  return op.Div(x, op.Add(op.documentedScalar(1, x), decay));
+};
+
 /** The documented bodies test for `x < 0`, and most code for `x > 0`. */
 const aboveZero =
   (otherwise: (op: Primitives, x: Value, node: Node) => Value): Body =>

@@ -1,13 +1,16 @@
 import type { Body } from "../definition.ts";
 import {
   eluAboveZero,
+  geluWithFactoredCubic,
   leakyReluAboveZero,
   logSoftmaxUnshifted,
   pReluAboveZero,
   seluOfElu,
   softmaxUnshifted,
+  swishAsQuotient,
   thresholdedSoftplus,
 } from "./activations.ts";
+import { gridInThreeDimensions } from "./affine-grid.ts";
 import { crossEntropyOnClassAxis } from "./losses.ts";
 import {
   groupsAsInstances,
@@ -22,7 +25,9 @@ import {
  * `expand` never writes them. Order, grouping and the storage of constants need no form of their own.
  */
 const SPELLINGS: Readonly<Record<string, readonly Body[] | undefined>> = {
+  AffineGrid: [gridInThreeDimensions],
   Elu: [eluAboveZero],
+  Gelu: [geluWithFactoredCubic],
   GroupNormalization: [groupsAsInstances],
   LayerNormalization: [layerInOnePass, layerWithFoldedScale, layerWithClampedVariance, layerAsBatch],
   LeakyRelu: [leakyReluAboveZero],
@@ -32,6 +37,7 @@ const SPELLINGS: Readonly<Record<string, readonly Body[] | undefined>> = {
   Softmax: [softmaxUnshifted],
   SoftmaxCrossEntropyLoss: [crossEntropyOnClassAxis],
   Softplus: [thresholdedSoftplus],
+  Swish: [swishAsQuotient],
 };
 
 export const spellingsOf = (opType: string): readonly Body[] => SPELLINGS[opType] ?? [];

@@ -1,7 +1,7 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { CARRIERS, CLAMPS, constantOf, isCarrier, PRODUCTS, SUMS, standardName } from "../view/operators.ts";
+import { CARRIERS, CLAMPS, constantOf, isCarrier, PRODUCTS, SUMS, standardName, TOTALS } from "../view/operators.ts";
 import { MIRRORED } from "../view/view.ts";
 
 // Arithmetic can be written in many ways, but the other operators of a body, its anchors, are always there. So the
@@ -14,7 +14,7 @@ const KINDS: readonly (readonly [kind: string, opTypes: readonly string[]])[] = 
   ["sum", SUMS],
   ["product", PRODUCTS],
   [CLAMP, CLAMPS],
-  ["ReduceSum", ["ReduceSum", "ReduceMean", "ReduceSumSquare"]],
+  ["ReduceSum", TOTALS],
 ];
 
 const kinds = new Map<string, string>();
@@ -38,7 +38,9 @@ export const isArithmetic = (kind: string): boolean =>
 
 /** The inputs whose elements a node computes with. */
 export function dataInputsOf(node: Node): readonly (Value | undefined)[] {
-  return isCarrier(node) || node.opType.startsWith("Reduce") ? [node.inputs[0]] : node.inputs;
+  const { inputs } = node;
+  if (inputs.length === 1) return inputs;
+  return kindOf(node) === "carrier" || node.opType.startsWith("Reduce") ? [inputs[0]] : inputs;
 }
 
 const MOST_VALUES = 24;

@@ -6,13 +6,13 @@ import type { Value } from "../../graph/value.ts";
 import { signatureOf } from "../../schema/signature.ts";
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
+import { TOTALS } from "../view/operators.ts";
 import { integersOf, reducedAxes } from "../view/settings.ts";
 import type { Completion, Reading } from "./recipe.ts";
 
 // What the structure of a match leaves open: axes, counts, and inputs that the nodes do without.
 
-const reductionIn = ({ nodes }: Reading): Node | undefined =>
-  nodes.find(({ opType }) => opType === "ReduceSum" || opType === "ReduceMean" || opType === "ReduceSumSquare");
+const reductionIn = ({ nodes }: Reading): Node | undefined => nodes.find(({ opType }) => TOTALS.includes(opType));
 
 /** The first reduced axis; and where the nodes reshape the data, every axis, the last one first. */
 function axesToTry(reading: Reading): number[] {

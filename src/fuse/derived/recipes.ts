@@ -8,7 +8,7 @@ import {
 } from "./completions.ts";
 import type { Recipe } from "./recipe.ts";
 
-const MEANS = ["ReduceMean", "ReduceSum"];
+const MEANS = ["ReduceMean", "ReduceSum", "GlobalAveragePool"];
 const CLAMPS = ["Clip", "Min"];
 
 const reduction = (opType: string, signs = ["ReduceSum"]): Recipe => ({
@@ -41,6 +41,7 @@ export const RECIPES: readonly Recipe[] = [
   reduction("ReduceL2", ["ReduceSum", "ReduceSumSquare"]),
   reduction("ReduceSumSquare"),
   reduction("ReduceL1"),
+  { opType: "Softsign", signs: ["Abs"] },
   { opType: "Mish", signs: ["Softplus", "Log"] },
   {
     opType: "Gelu",
@@ -48,8 +49,7 @@ export const RECIPES: readonly Recipe[] = [
     variations: [{}, { settings: { approximate: "tanh" } }],
   },
   { opType: "HardSwish", signs: ["HardSigmoid", ...CLAMPS] },
-  { opType: "Swish", signs: ["Sigmoid"] },
-  { opType: "Softsign", signs: ["Abs"] },
+  { opType: "Swish", signs: ["Sigmoid", "Exp"] },
   { opType: "Softplus", signs: ["Log", "Where"] },
   { opType: "Celu", signs: ["Elu", "Exp"] },
   { opType: "Elu", signs: ["Exp"] },

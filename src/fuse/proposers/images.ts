@@ -1,5 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
-import type { Node } from "../../graph/node.ts";
+import { capturesOf } from "../../graph/graph.ts";
+import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isStatic } from "../../tensor/value-type.ts";
@@ -32,29 +33,47 @@ export const centerCropPad: Finder = {
   }),
 };
 
-const GRID_ARITHMETIC = ["Transpose", "Concat", "Add", "Sub", "Mul", "Div", "Range"];
+const GRID_ARITHMETIC = ["If", "Slice", "Transpose", "MatMul", "Concat", "Add", "Sub", "Mul", "Div", "Range"];
 
-/** The `size` input that the grid's points are computed from. */
-function sizeBehind(points: Value): Value | undefined {
-  return firstOf(nodesBehind(points, GRID_ARITHMETIC), "Slice")?.input(0);
+/** The values that a branch reads, or else a node's inputs. */
+const sourcesOf = (node: Node): Ports => (node.is("If") ? capturesOf(node) : node.inputs);
+
+/** The last product of matrices before the result. */
+function transformationBehind(output: Value, core: Node): Node | undefined {
+  const starts = core.is("If") ? capturesOf(core) : [output];
+  return starts.map((start) => firstOf(nodesBehind(start, ["Transpose"]), "MatMul")).find((node) => node);
 }
 
 export const affineGrid: Finder = {
   opType: "AffineGrid",
   signs: ["Range"],
   proposer: (facts) => ({
-    roots: ["MatMul"],
+    roots: ["MatMul", "If"],
     propose(output, core) {
-      const transposed = producerOf(core.input(1), "Transpose");
-      const rows = transposed && facts.shape(transposed.input(0))?.[1];
-      const size = rows === 2 || rows === 3 ? sizeBehind(core.input(0)) : undefined;
-      if (!transposed || !size) return [];
-      const inputs = [innermost(transposed.input(0)), size];
-      return [0, 1].map((aligns) => ({
-        outputs: [output],
-        anchor: core,
-        operands: () => ({ inputs, settings: { align_corners: aligns } }),
-      }));
+      const anchor = transformationBehind(output, core);
+      const isMatrix = (value: Value | undefined): boolean => {
+        const [, rows, columns, ...rest] = (value && facts.shape(value)) ?? [];
+        return (rows === 2 || rows === 3) && columns === rows + 1 && rest.length === 0;
+      };
+      const factors = anchor?.inputs.flatMap((input) => (input?.producer ? sourcesOf(input.producer) : []));
+      const theta = factors?.find(isMatrix);
+      if (!anchor || !theta) return [];
+      const isSize = (value: Value | undefined): boolean =>
+        value !== undefined &&
+        facts.element(value) === "int64" &&
+        facts.shape(value)?.[0] === Number(facts.shape(theta)?.[1]) + 2;
+      const sizes = anchor.inputs
+        .flatMap((input) => (input ? nodesBehind(input, GRID_ARITHMETIC) : []))
+        .filter((node) => node.is("Slice") || node.is("If"))
+        .flatMap(sourcesOf)
+        .filter(isSize);
+      return [...new Set(sizes)].flatMap((size) =>
+        [0, 1].map((aligns) => ({
+          outputs: [output],
+          anchor,
+          operands: () => ({ inputs: [innermost(theta), size], settings: { align_corners: aligns } }),
+        })),
+      );
     },
   }),
 };

@@ -1,4 +1,4 @@
-import type { ElementType } from "../../tensor/element-type.ts";
+import { bitsOf, type ElementType } from "../../tensor/element-type.ts";
 import { floatFormat, ulp } from "../../tensor/float-format.ts";
 
 /** A number, and how far the rounding of the constants behind it may have moved it. */
@@ -12,8 +12,8 @@ export const exactly = (value: number): Amount => ({ value, slack: 0 });
 export const ZERO: Amount = exactly(0);
 export const ONE: Amount = exactly(1);
 
-/** A little over half a step, since exporters round some constants twice. */
-const STEPS_OF_SLACK = 0.6;
+/** A float32 constant is often written with seven digits, and a 16-bit one is rounded twice. */
+const stepsOfSlack = (type: ElementType): number => (bitsOf(type) > 16 ? 1.25 : 0.6);
 
 /** What computing with the amounts in float64 may add. */
 const FOLDING_ERROR = 1e-13;
@@ -22,7 +22,7 @@ const FOLDING_ERROR = 1e-13;
 export function storedAmount(value: number, type: ElementType): Amount {
   const format = floatFormat(type === "float64" ? "float32" : type);
   const isExact = !format || Number.isInteger(2 * value) || !Number.isFinite(value);
-  return { value, slack: isExact ? 0 : STEPS_OF_SLACK * ulp(value, format) };
+  return { value, slack: isExact ? 0 : stepsOfSlack(type) * ulp(value, format) };
 }
 
 const relativeSlack = ({ value, slack }: Amount): number => (slack === 0 || value === 0 ? 0 : slack / Math.abs(value));

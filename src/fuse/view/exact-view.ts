@@ -6,9 +6,9 @@ import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { linearly, powered, reshaped, scaled } from "./algebra.ts";
 import { exactly, storedAmount } from "./amount.ts";
-import { broadcastsInto, type Dims, sameDims, sameLayout, symbolsIn } from "./dims.ts";
+import { broadcastsInto, type Dims, fromFront, sameDims, sameLayout, symbolsIn } from "./dims.ts";
 import { constantOf, innermost, standardName, uniformNumber } from "./operators.ts";
-import { floatsOf, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
+import { floatsOf, integersOf, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
 import { atomTerm, callTerm, numberTerm, scaledAtom, soleAtom, type Term } from "./term.ts";
 import { View } from "./view.ts";
 
@@ -76,9 +76,16 @@ export class ExactView extends View {
         return sameDims(from, to) ? this.termOf(data) : this.expanded(this.termOf(data), this.shared(to));
       case "Reshape":
       case "Flatten":
+        return this.reshaped(this.termOf(data), from, to);
       case "Squeeze":
-      case "Unsqueeze":
-        return sameLayout(from, to) ? this.termOf(data) : this.reshaped(this.termOf(data), from, to);
+      case "Unsqueeze": {
+        const axes = integersOf(node, "axes", facts)?.map((axis) =>
+          fromFront(axis, (node.is("Squeeze") ? from : to)?.length),
+        );
+        return (
+          this.reshaped(this.termOf(data), from, to) ?? (axes && callTerm(opType, [this.termOf(data)], axes.join()))
+        );
+      }
       case "Slice": {
         const ranges = slicedRanges(node, from, facts);
         if (ranges === undefined) return undefined;
@@ -97,6 +104,8 @@ export class ExactView extends View {
       case "InstanceNormalization":
       case "BatchNormalization":
         return this.channelwise(node);
+      case "GlobalAveragePool":
+        return this.reduced(value, node, "ReduceMean");
       case "If": {
         const condition = uniformNumber(facts.constant(data));
         if (condition === undefined) return undefined;
@@ -105,7 +114,7 @@ export class ExactView extends View {
         return result && this.termOf(result);
       }
       default:
-        return opType.startsWith("Reduce") ? this.reduced(value, node) : undefined;
+        return opType.startsWith("Reduce") ? this.reduced(value, node, opType) : undefined;
     }
   }
 
@@ -115,6 +124,7 @@ export class ExactView extends View {
   }
 
   private reshaped(term: Term, from: Dims | undefined, to: Dims | undefined): Term | undefined {
+    if (sameLayout(from, to)) return term;
     const layout = this.shared(to);
     return layout && sameLayout(layout, layout) ? reshaped(term, from, layout) : undefined;
   }
@@ -165,11 +175,10 @@ export class ExactView extends View {
   }
 
   /** A mean is a multiple of a sum, and dropping the reduced axes is a change of shape. */
-  private reduced(value: Value, node: Node): Term | undefined {
+  private reduced(value: Value, node: Node, opType: string): Term | undefined {
     const shape = this.facts.shape(node.input(0));
     const axes = reducedAxes(node, this.facts);
     const data = this.termOf(node.input(0));
-    const opType = standardName(node);
     const isPlain = ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"].includes(opType);
     if (!axes || axes.length === 0) return axes && isPlain ? data : undefined;
     const sizes = shape && axes.map((axis) => shape[axis]);
@@ -185,7 +194,7 @@ export class ExactView extends View {
     )
       kept = scaled(sum(data), exactly(1 / sizeOf(sizes)));
     else kept = callTerm(opType, [data], axes.join());
-    if (node.int("keepdims")) return kept;
+    if (node.int("keepdims", 1)) return kept;
     const to = shape?.filter((_, axis) => !axes.includes(axis));
     const from = shape?.map((dim, axis) => (axes.includes(axis) ? 1 : dim));
     return this.reshaped(kept, from, to) ?? callTerm("Squeeze", [kept], axes.join());

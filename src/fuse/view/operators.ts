@@ -17,6 +17,7 @@ export const CARRIERS: readonly string[] = [
 
 export const SUMS: readonly string[] = ["Add", "Sub", "Sum"];
 export const PRODUCTS: readonly string[] = ["Mul", "Div", "Neg", "Reciprocal", "Pow", "Sqrt"];
+export const TOTALS: readonly string[] = ["ReduceSum", "ReduceMean", "ReduceSumSquare", "GlobalAveragePool"];
 export const CLAMPS: readonly string[] = ["Min", "Max", "Clip", "Relu"];
 
 /** The operator's name, or "" unless it is a standard one. */

@@ -55,6 +55,7 @@ export function integersOf(node: Node, name: string, facts: Facts): readonly num
 /** The axes that a reduction runs over, in order and from the front if the rank is known. */
 export function reducedAxes(node: Node, facts: Facts): readonly number[] | undefined {
   const shape = facts.shape(node.input(0));
+  if (node.is("GlobalAveragePool")) return shape && [...shape.keys()].slice(2);
   const axes = integersOf(node, "axes", facts);
   if (axes?.length === 0) return node.int("noop_with_empty_axes", 0) ? axes : shape && [...shape.keys()];
   return axes?.map((axis) => fromFront(axis, shape?.length)).sort((a, b) => a - b);

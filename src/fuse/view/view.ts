@@ -6,7 +6,7 @@ import { added, extreme, multiplied, powered, scaled } from "./algebra.ts";
 import { exactly, storedAmount, ZERO } from "./amount.ts";
 import { Equality } from "./compare.ts";
 import { standardName } from "./operators.ts";
-import { callTerm, isNumber, numberTerm, type Term } from "./term.ts";
+import { callTerm, isNumber, numberTerm, soleProduct, type Term } from "./term.ts";
 
 const MINUS_ONE = exactly(-1);
 
@@ -56,6 +56,7 @@ export abstract class View {
     const operand = (index: number): Term => this.operandOf(node.input(index), node);
     const operands = (): Term[] => node.inputs.map((_, index) => operand(index));
     const roundsDown = (): boolean => isInteger(this.facts.element(value) ?? "float32");
+    if (node.inputs.length === 0) return undefined;
     // Before opset 7, an axis makes broadcasting start elsewhere.
     if (node.opset < 7 && node.attribute("axis")) return undefined;
     switch (opType) {
@@ -84,6 +85,11 @@ export abstract class View {
         return extreme("Max", operand(0), numberTerm(ZERO));
       case "Clip":
         return this.clipped(operand(0), node);
+      case "Erf": {
+        // An odd function, which frameworks use to write erfc(-x) for 1 + erf(x).
+        const sign = exactly(Math.sign(soleProduct(operand(0))?.coefficient.value ?? 1));
+        return scaled(callTerm(opType, [scaled(operand(0), sign)]), sign);
+      }
       case "Where":
       case "Equal":
       case "Less":
