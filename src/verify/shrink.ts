@@ -1,9 +1,12 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { randomStream } from "../evaluate/random.ts";
 import type { Facts } from "../graph/facts.ts";
-import type { Node } from "../graph/node.ts";
-import { sizeOf } from "../tensor/tensor.ts";
-import { asTensorType, type ValueType } from "../tensor/value-type.ts";
+import type { Node, Ports } from "../graph/node.ts";
+import { Value } from "../graph/value.ts";
+import { storeTensor } from "../tensor/stored-tensor.ts";
+import { sizeOf, vectorOf } from "../tensor/tensor.ts";
+import { asTensorType, tensorType, type ValueType } from "../tensor/value-type.ts";
+import { miniatureOf } from "./miniatures.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isElementWise } from "./probe/operators.ts";
 import { Prober } from "./probe/prober.ts";
@@ -53,4 +56,21 @@ export function shrinkInputTypes(node: Node, facts: Facts): (ValueType | undefin
     }
   }
   return undefined;
+}
+
+const standIn = (declared: ValueType): Value => Object.assign(new Value(""), { declared, isInput: true });
+
+/** Small values to take the place of a node's inputs; undefined if there is no need or no way. */
+export function smallInputs(node: Node, facts: Facts): Ports | undefined {
+  const miniature = miniatureOf(node, facts, LARGEST_UNSHRUNK);
+  const types = miniature ? undefined : shrinkInputTypes(node, facts);
+  if (!miniature && !types) return undefined;
+  return node.inputs.map((input, i) => {
+    const [small, type] = [miniature?.[i], types?.[i]];
+    if (!input) return undefined;
+    if (!small) return type && type !== facts.type(input) ? standIn(type) : input;
+    if ("shape" in small) return standIn(tensorType(facts.element(input), small.shape));
+    const initializer = storeTensor(vectorOf(facts.element(input) ?? "int64", small.sizes));
+    return Object.assign(new Value(""), { initializer });
+  });
 }
