@@ -1,8 +1,10 @@
 import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
 
+export { type CheckOptions, type CheckResult, check, type OpsetRange, type TargetVerdict } from "./api/check.ts";
 export type { Engine } from "./api/engine.ts";
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
 export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";
+export { type InspectResult, inspect } from "./api/inspect.ts";
 export type { LoadOptions, OnnxModel } from "./api/model.ts";
 export {
   type FunctionOperator,
@@ -13,6 +15,13 @@ export {
 } from "./api/ops.ts";
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
 export { type RunOptions, type RunResult, run } from "./api/run.ts";
+export {
+  type OperatorSupport,
+  type TargetList,
+  type TargetProfile,
+  type TargetSummary,
+  targets,
+} from "./api/targets.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";
 export type { Finding, Place, Severity } from "./diagnostics/finding.ts";
 export type { OnProgress, Progress } from "./diagnostics/progress.ts";

@@ -1,12 +1,15 @@
 import { Command } from "commander";
 import { VERSION } from "../version.ts";
+import { addCheck } from "./commands/check.ts";
 import { addExpand } from "./commands/expand.ts";
 import { addFuse } from "./commands/fuse.ts";
+import { addInspect } from "./commands/inspect.ts";
 import { addOps } from "./commands/ops.ts";
 import { addRun } from "./commands/run.ts";
+import { addTargets } from "./commands/targets.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand, addFuse, addRun, addOps];
+const COMMANDS = [addExpand, addFuse, addCheck, addRun, addInspect, addOps, addTargets];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

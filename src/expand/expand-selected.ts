@@ -30,16 +30,28 @@ export function expandSelected(rewriter: Rewriter, selection: Selection): void {
   const isSelected = (signature: Signature): boolean =>
     decisions.get(signature) ?? (decisions.set(signature, selects(selection, signature)).get(signature) as boolean);
 
+  expandWhere(
+    rewriter,
+    ({ operator: { signature } }) => signature !== undefined && isSelected(signature),
+    (node) => (isTooNew(rewriter, node, selection) ? undefined : rewriter.expand(node)),
+  );
+}
+
+/** Replaces the wanted nodes in every body, and then those among the new nodes, until none is left. */
+export function expandWhere(
+  rewriter: Rewriter,
+  isWanted: (node: Node) => boolean,
+  replace: (node: Node) => readonly Node[] | undefined,
+): void {
   rewriter.forEachBody((body) => {
     const pending: Node[] = [];
     const offer = (node: Node): void => {
-      const { signature } = node.operator;
-      if (signature && isSelected(signature)) pending.push(node);
+      if (isWanted(node)) pending.push(node);
     };
     forEachNode(body, offer);
     for (const node of pending) {
-      if (!node.graph || isTooNew(rewriter, node, selection)) continue;
-      for (const added of rewriter.expand(node) ?? []) {
+      if (!node.graph) continue;
+      for (const added of replace(node) ?? []) {
         offer(added);
         if (added.hasSubgraphs) for (const subgraph of added.subgraphs) forEachNode(subgraph, offer);
       }

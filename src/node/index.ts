@@ -4,6 +4,7 @@ import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
 
 export * from "../index.ts";
 export { onnxruntimeEngine } from "./onnxruntime.ts";
+export { readTarget } from "./profile-file.ts";
 export type { Saved, SaveOptions } from "./save.ts";
 export { readInputs, writeTensors } from "./tensor-files.ts";
 

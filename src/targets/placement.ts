@@ -4,7 +4,7 @@ import type { Facts } from "../graph/facts.ts";
 import { forEachNode } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
-import { constraintName } from "../tensor/value-type.ts";
+import { Memo } from "./memo.ts";
 import { isLacking, type Lookup, type Target } from "./target.ts";
 
 /** A node that a runtime would have to run, and that is not plainly in its table. */
@@ -14,12 +14,6 @@ export interface Remark {
   readonly lookup: Lookup;
   /** `unknown`: it would be inlined, and too little is known of its inputs to tell into what. */
   readonly outcome: "runs" | "falls-back" | "fails" | "unknown";
-}
-
-/** Nodes with the same operator, attributes and types are placed alike. */
-interface Memo {
-  readonly next: Map<unknown, Memo>;
-  remarks?: readonly Remark[];
 }
 
 const NO_REMARKS: readonly Remark[] = [];
@@ -46,39 +40,18 @@ export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
 export class Placement {
   readonly target: Target;
   private readonly facts: Facts;
-  private readonly memo: Memo = { next: new Map() };
+  private readonly memo: Memo<readonly Remark[]>;
 
   constructor(target: Target, facts: Facts) {
     this.target = target;
     this.facts = facts;
+    this.memo = new Memo(facts);
   }
 
   /** None for a node that plainly runs. Equal nodes get the same list, which speaks of the first of them. */
   remarksOn(node: Node): readonly Remark[] {
     if (node.is("Constant")) return NO_REMARKS;
-    const memo = this.memoOf(node);
-    memo.remarks ??= this.place(node);
-    return memo.remarks;
-  }
-
-  private memoOf(node: Node): Memo {
-    let memo = this.memo;
-    const step = (key: unknown): void => {
-      const known = memo.next.get(key);
-      const next = known ?? { next: new Map() };
-      if (!known) memo.next.set(key, next);
-      memo = next;
-    };
-    step(node.operator);
-    for (const attribute of node.attributes) step(attribute);
-    for (const ports of [node.inputs, node.outputs]) {
-      step(ports.length);
-      for (const value of ports) {
-        const type = value && this.facts.type(value);
-        step(!value ? null : type?.kind === "tensor" ? type.element : constraintName(type));
-      }
-    }
-    return memo;
+    return this.memo.get(node.operator, node, () => this.place(node));
   }
 
   private place(node: Node): readonly Remark[] {

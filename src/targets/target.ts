@@ -101,6 +101,17 @@ export class Target {
     return !isLacking(this.lookUp(node, facts));
   }
 
+  /** Whether it takes a call of a local function: by inlining it, or as an operator of its own. */
+  takesCall(call: Node, facts: Facts): boolean {
+    return this.profile.inlinesFunctions || this.runs(call, facts);
+  }
+
+  /** The highest version that a model may import of a domain other than the default one. */
+  limitOf(domain: string): number | undefined {
+    const limits = this.profile.domains ?? {};
+    return Object.hasOwn(limits, domain) ? limits[domain] : undefined;
+  }
+
   /** Whether it would replace this function operator by its body if it had no kernel for it. */
   inlines({ opType, opset, signature }: Operator): boolean {
     if (!this.profile.inlinesFunctions || !signature?.hasBody) return false;

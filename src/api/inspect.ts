@@ -1,0 +1,101 @@
+import { lowestOpset } from "../convert/index.ts";
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { BUILDING_BLOCKS } from "../functions/index.ts";
+import { Fuser } from "../fuse/fuser.ts";
+import type { Model } from "../graph/model.ts";
+import type { Value } from "../graph/value.ts";
+import { functionName } from "../rewrite/call-graph.ts";
+import { Rewriter } from "../rewrite/rewriter.ts";
+import { FUNCTION_OPERATORS, normalDomain } from "../schema/signature.ts";
+import { sizeOf } from "../tensor/tensor.ts";
+import { typeText } from "../tensor/value-type.ts";
+import type { FuseResult } from "./fuse.ts";
+import { contentsOf, type OnnxModel, takeContents } from "./model.ts";
+import { type Outline, outlineOf } from "./rewriting.ts";
+
+export interface InterfaceEntry {
+  readonly name: string;
+  /** In ONNX text syntax, such as `float[batch,3]`. */
+  readonly type: string;
+  /** An input that an initializer gives a default. */
+  readonly hasDefault: boolean;
+}
+
+export interface InspectResult extends Outline {
+  readonly producer: string;
+  /** The default domain is `ai.onnx`. */
+  readonly imports: readonly { readonly domain: string; readonly version: number }[];
+  readonly inputs: readonly InterfaceEntry[];
+  readonly outputs: readonly InterfaceEntry[];
+  /** The initializers of the main graph, the elements in them, and how many tensors of the model are in other files. */
+  readonly weights: { readonly tensors: number; readonly elements: number; readonly external: number };
+  readonly functions: readonly string[];
+  /** The function operators. A building block is expanded only with `all` or by name. */
+  readonly expandable: readonly {
+    readonly operator: string;
+    readonly count: number;
+    readonly isBuildingBlock: boolean;
+  }[];
+  /** What `fuse` finds, before verification. */
+  readonly fusable: FuseResult["fused"];
+  readonly atHigherOpset: FuseResult["atHigherOpset"];
+  /** The lowest opset that `expand` can move the model to, before verification. */
+  readonly lowestOpset: number;
+}
+
+const entryOf = ({ name, declared, initializer }: Value): InterfaceEntry => ({
+  name,
+  type: typeText(declared),
+  hasDefault: initializer !== undefined,
+});
+
+function trialFusion(copy: Model): Pick<InspectResult, "fusable" | "atHigherOpset"> {
+  const fuser = new Fuser(new Rewriter(copy, { verify: false }), {
+    verify: false,
+    target: undefined,
+    isSelected: () => true,
+  });
+  fuser.run();
+  return { fusable: fuser.counts(), atHigherOpset: fuser.nearMisses.prospects() };
+}
+
+/** A model that no rewrite would take, for recursion or a missing data file, can still be looked at. */
+function unlessRefused<Result>(trial: () => Result, otherwise: Result): Result {
+  try {
+    return trial();
+  } catch (error) {
+    if (error instanceof OnnxFnError) return otherwise;
+    throw error;
+  }
+}
+
+/** What a model holds, and what `expand` and `fuse` could do with it. */
+export async function inspect(handle: OnnxModel): Promise<InspectResult> {
+  const model = contentsOf(handle);
+  const { graph } = model;
+  const outline = outlineOf(model);
+  const fresh = (): Model => takeContents(handle);
+  const expandable = Object.entries(outline.operators).flatMap(([name, count]) => {
+    const operator = name.replace(/^ai\.onnx\.preview\./, "");
+    return FUNCTION_OPERATORS.includes(operator)
+      ? { operator, count, isBuildingBlock: BUILDING_BLOCKS.has(operator) }
+      : [];
+  });
+  return {
+    ...outline,
+    producer: model.producer,
+    imports: model.imports.map(({ domain, version }) => ({ domain: normalDomain(domain) || "ai.onnx", version })),
+    // Below IR 4 every initializer is listed as an input, and is none.
+    inputs: graph.inputs.filter((value) => value.isInput).map(entryOf),
+    outputs: graph.outputs.map((value) => ({ ...entryOf(value), hasDefault: false })),
+    weights: {
+      tensors: graph.initializers.length,
+      elements: graph.initializers.reduce((sum, { initializer }) => sum + sizeOf(initializer?.shape ?? []), 0),
+      external: model.externalTensors.length,
+    },
+    functions: Array.from(model.functions.values(), functionName),
+    expandable,
+    ...unlessRefused(() => trialFusion(fresh()), { fusable: [], atHigherOpset: [] }),
+    lowestOpset: unlessRefused(() => lowestOpset(fresh), model.opset),
+  };
+}

@@ -1,0 +1,99 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Findings, Severity } from "../diagnostics/finding.ts";
+import { forEachNode } from "../graph/graph.ts";
+import { pathOf, placeOf } from "../graph/locate.ts";
+import { importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { calleesFirst } from "../rewrite/call-graph.ts";
+import { signatureOf } from "../schema/signature.ts";
+import { checkImports } from "./header.ts";
+import { domainText } from "./operators.ts";
+
+const hasRepeats = (items: readonly unknown[]): boolean => new Set(items).size < items.length;
+
+const attributeNamesOf = (local: LocalFunction): string[] => [
+  ...local.attributeNames,
+  ...local.defaults.map(({ name }) => name),
+];
+
+/** A function may import another opset than the model only where that selects the same operator versions. */
+function checkVersions(local: LocalFunction, model: Model, findings: Findings): void {
+  for (let node = local.body.first; node; node = node.next) {
+    const { opType, domain, opset, signature } = node;
+    const outer = signature && importedVersion(model.imports, domain);
+    if (!outer || signatureOf(opType, outer, domain) === signature) continue;
+    const message = `${opType} differs between the function's opset ${opset} and the model's ${outer}`;
+    const help = `\`onnx-fn expand --opset ${outer}\` converts the function`;
+    const at = node;
+    findings.add({ code: "function-opset", severity: "error", message, help }, () => placeOf(at));
+  }
+}
+
+/** The imports and attributes that a body refers to must be the function's own. */
+function checkReferences(local: LocalFunction, findings: Findings): void {
+  const declared = new Set(attributeNamesOf(local));
+  forEachNode(local.body, (node) => {
+    if (importedVersion(local.imports, node.domain) === 0) {
+      const message = `a function imports no opset for ${domainText(node.domain)}`;
+      const help = "add the domain to the function's opset_import";
+      findings.add({ code: "missing-import", severity: "error", message, help }, () => placeOf(node));
+    }
+    for (const { name, kind, value } of node.attributes) {
+      if (kind !== "reference" || declared.has(value.target)) continue;
+      const message = `function ${local.name} has no attribute ${value.target} to refer to`;
+      findings.add({ code: "bad-reference", severity: "warning", message, help: "declare the attribute" }, () =>
+        placeOf(node, { on: name, text: "" }),
+      );
+    }
+  });
+}
+
+function checkRecursion(model: Model, findings: Findings): void {
+  try {
+    calleesFirst(model);
+  } catch (error) {
+    if (!(error instanceof OnnxFnError)) throw error;
+    findings.add(error.toFinding());
+  }
+}
+
+/** The definitions of the model's functions, apart from what holds for every graph. */
+export function checkFunctions(model: Model, findings: Findings): void {
+  const report = (local: LocalFunction, severity: Severity, code: string, message: string, help: string): void =>
+    findings.add({ code, severity, message, help }, () => ({ path: pathOf(local.body) }));
+  checkRecursion(model, findings);
+  for (const local of model.hiddenFunctions)
+    report(local, "error", "duplicate-function", "a function is defined twice", "rename one, or give it an overload");
+  for (const local of model.functions.values()) {
+    if (local.name === "") report(local, "error", "missing-name", "a function has no name", "name it");
+    if (hasRepeats(local.body.outputs))
+      report(local, "error", "defined-twice", "a function lists an output twice", "pass one through an Identity node");
+    if (hasRepeats(local.attributeNames))
+      report(local, "error", "duplicate-attribute", "a function lists an attribute twice", "keep one of them");
+    if (model.irVersion > 0 && model.irVersion < 8)
+      report(
+        local,
+        "warning",
+        "old-ir-version",
+        "local functions came with IR version 8",
+        "`onnx-fn expand` inlines them",
+      );
+    checkImports(local.imports, { path: pathOf(local.body) }, findings);
+    checkVersions(local, model, findings);
+    checkReferences(local, findings);
+  }
+}
+
+/** A call against the function that it names. */
+export function checkCall(node: Node, local: LocalFunction, findings: Findings): void {
+  const warn = (code: string, message: string): void =>
+    findings.add({ code, severity: "warning", message, help: "match the call to the function" }, () => placeOf(node));
+  for (const side of ["inputs", "outputs"] as const) {
+    const [given, wanted] = [node[side].length, local.body[side].length];
+    if (given > wanted)
+      warn(`${side.slice(0, -1)}-count`, `a call has ${given} ${side}, and function ${local.name} has ${wanted}`);
+  }
+  for (const { name } of node.attributes)
+    if (!attributeNamesOf(local).includes(name))
+      warn("unknown-attribute", `function ${local.name} has no attribute ${name}`);
+}

@@ -1,0 +1,113 @@
+import type { Finding, Findings } from "../diagnostics/finding.ts";
+import { didYouMean } from "../diagnostics/suggest.ts";
+import { placeOf } from "../graph/locate.ts";
+import type { Node, Operator, Ports } from "../graph/node.ts";
+import { latestOpsetOf, operatorsOf, type Parameter, type Signature, versionsOf } from "../schema/signature.ts";
+
+/** Dropped from the standard in its early days. The official checker lets them pass. */
+const EXPERIMENTAL =
+  "ATen Affine ConstantFill Crop DynamicSlice GRUUnit GivenTensorFill ImageScaler ParametricSoftplus Scale ScaledTanh";
+
+/** In these domains an operator without a signature is a fault. In any other it is a custom one. */
+const CLOSED_DOMAINS: readonly string[] = ["", "ai.onnx.ml", "ai.onnx.training"];
+
+const SUCCESSORS: Readonly<Record<string, string>> = {
+  Upsample: "Resize",
+  Scatter: "ScatterElements",
+  TreeEnsembleClassifier: "TreeEnsemble",
+  TreeEnsembleRegressor: "TreeEnsemble",
+};
+
+export const RESTAMP_HELP = "if the opset number was edited, restore it and convert with `onnx-fn expand --opset N`";
+
+export const domainText = (domain: string): string => (domain ? `domain ${domain}` : "the default domain");
+
+function deprecation({ opType, domain, since }: Signature): Finding {
+  const revived = versionsOf(opType, domain).find((version) => version.since > since && !version.deprecated);
+  return {
+    code: "deprecated-operator",
+    severity: "error",
+    message: `${opType} is deprecated ${revived ? `at opsets ${since} to ${revived.since - 1}` : `from opset ${since}`}`,
+    help: revived
+      ? `\`onnx-fn expand --op ${opType}\` replaces it, and \`--opset ${revived.since}\` converts it`
+      : `use ${SUCCESSORS[opType] ?? "its successor"} instead`,
+  };
+}
+
+/** What is wrong with calling this operator at all. `isLocal` says that the model has a function of its name. */
+export function operatorFinding({ opType, domain, opset, signature }: Operator, isLocal: boolean): Finding | undefined {
+  if (opType === "")
+    return {
+      code: "missing-name",
+      severity: "error",
+      message: "a node names no operator",
+      help: "export the model again",
+    };
+  if (opset === 0) {
+    const message = `no opset is imported for ${domainText(domain)}`;
+    return { code: "missing-import", severity: "error", message, help: "add the domain to opset_import" };
+  }
+  if (signature) return signature.deprecated ? deprecation(signature) : undefined;
+  if (!CLOSED_DOMAINS.includes(domain)) {
+    if (isLocal) return undefined;
+    const message = `operators of ${domainText(domain)} are not standard, and were not checked`;
+    return { code: "custom-operator", severity: "note", message };
+  }
+  if (domain === "" && EXPERIMENTAL.split(" ").includes(opType)) {
+    const message = `${opType} is an experimental operator that the standard has dropped`;
+    return { code: "experimental-operator", severity: "warning", message, help: "export with a newer exporter" };
+  }
+  const [first] = versionsOf(opType, domain);
+  if (first && first.since > opset) {
+    const message = `${opType} needs opset ${first.since}, and the import is opset ${opset}`;
+    return { code: "operator-too-new", severity: "error", message, help: RESTAMP_HELP };
+  }
+  const help =
+    opset > (latestOpsetOf(domain) ?? Infinity)
+      ? "it may be newer than this release of onnx-fn"
+      : isLocal
+        ? "give the local function a domain of its own"
+        : (didYouMean(opType, operatorsOf(domain)) ?? "a custom operator needs a domain of its own");
+  return {
+    code: "unknown-operator",
+    severity: "error",
+    message: `${domainText(domain)} has no operator ${opType}`,
+    help,
+  };
+}
+
+const UNBOUNDED = 2 ** 31 - 1;
+
+const countText = (min: number, max: number): string =>
+  min === max ? `${min}` : max === UNBOUNDED ? `at least ${min}` : `${min} to ${max}`;
+
+function reportCount(node: Node, side: "input" | "output", wanted: string, findings: Findings): void {
+  const count = (side === "input" ? node.inputs : node.outputs).length;
+  const message = `${node.opType} at opset ${node.opset} has ${wanted} ${side}${wanted === "1" ? "" : "s"}, not ${count}`;
+  findings.add({ code: `${side}-count`, severity: "error", message, help: RESTAMP_HELP }, () => placeOf(node));
+}
+
+function checkOmitted(node: Node, ports: Ports, parameters: readonly Parameter[], findings: Findings): void {
+  for (let i = 0; i < ports.length; i++) {
+    if (ports[i] || parameters[i]?.arity !== "single") continue;
+    const side = ports === node.inputs ? "input" : "output";
+    const message = `${node.opType} needs its ${side} ${parameters[i].name}`;
+    const help = "only an optional one may have an empty name";
+    findings.add({ code: `missing-${side}`, severity: "error", message, help }, () => placeOf(node));
+  }
+}
+
+/** The number of inputs and outputs, and that the required ones are there. */
+export function checkArity(node: Node, signature: Signature, findings: Findings): void {
+  const { inputs, outputs } = node;
+  const { minInputs, maxInputs, minOutputs, maxOutputs } = signature;
+  if (inputs.length < minInputs || inputs.length > maxInputs)
+    reportCount(node, "input", countText(minInputs, maxInputs), findings);
+  if (outputs.length < minOutputs || outputs.length > maxOutputs)
+    reportCount(node, "output", countText(minOutputs, maxOutputs), findings);
+  // The training outputs of BatchNormalization come all together.
+  else if (outputs.length > 1 && outputs.length < maxOutputs && signature.opType === "BatchNormalization")
+    reportCount(node, "output", `1 or ${maxOutputs}`, findings);
+  checkOmitted(node, inputs, signature.inputs, findings);
+  checkOmitted(node, outputs, signature.outputs, findings);
+}

@@ -1,0 +1,10 @@
+import type { Finding } from "../diagnostics/finding.ts";
+import { shellWord } from "./shell.ts";
+
+/** The command that rewrites a model, ready to paste. */
+export const expandCommand = (file: string, flag: string, value: string): string =>
+  `onnx-fn expand ${shellWord(file)} ${flag} ${shellWord(value)}`;
+
+/** What a trial of a command ran into, as findings that add to an error and do not count as further ones. */
+export const asObstacles = (findings: readonly Finding[]): Finding[] =>
+  findings.filter(({ severity }) => severity === "error").map((finding) => ({ ...finding, severity: "note" }));

@@ -1,0 +1,97 @@
+import type { Finding, Findings } from "../diagnostics/finding.ts";
+import { forEachNode } from "../graph/graph.ts";
+import { placeOf } from "../graph/locate.ts";
+import type { Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import type { Inference } from "../infer/inference.ts";
+import { asTensorType, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
+
+/** The operators whose result's shape depends on the contents of their inputs after the first. */
+const SHAPED_BY_CONTENTS =
+  /^(Reduce.*|Reshape|Expand|Slice|Tile|Pad|Resize|Upsample|Squeeze|Unsqueeze|Split|TopK|OneHot|AffineGrid|CenterCropPad|Col2Im|DFT|STFT|MaxUnpool)$/;
+/** The same for all of their inputs. */
+const MADE_FROM_CONTENTS = /^(ConstantOfShape|Range|.*Window|MelWeightMatrix)$/;
+
+/** How two statements about one value rule each other out, if they do. */
+export function conflictOf(a: ValueType | undefined, b: ValueType | undefined): "type" | "shape" | undefined {
+  if (!a || !b || a === b) return undefined;
+  if (a.kind !== b.kind) return "type";
+  if ("item" in a && "item" in b) return conflictOf(a.item, b.item);
+  if (!("element" in a && "element" in b)) return undefined;
+  if (a.element && b.element && a.element !== b.element) return "type";
+  const [first, second] = [a.shape, b.shape];
+  if (!first || !second) return undefined;
+  if (first.length !== second.length) return "shape";
+  for (let i = 0; i < first.length; i++)
+    if (typeof first[i] === "number" && typeof second[i] === "number" && first[i] !== second[i]) return "shape";
+  return undefined;
+}
+
+const isComputed = (value: Value | undefined): boolean => value?.producer?.is("Constant") === false;
+
+/**
+ * The nodes in which the official checker would miss a fault: `all` of those after a custom operator, where it
+ * mutes its inference, and the `shapes` that only shape arithmetic tells, which it does not follow.
+ */
+function blindSpots(model: Model): Map<Node, "all" | "shapes"> {
+  const blind = new Map<Node, "all" | "shapes">();
+  const muted = new Set<unknown>();
+  const hasHiddenShape = (value: Value | undefined): boolean =>
+    value?.producer !== undefined && blind.has(value.producer) && !isStatic(asTensorType(value.declared)?.shape);
+  forEachNode(model.graph, (node) => {
+    const { opType, inputs, graph } = node;
+    if (!node.signature && !model.functionOf(node)) muted.add(graph);
+    const parameters = MADE_FROM_CONTENTS.test(opType)
+      ? inputs
+      : SHAPED_BY_CONTENTS.test(opType)
+        ? inputs.slice(1)
+        : [];
+    if (muted.has(graph)) blind.set(node, "all");
+    else if (parameters.some(isComputed) || inputs.some(hasHiddenShape)) blind.set(node, "shapes");
+  });
+  return blind;
+}
+
+/** Holds nodes against inference: shapes that cannot work, and declarations that are not true. */
+export class ShapeRules {
+  private readonly model: Model;
+  private readonly inference: Inference;
+  private readonly findings: Findings;
+  private blind: Map<Node, "all" | "shapes"> | undefined;
+
+  constructor(model: Model, inference: Inference, findings: Findings) {
+    this.model = model;
+    this.inference = inference;
+    this.findings = findings;
+  }
+
+  /** `written` differs from `node` in a function, whose declarations are not held against each call. */
+  check(node: Node, written: Node): void {
+    for (const finding of this.inference.contradictions(node))
+      this.findings.add(this.graded(finding, node, "shape"), () => placeOf(written));
+    if (node !== written) return;
+    for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node);
+  }
+
+  private checkDeclaration(value: Value, node: Node): void {
+    const inferred = this.inference.inferredType(value);
+    const conflict = conflictOf(value.declared, inferred);
+    if (!conflict) return;
+    const finding: Finding = {
+      code: `declared-${conflict}`,
+      severity: "error",
+      message: `an output of ${node.opType} is declared with another ${conflict} than it has`,
+      help: "correct the declaration, or remove it from value_info",
+    };
+    const text = `declared as ${typeText(value.declared)}, but is ${typeText(inferred)}`;
+    this.findings.add(this.graded(finding, node, conflict), () => placeOf(node, { on: value, text }));
+  }
+
+  private graded(finding: Finding, node: Node, about: "type" | "shape"): Finding {
+    this.blind ??= blindSpots(this.model);
+    const spot = this.blind.get(node);
+    if (!spot || (spot === "shapes" && about === "type")) return finding;
+    return { ...finding, severity: "warning", message: `${finding.message} (the official checker does not see this)` };
+  }
+}

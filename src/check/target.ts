@@ -1,0 +1,67 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Finding } from "../diagnostics/finding.ts";
+import { fitTarget } from "../expand/fit-target.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Model } from "../graph/model.ts";
+import { Rewriter } from "../rewrite/rewriter.ts";
+import { resolveNames } from "../rewrite/selection.ts";
+import { basisOf, targetFindings } from "../targets/findings.ts";
+import type { Target } from "../targets/index.ts";
+import { asObstacles, expandCommand } from "./remedy.ts";
+import type { TargetVerdict } from "./result.ts";
+
+const isError = ({ severity }: Finding): boolean => severity === "error";
+
+const isFallback = ({ code }: Finding): boolean => code === "cpu-fallback";
+
+/** What `expand --target` would still find. It runs on a copy, without verification. */
+function findingsAfterExpand(copy: Model, target: Target): Finding[] {
+  const rewriter = new Rewriter(copy, { verify: false });
+  try {
+    fitTarget(rewriter, target, resolveNames([], copy));
+    return rewriter.findings.list();
+  } catch (error) {
+    if (!(error instanceof OnnxFnError)) throw error;
+    return error.findings.length > 0 ? [...error.findings] : [error.toFinding()];
+  }
+}
+
+/** Gives each finding that `expand --target` would clear that command as its help. */
+function withRemedies(findings: readonly Finding[], remaining: readonly Finding[], command: string): Finding[] {
+  const persists = new Set(remaining.map(({ message }) => message));
+  if (remaining.some(isError)) {
+    const known = new Set(findings.map(({ message }) => message));
+    const verdict: Finding = {
+      code: "no-remedy",
+      severity: "note",
+      message: `\`${command}\` would refuse`,
+      help: "export the model without what stands in the way, or choose another runtime",
+    };
+    const obstacles = asObstacles(remaining.filter(({ message }) => !known.has(message)));
+    return [...findings, verdict, ...obstacles];
+  }
+  return findings.map((finding) =>
+    (isError(finding) || isFallback(finding)) && !persists.has(finding.message)
+      ? { ...finding, help: `this fixes it: ${command}` }
+      : finding,
+  );
+}
+
+export interface Subject {
+  readonly model: Model;
+  readonly facts: Facts;
+  readonly file: string;
+  /** Another copy to try a rewrite on. Undefined for an invalid model, which no such command would mend. */
+  readonly fresh: (() => Model) | undefined;
+}
+
+export function checkTarget(subject: Subject, target: Target): { verdict: TargetVerdict; findings: Finding[] } {
+  const { model, facts, file, fresh } = subject;
+  const findings = targetFindings(model, target, facts);
+  const status =
+    findings.some(isError) || !fresh ? "unsupported" : findings.some(isFallback) ? "fallback" : "supported";
+  const verdict = { name: target.name, status, basis: basisOf(target) } as const;
+  if (status === "supported" || !fresh) return { verdict, findings };
+  const command = expandCommand(file, "--target", target.name);
+  return { verdict, findings: withRemedies(findings, findingsAfterExpand(fresh(), target), command) };
+}

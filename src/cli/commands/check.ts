@@ -1,0 +1,79 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Found, findModels } from "../../node/find-models.ts";
+import { type CheckOptions, check, load, OnnxFnError, type OpsetRange, readTarget } from "../../node/index.ts";
+import { checkGithub } from "../../report/check-github.ts";
+import { checkJunit } from "../../report/check-junit.ts";
+import { type FileReport, totalsLine } from "../../report/check-report.ts";
+import { checkSarif } from "../../report/check-sarif.ts";
+import { checkLines } from "../../report/check-text.ts";
+import { resolveTarget } from "../../targets/index.ts";
+import { nameList, withExamples } from "../options.ts";
+import { stdout } from "../terminal.ts";
+
+const RENDERERS = { sarif: checkSarif, junit: checkJunit, github: checkGithub };
+
+interface Flags {
+  readonly opset?: OpsetRange;
+  readonly target?: string[];
+  readonly strict?: boolean;
+  readonly format: "text" | "json" | keyof typeof RENDERERS;
+}
+
+function opsetRange(text: string): OpsetRange {
+  const [, low, high] = /^(?:(\d{1,9})?\.\.)?(\d{1,9})?$/.exec(text.trim()) ?? [];
+  const [min, max] = [low, high].map((end) => (end === undefined ? undefined : Number(end)));
+  if ((min ?? max) === undefined || min === 0 || (min ?? 1) > (max ?? Infinity))
+    throw new InvalidArgumentError("Expected an opset such as 17, or a range such as 13..17.");
+  return { min, max };
+}
+
+async function reportOn({ path: file, error }: Found, options: CheckOptions): Promise<FileReport> {
+  try {
+    if (error) throw error;
+    const result = await check(await load(file), options);
+    return { file, status: result.passed ? "passed" : "failed", ...result };
+  } catch (cause) {
+    if (!(cause instanceof OnnxFnError)) throw cause;
+    const status = cause.failure === "refused" ? "failed" : "unreadable";
+    return { file, status, passed: false, findings: [cause.toFinding()] };
+  }
+}
+
+async function runCheck(paths: string[], { opset, target = [], strict, format }: Flags): Promise<void> {
+  const targets = target.map(readTarget);
+  // A wrong target is one usage error, and no fault of each file.
+  targets.forEach(resolveTarget);
+  const reports: FileReport[] = [];
+  for (const found of findModels(paths)) {
+    const report = await reportOn(found, { opset, targets, strict });
+    reports.push(report);
+    if (format === "text") stdout.lines(checkLines(report, stdout.style));
+  }
+  const passed = reports.every(({ status }) => status === "passed");
+  if (format === "json") stdout.json({ passed, models: reports });
+  else if (format !== "text") stdout.lines([RENDERERS[format](reports)]);
+  else if (reports.length > 1) stdout.lines([totalsLine(reports)]);
+  if (!passed) process.exitCode = reports.some(({ status }) => status === "unreadable") ? 2 : 1;
+}
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command("check")
+    .description("say whether models are valid, within an opset, and supported by a runtime")
+    .argument("<models...>", "ONNX files, and folders to search for them")
+    .option("--opset <n>", "the highest opset allowed, or a range LOW..HIGH", opsetRange)
+    .option("--target <runtime>", "a runtime from `onnx-fn targets`, or a profile in a JSON file; repeatable", nameList)
+    .option("--strict", "fail on warnings too, such as a fallback to the CPU")
+    .addOption(
+      new Option("--format <format>", "the form of the report")
+        .choices(["text", "json", ...Object.keys(RENDERERS)])
+        .default("text"),
+    )
+    .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
+    .action(runCheck);
+  withExamples(command, [
+    ["check models/ --opset 13..17", "every model in a folder is valid and within these opsets"],
+    ["check model.onnx --target onnxruntime@1.17 --target webgpu --strict", "both load it, and nothing falls back"],
+    ["check models/ --format sarif > models.sarif", "a report for code scanning"],
+  ]);
+}

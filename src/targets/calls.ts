@@ -1,0 +1,80 @@
+import type { Finding } from "../diagnostics/finding.ts";
+import type { Attribute } from "../graph/attribute.ts";
+import { Copier } from "../graph/copy.ts";
+import type { Facts } from "../graph/facts.ts";
+import { forEachNode } from "../graph/graph.ts";
+import type { LocalFunction, Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { Memo } from "./memo.ts";
+
+/** Functions that pass ever new attributes or types to each other could otherwise keep a check busy for ever. */
+const MOST_COPIED_NODES = 1_000_000;
+
+export const TOO_MANY_CALLS: Finding = {
+  code: "too-many-calls",
+  severity: "error",
+  message: "the local functions are called in too many different ways to check them all",
+};
+
+/** Copies a function's body onto the inputs and attributes of one call. */
+class CallCopier extends Copier {
+  private readonly call: Node;
+  private readonly local: LocalFunction;
+  private readonly originals: Map<Node, Node>;
+
+  constructor(call: Node, local: LocalFunction, originals: Map<Node, Node>) {
+    super();
+    this.call = call;
+    this.local = local;
+    this.originals = originals;
+    for (const [i, input] of local.body.inputs.entries()) this.twins.set(input, call.inputs[i]);
+  }
+
+  override node(node: Node): Node {
+    const copy = super.node(node);
+    this.originals.set(copy, this.originals.get(node) ?? node);
+    return copy;
+  }
+
+  protected override attributes(node: Node): readonly Attribute[] {
+    return super.attributes(node).flatMap((attribute) => {
+      if (attribute.kind !== "reference") return attribute;
+      const { target } = attribute.value;
+      const given = this.call.attribute(target) ?? this.local.defaults.find(({ name }) => name === target);
+      return !given ? [] : given.name === attribute.name ? given : { ...given, name: attribute.name };
+    });
+  }
+}
+
+/**
+ * Visits the nodes that running the model would reach, with the types that they would have: those of the main graph,
+ * and a copy of a function's body for each distinct call. `written` is the node as the model holds it.
+ * `entersCall` may keep the walk out of a call. Returns false if it stopped at its limit.
+ */
+export function forEachReachedNode(
+  model: Model,
+  facts: Facts,
+  visit: (node: Node, written: Node) => void,
+  entersCall: (call: Node) => boolean = () => true,
+): boolean {
+  const originals = new Map<Node, Node>();
+  const seen = new Memo<number>(facts);
+  const calls: [Node, LocalFunction][] = [];
+  const step = (node: Node): void => {
+    visit(node, (originals.size > 0 && originals.get(node)) || node);
+    const local = model.functionOf(node);
+    if (!local || !entersCall(node)) return;
+    seen.get(local, node, () => calls.push([node, local]));
+  };
+  forEachNode(model.graph, step);
+  for (const [call, local] of calls) {
+    if (originals.size > MOST_COPIED_NODES) return false;
+    const copier = new CallCopier(call, local, originals);
+    for (let node = local.body.first; node; node = node.next) {
+      const copy = copier.node(node);
+      step(copy);
+      for (const subgraph of copy.subgraphs) forEachNode(subgraph, step);
+    }
+  }
+  return true;
+}
