@@ -1,6 +1,8 @@
 import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
+import { fitTarget } from "../expand/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveNames } from "../rewrite/selection.ts";
+import { resolveTarget } from "../targets/index.ts";
 import type { OnnxModel } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
 
@@ -28,5 +30,6 @@ export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Pr
 
   inlineSelected(rewriter, selection);
   expandSelected(rewriter, selection);
+  if (target !== undefined) fitTarget(rewriter, resolveTarget(target), selection.kept, { opset, irVersion });
   return finishRewrite(handle, before, rewriter, options);
 }

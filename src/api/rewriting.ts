@@ -6,7 +6,8 @@ import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/rule.ts";
 import type { TargetProfile } from "../targets/index.ts";
 import type { Verification } from "../verify/tally.ts";
-import { type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
+import { contentsOf, type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
+import { runtimeWarnings } from "./runtime-warning.ts";
 
 /** The options that `expand` and `fuse` share. */
 export interface RewriteOptions {
@@ -85,10 +86,12 @@ export function finishRewrite(
   handle: OnnxModel,
   before: Outline,
   rewriter: Rewriter,
-  { verify }: RewriteOptions,
+  { verify, target }: RewriteOptions,
 ): RewriteResult {
   rewriter.throwIfRefused();
   const { model } = rewriter;
+  const warnings = target === undefined ? runtimeWarnings(rewriter, before.opset, () => contentsOf(handle)) : [];
+  for (const warning of warnings) rewriter.findings.add(warning);
   const result = rewrittenModel(handle, model);
   const adapted = new Map<string, number>();
   for (const { name, count } of rewriter.samples) {

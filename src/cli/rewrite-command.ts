@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { load, type OnnxModel, type RewriteOptions, type RewriteResult, save } from "../node/index.ts";
+import { load, type OnnxModel, type RewriteOptions, type RewriteResult, readTarget, save } from "../node/index.ts";
 import { printable, type Style } from "../report/style.ts";
 import { nameList, wholeNumber } from "./options.ts";
 import { progressBar, stderr, stdout } from "./terminal.ts";
@@ -46,7 +46,8 @@ export async function runRewrite<Result extends RewriteResult>(
   flags: RewriteFlags,
   job: RewriteJob<Result>,
 ): Promise<void> {
-  const { op: ops, keep, opset, irVersion, target, verify, shareData } = flags;
+  const { op: ops, keep, opset, irVersion, verify, shareData } = flags;
+  const target = flags.target === undefined ? undefined : readTarget(flags.target);
   const result = await job.rewrite(await load(path), { ops, keep, opset, irVersion, target, verify });
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
   const saved = flags.dryRun ? undefined : await save(result.model, output, { shareData, onProgress: progressBar() });
