@@ -1,6 +1,6 @@
 // Builds dist/: the command line as one file with its compiled code, for a fast start, and the library.
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 /** Libraries load these at once, for features that we do not use; they cost a tenth of a small job's time. */
@@ -47,3 +47,8 @@ await Promise.all([
   }),
 ]);
 execFileSync(process.execPath, ["scripts/write-code-cache.cjs"], { stdio: ["ignore", "ignore", "inherit"] });
+
+// The command line's bundle holds its dependencies, whose licences must go with it.
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const notices = Object.keys(dependencies).map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));
