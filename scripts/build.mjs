@@ -50,5 +50,7 @@ execFileSync(process.execPath, ["scripts/write-code-cache.cjs"], { stdio: ["igno
 
 // The command line's bundle holds its dependencies, whose licences must go with it.
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const notices = Object.keys(dependencies).map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+const notices = Object.keys(dependencies).map(
+  (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
+);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));

@@ -29,9 +29,10 @@ test("with nothing to rewrite, the bytes stay the same", async () => {
 test("metadata and fields from a later standard survive on every message", async () => {
   const model = parseModel(MISH);
   const parts = [model, model.graph, ...model.graph.node, model.graph.initializer[0], model.graph.input[0]];
-  for (const [i, part] of parts.entries()) Object.assign(part, { docString: `unknown${i}`, metadataProps: [{ key: "k", value: `meta${i}é` }] });
+  for (const [i, part] of parts.entries())
+    Object.assign(part, { docString: `unknown${i}`, metadataProps: [{ key: "k", value: `meta${i}é` }] });
   // Turns each doc string into field 1999, of the same total length.
-  const bytes = replaceBytes(modelFromObject(model), /.\x08unknown(\d)/gs, "\xfa\x7c\x07future$1");
+  const bytes = replaceBytes(modelFromObject(model), /..unknown(\d)/gs, "\xfa\x7c\x07future$1");
   const written = await expanded(bytes);
   for (const i of parts.keys()) {
     expect(written.includes(Buffer.from(`\xfa\x7c\x07future${i}`, "latin1"))).toBe(true);
@@ -55,7 +56,8 @@ test("new names avoid those in the file", async () => {
 });
 
 test("names that are not UTF-8 stay distinct and keep their bytes", async () => {
-  const text = '<ir_version: 10, opset_import: ["": 22]> g (float[2] nA, float[2] nB) => (float[2] y) { ["nA"] m = Mish(nA) y = Sub(m, nB) }';
+  const text =
+    '<ir_version: 10, opset_import: ["": 22]> g (float[2] nA, float[2] nB) => (float[2] y) { ["nA"] m = Mish(nA) y = Sub(m, nB) }';
   const written = await expanded(replaceBytes(replaceBytes(modelFromText(text), "nA", "n\xb2"), "nB", "n\xb3"));
   const { graph, irregularities } = decodeBytes(written);
   expect(irregularities).toEqual([]);
@@ -64,7 +66,10 @@ test("names that are not UTF-8 stay distinct and keep their bytes", async () => 
 });
 
 test("any bytes come back from text", () => {
-  fc.assert(fc.property(fc.uint8Array(), (bytes) => void expect([...encodeText(decodeName(bytes))]).toEqual([...bytes])), { seed: 2 });
+  fc.assert(
+    fc.property(fc.uint8Array(), (bytes) => void expect([...encodeText(decodeName(bytes))]).toEqual([...bytes])),
+    { seed: 2 },
+  );
 });
 
 test("64-bit attributes are exact, also when a call passes them on", async () => {
@@ -76,7 +81,12 @@ test("64-bit attributes are exact, also when a call passes them on", async () =>
 
 test("onnx-proto opens our output, and we open its output", async () => {
   const theirs = onnx.ModelProto.encode(onnx.ModelProto.decode(modelFromText(MISH))).finish();
-  expect(onnx.ModelProto.decode(await expanded(theirs)).graph.node.map(({ opType }) => opType)).toEqual(["Mul", "Softplus", "Tanh", "Mul"]);
+  expect(onnx.ModelProto.decode(await expanded(theirs)).graph.node.map(({ opType }) => opType)).toEqual([
+    "Mul",
+    "Softplus",
+    "Tanh",
+    "Mul",
+  ]);
 });
 
 test.each([
@@ -99,17 +109,25 @@ test("a tensor that claims more than it holds is refused without allocating it",
 });
 
 test("a sparse initializer reads as its dense tensor", () => {
-  const model = parseModel('<ir_version: 10, opset_import: ["": 21]> g () => () <float[2] w = {5, 6}, int64[2, 2] i = {0, 1, 1, 2}> {}');
+  const model = parseModel(
+    '<ir_version: 10, opset_import: ["": 21]> g () => () <float[2] w = {5, 6}, int64[2, 2] i = {0, 1, 1, 2}> {}',
+  );
   const [values, indices] = model.graph.initializer.splice(0);
   model.graph.sparseInitializer = [{ values, indices, dims: [2, 3] }];
-  expect([...decodeBytes(modelFromObject(model)).graph.initializers[0].initializer.read().data]).toEqual([0, 5, 0, 0, 0, 6]);
+  expect([...decodeBytes(modelFromObject(model)).graph.initializers[0].initializer.read().data]).toEqual([
+    0, 5, 0, 0, 0, 6,
+  ]);
 });
 
 test("weights are not read to be rewritten", async () => {
   const model = parseModel(MISH);
   const weights = { dataType: 1, dims: [1 << 20], rawData: new Uint8Array(4 << 20).fill(7) };
   model.graph.initializer.push({ ...weights, name: "big" });
-  model.graph.node.unshift({ opType: "Constant", output: ["c"], attribute: [{ name: "value", type: "TENSOR", t: weights }] });
+  model.graph.node.unshift({
+    opType: "Constant",
+    output: ["c"],
+    attribute: [{ name: "value", type: "TENSOR", t: weights }],
+  });
   const bytes = modelFromObject(model);
   let bytesRead = 0;
   const readInto = (target, offset) => {

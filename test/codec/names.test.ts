@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { decodeText } from "../support/models.ts";
 
-const decode = (body) => decodeText(`<ir_version: 10, opset_import: ["": 18]> g (float[2] x, bool c) => (float[2] y) { ${body} }`);
-const branches = (body) => `If(c) <then_branch = t () => (float[2] r) { ${body} }, else_branch = e () => (float[2] r) { r = Neg(x) }>`;
+const decode = (body) =>
+  decodeText(`<ir_version: 10, opset_import: ["": 18]> g (float[2] x, bool c) => (float[2] y) { ${body} }`);
+const branches = (body) =>
+  `If(c) <then_branch = t () => (float[2] r) { ${body} }, else_branch = e () => (float[2] r) { r = Neg(x) }>`;
 const faults = ({ irregularities }) => irregularities.map(({ kind, value }) => `${kind} ${value.name}`);
 const order = ({ graph }) => graph.nodes().map(({ opType }) => opType);
 
@@ -32,7 +34,12 @@ test("a cycle is refused, also through a subgraph", () => {
   expect(() => decode(`y = ${branches("r = Sin(y)")}`)).toThrow(/cycle/);
 });
 
-test.each([[3, false], [4, true]])("at IR %i, a listed initializer is overridable: %s", (ir, isInput) => {
-  const { graph } = decodeText(`<ir_version: ${ir}, opset_import: ["": 8]> g (float[1] w = {1}) => (float[1] y) { y = Neg(w) }`);
+test.each([
+  [3, false],
+  [4, true],
+])("at IR %i, a listed initializer is overridable: %s", (ir, isInput) => {
+  const { graph } = decodeText(
+    `<ir_version: ${ir}, opset_import: ["": 8]> g (float[1] w = {1}) => (float[1] y) { y = Neg(w) }`,
+  );
   expect(graph.inputs[0].isInput).toBe(isInput);
 });

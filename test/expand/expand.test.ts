@@ -4,7 +4,8 @@ import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { scalarOf, vectorOf } from "../../src/tensor/tensor.ts";
 import { decodeText, modelFromText, objectFromModel, opTypesOf, runInOnnxruntime } from "../support/index.ts";
 
-const textOf = (body, opset = 22, type = "float") => `<ir_version: 10, opset_import: ["": ${opset}, "custom": 1]> g (${type}[N] x) => (${type}[N] y) { ${body} }`;
+const textOf = (body, opset = 22, type = "float") =>
+  `<ir_version: 10, opset_import: ["": ${opset}, "custom": 1]> g (${type}[N] x) => (${type}[N] y) { ${body} }`;
 const expandText = async (text, options) => expand(await load(modelFromText(text)), options);
 const operatorsAfter = async (body, options) => Object.keys((await expandText(textOf(body), options)).after.operators);
 
@@ -37,24 +38,34 @@ test("the selection follows the options", async () => {
   const body = "a = Mish(x) b = Relu(a) y = Softsign(b)";
   expect(await operatorsAfter(body, { ops: ["mISH"] })).toEqual(["Mul", "Relu", "Softplus", "Softsign", "Tanh"]);
   expect(await operatorsAfter(body, { keep: ["Softsign"] })).toEqual(["Mul", "Relu", "Softplus", "Softsign", "Tanh"]);
-  expect((await operatorsAfter(body, { all: true })).filter((name) => /Relu|Soft|Mish|CastLike/.test(name))).toEqual([]);
+  expect((await operatorsAfter(body, { all: true })).filter((name) => /Relu|Soft|Mish|CastLike/.test(name))).toEqual(
+    [],
+  );
 });
 
 test("a misspelt name gets a suggestion", async () => {
-  await expect(operatorsAfter("y = Mish(x)", { ops: ["LayerNorm"] })).rejects.toMatchObject({ help: "did you mean LayerNormalization?" });
+  await expect(operatorsAfter("y = Mish(x)", { ops: ["LayerNorm"] })).rejects.toMatchObject({
+    help: "did you mean LayerNormalization?",
+  });
 });
 
 test("equal nodes are verified once, and 16-bit types on all of their values", async () => {
   const { verification, expanded } = await expandText(textOf("a = Mish(x) b = Mish(a) y = Mish(b)", 22, "float16"));
   expect(expanded).toMatchObject([{ operator: "Mish", count: 3 }]);
   expect(verification).toMatchObject({ distinct: 1, exhaustive: 1 });
-  expect(verification.compared).toBeGreaterThanOrEqual(65536);
+  // Results that are NaN on both sides do not count: those of the 2,046 NaN patterns and of -Infinity.
+  expect(verification.compared).toBe(65536 - 2046 - 1);
 });
 
 test("nodes that differ in an attribute or a bound each get their own body", async () => {
   const bounds = "one = Constant <value = float {1}> () two = Constant <value = float {2}> ()";
-  const text = textOf(`${bounds} a = Clip(x, "", two) b = Clip(a, one) c = Elu <alpha = 2.0> (x) d = Elu <alpha = 3.0> (x) y = Sum(b, c, d)`, 18);
-  const { y } = await runInOnnxruntime(await save((await expandText(text, { all: true })).model), { x: vectorOf("float32", [-1, 5]) });
+  const text = textOf(
+    `${bounds} a = Clip(x, "", two) b = Clip(a, one) c = Elu <alpha = 2.0> (x) d = Elu <alpha = 3.0> (x) y = Sum(b, c, d)`,
+    18,
+  );
+  const { y } = await runInOnnxruntime(await save((await expandText(text, { all: true })).model), {
+    x: vectorOf("float32", [-1, 5]),
+  });
   expect(y.data[0]).toBeCloseTo(1 + 5 * Math.expm1(-1), 5);
   expect(y.data[1]).toBe(12);
 });
@@ -63,7 +74,9 @@ test("a wrong body is caught, and the graph stays as it was", () => {
   const model = decodeText(textOf("y = Softsign(x)"));
   const rewriter = new Rewriter(model);
   const withoutAbs = (op, { inputs: [x] }) => op.Div(x, op.Add(x, op.scalarLike(1, x)));
-  expect(rewriter.rewrite(model.graph.first, { name: "expand Softsign", opset: 22, build: withoutAbs })).toBeUndefined();
+  expect(
+    rewriter.rewrite(model.graph.first, { name: "expand Softsign", opset: 22, build: withoutAbs }),
+  ).toBeUndefined();
   expect(model.isModified).toBe(false);
   expect(() => rewriter.throwIfRefused()).toThrow(/numbers would change/);
 });

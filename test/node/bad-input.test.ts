@@ -9,7 +9,8 @@ const MODEL = readFileSync("fixtures/activations.onnx");
 
 function nestedIfs(depth) {
   const writer = protobuf.Writer.create().uint32(0x08).uint32(10).uint32(0x3a).fork();
-  for (let level = 0; level < depth; level++) writer.uint32(0x0a).fork().uint32(0x22).string("If").uint32(0x2a).fork().uint32(0x32).fork();
+  for (let level = 0; level < depth; level++)
+    writer.uint32(0x0a).fork().uint32(0x22).string("If").uint32(0x2a).fork().uint32(0x32).fork();
   for (let open = 0; open <= 3 * depth; open++) writer.ldelim();
   return writer.finish();
 }
@@ -35,8 +36,13 @@ test.each([
   expect(readdirSync(folder).filter((name) => name !== "m.onnx")).toEqual([]);
 });
 
-test.each([["nowhere/out.onnx", /no such file or folder/], [".", /it is a folder/]])("the output %s is refused with its cause", (output, cause) => {
-  const { status, stderr } = cli(["expand", join(process.cwd(), "fixtures/activations.onnx"), "-o", output], { cwd: scratchFolder() });
+test.each([
+  ["nowhere/out.onnx", /no such file or folder/],
+  [".", /it is a folder/],
+])("the output %s is refused with its cause", (output, cause) => {
+  const { status, stderr } = cli(["expand", join(process.cwd(), "fixtures/activations.onnx"), "-o", output], {
+    cwd: scratchFolder(),
+  });
   expect(status).toBe(2);
   expect(stderr).toMatch(cause);
 });

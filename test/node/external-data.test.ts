@@ -1,4 +1,13 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { contentsOf } from "../../src/api/model.ts";
@@ -26,7 +35,9 @@ test("writing in place, or with shareData, copies no data", async () => {
   expect(readdirSync(folder, { recursive: true }).sort()).toEqual(["in", "in/m.onnx", "in/weights.bin", "shared.onnx"]);
   expect(await weightsIn(join(folder, "shared.onnx"))).toEqual([1, 2, 3]);
   expect(await weightsIn(input)).toEqual([1, 2, 3]);
-  await expect(expandTo(input, join(scratchFolder(), "far.onnx"), { shareData: true })).rejects.toMatchObject({ code: "data-outside" });
+  await expect(expandTo(input, join(scratchFolder(), "far.onnx"), { shareData: true })).rejects.toMatchObject({
+    code: "data-outside",
+  });
 });
 
 test("a data file that exists is reused if it is the same, and never overwritten", async () => {

@@ -5,7 +5,9 @@ import { parseModel } from "../support/onnx-text.ts";
 
 /** y = Mish(x * w), with `w` after eight other bytes of a data file. */
 export function externalModel(location) {
-  const model = parseModel('<ir_version: 10, opset_import: ["": 22]> g (float[3] x) => (float[3] y) { h = Mul(x, w) y = Mish(h) }');
+  const model = parseModel(
+    '<ir_version: 10, opset_import: ["": 22]> g (float[3] x) => (float[3] y) { h = Mul(x, w) y = Mish(h) }',
+  );
   const externalData = Object.entries({ location, offset: "8", length: "12" }).map(([key, value]) => ({ key, value }));
   model.graph.initializer.push({ name: "w", dataType: 1, dims: [3], dataLocation: "EXTERNAL", externalData });
   return modelFromObject(model);

@@ -5,7 +5,15 @@ import { bitsOfFloat, floatFormat, floatOfBits, rounderOf } from "../../src/tens
 import { rawOfTensor, tensorFromRaw } from "../../src/tensor/raw.ts";
 import { vectorOf, zeros } from "../../src/tensor/tensor.ts";
 
-const LARGEST = { float16: 65504, bfloat16: 2 ** 127 * (2 - 2 ** -7), float8e4m3fn: 448, float8e4m3fnuz: 240, float8e5m2: 57344, float8e5m2fnuz: 57344, float4e2m1: 6 };
+const LARGEST = {
+  float16: 65504,
+  bfloat16: 2 ** 127 * (2 - 2 ** -7),
+  float8e4m3fn: 448,
+  float8e4m3fnuz: 240,
+  float8e5m2: 57344,
+  float8e5m2fnuz: 57344,
+  float4e2m1: 6,
+};
 
 describe.each(Object.keys(LARGEST))("%s", (type) => {
   const values = Array.from({ length: 2 ** bitsOf(type) }, (_, bits) => floatOfBits(bits, type));
