@@ -1,3 +1,5 @@
+import { convertOpset, setIrVersion } from "../convert/index.ts";
+import { opsetWithinLimits } from "../expand/target-opset.ts";
 import { Fuser } from "../fuse/fuser.ts";
 import type { Prospect } from "../fuse/near-misses.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
@@ -26,6 +28,13 @@ export async function fuse(handle: OnnxModel, options: FuseOptions = {}): Promis
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model));
   const target = options.target === undefined ? undefined : resolveTarget(options.target);
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
+  const keep = new Set([...kept.operators, ...Array.from(kept.functions, ({ name }) => name)]);
+
+  const opset = options.opset ?? (target ? opsetWithinLimits(model.opset, target) : model.opset);
+  if (opset !== model.opset) convertOpset(rewriter, opset, keep);
+  const irVersion = options.irVersion ?? Math.min(model.irVersion, target?.irVersion ?? Infinity);
+  if (irVersion !== model.irVersion) setIrVersion(rewriter, irVersion, keep);
+  rewriter.throwIfRefused();
 
   const isSelected = (opType: string): boolean => (!ops || added.operators.has(opType)) && !kept.operators.has(opType);
   const fuser = new Fuser(rewriter, { verify, target, isSelected });

@@ -1,7 +1,7 @@
 import type { Facts } from "../../graph/facts.ts";
 import { capturesOf } from "../../graph/graph.ts";
 import type { Node, Ports } from "../../graph/node.ts";
-import type { Primitives } from "../../graph/primitives.ts";
+import type { Ints, Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import type { Finder, Operands } from "../proposal.ts";
@@ -46,7 +46,7 @@ function transformationBehind(output: Value, core: Node): Node | undefined {
 
 export const affineGrid: Finder = {
   opType: "AffineGrid",
-  signs: ["Range"],
+  signs: ["Expand", "Range"],
   proposer: (facts) => ({
     roots: ["MatMul", "If"],
     propose(output, core) {
@@ -58,7 +58,7 @@ export const affineGrid: Finder = {
       const factors = anchor?.inputs.flatMap((input) => (input?.producer ? sourcesOf(input.producer) : []));
       const theta = factors?.find(isMatrix);
       if (!anchor || !theta) return [];
-      const isSize = (value: Value | undefined): boolean =>
+      const isSize = (value: Value | undefined): value is Value =>
         value !== undefined &&
         facts.element(value) === "int64" &&
         facts.shape(value)?.[0] === Number(facts.shape(theta)?.[1]) + 2;
@@ -67,11 +67,18 @@ export const affineGrid: Finder = {
         .filter((node) => node.is("Slice") || node.is("If"))
         .flatMap(sourcesOf)
         .filter(isSize);
-      return [...new Set(sizes)].flatMap((size) =>
+      // Of a constant size, only the shape of the grid is left. The number of channels has no effect.
+      const [batch, ...extents] = facts.shape(output)?.slice(0, -1) ?? [];
+      const constant = [batch, 1, ...extents];
+      const choices: Ints[] = sizes.length === 0 && isStatic(constant) ? [constant] : [...new Set(sizes)];
+      return choices.flatMap((size) =>
         [0, 1].map((aligns) => ({
           outputs: [output],
           anchor,
-          operands: () => ({ inputs: [innermost(theta), size], settings: { align_corners: aligns } }),
+          operands: (op: Primitives) => ({
+            inputs: [innermost(theta), op.ints(size)],
+            settings: { align_corners: aligns },
+          }),
         })),
       );
     },
