@@ -1,3 +1,4 @@
+import { convertOpset, setIrVersion } from "../convert/index.ts";
 import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
 import { fitTarget } from "../expand/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
@@ -31,5 +32,14 @@ export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Pr
   inlineSelected(rewriter, selection);
   expandSelected(rewriter, selection);
   if (target !== undefined) fitTarget(rewriter, resolveTarget(target), selection.kept, { opset, irVersion });
+  else {
+    if (opset !== undefined || rewriter.inliner.hasMixedOpsets) {
+      rewriter.throwIfRefused();
+      convertOpset(rewriter, opset ?? model.opset, selection.kept.operators);
+      // Converting may have written selected operators.
+      if (!rewriter.findings.hasErrors) expandSelected(rewriter, selection);
+    }
+    if (irVersion !== undefined) setIrVersion(rewriter, irVersion);
+  }
   return finishRewrite(handle, before, rewriter, options);
 }
