@@ -9,7 +9,7 @@ import type { Dim } from "../tensor/value-type.ts";
 type Dims = readonly Dim[] | undefined;
 
 /** For each input: a smaller shape, or the contents of a constant. Undefined leaves the input as it is. */
-export type Miniature = readonly ({ readonly shape: Dims } | { readonly sizes: readonly number[] } | undefined)[];
+type Miniature = readonly ({ readonly shape: Dims } | { readonly sizes: readonly number[] } | undefined)[];
 
 type Shrinker = (node: Node, shapes: readonly Dims[], sizes: readonly number[] | undefined) => Miniature | undefined;
 
