@@ -22,6 +22,7 @@ export {
   type TargetSummary,
   targets,
 } from "./api/targets.ts";
+export { type VerifyOptions, type VerifyResult, verify } from "./api/verify.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";
 export type { Finding, Place, Severity } from "./diagnostics/finding.ts";
 export type { OnProgress, Progress } from "./diagnostics/progress.ts";

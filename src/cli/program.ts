@@ -7,9 +7,10 @@ import { addInspect } from "./commands/inspect.ts";
 import { addOps } from "./commands/ops.ts";
 import { addRun } from "./commands/run.ts";
 import { addTargets } from "./commands/targets.ts";
+import { addVerify } from "./commands/verify.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand, addFuse, addCheck, addRun, addInspect, addOps, addTargets];
+const COMMANDS = [addExpand, addFuse, addCheck, addVerify, addRun, addInspect, addOps, addTargets];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

@@ -5,6 +5,7 @@ import { numbersOf, type Tensor, tensorOf } from "../tensor/tensor.ts";
 import { elementCount } from "./probe/layouts.ts";
 import { Prober } from "./probe/prober.ts";
 import { filled } from "./probe/samples.ts";
+import { realScale, shrunkScale } from "./probe/scales.ts";
 import { pairOf } from "./rewrite.ts";
 import type { Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
@@ -46,13 +47,13 @@ function errorsOn({ before, after }: Pair, probe: Probe): number[][] {
 
 function alongInput(prober: Prober, pair: Pair): ErrorCurve {
   const line = filled(LINE.count, (i) => (i - (LINE.count - 1) / 2) * LINE.step);
-  const [before, after] = errorsOn(pair, prober.sweepProbe(line));
+  const [before, after] = errorsOn(pair, prober.sweepProbe(prober.inputs[0], line));
   return { axis: "input", points: before.map((error, i) => ({ x: line[i], before: error, after: after[i] })) };
 }
 
 function alongMean(prober: Prober, pair: Pair): ErrorCurve | undefined {
-  const scales = [prober.realScale(), prober.shrunkScale(0, true)];
-  const scale = scales.find(({ unit }) => elementCount(unit()) <= LARGEST_ROWS);
+  const scales = [realScale(prober), shrunkScale(prober, 0, true)];
+  const scale = scales.find(({ unit }) => elementCount(unit) <= LARGEST_ROWS);
   const [layout] = scale?.layouts ?? [];
   if (!layout) return undefined;
   const probe = prober.probe(layout, "ordinary", scale?.overrides);

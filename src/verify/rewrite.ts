@@ -6,8 +6,9 @@ import { type Datum, numbersOf } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isRandom } from "./probe/operators.ts";
-import { Prober, type Scale } from "./probe/prober.ts";
+import { Prober } from "./probe/prober.ts";
 import { FLAVOURS, type Flavour } from "./probe/samples.ts";
+import { KEPT_SIZES, realScale, type Scale, shrunkScale } from "./probe/scales.ts";
 import { compareResults, type Mismatch, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
@@ -21,8 +22,9 @@ const SMALL_PROBE = 1024;
 const LARGE_PROBE = 2 ** 16;
 const LARGEST_PROBE = 2 ** 22;
 const LARGEST_INTERMEDIATE = 2 ** 24;
-/** The sizes that stay as they are in the first and in the second attempt to shrink. */
-export const KEPT_SIZES = [0, 128];
+const MOST_SWEEPS = 3;
+/** A side that overflows only past this is no reason to feed a whole model such values. */
+const LARGEST_LIKELY_INPUT = 1e4;
 
 type Equivalent = Extract<RewriteVerdict, { outcome: "equivalent" }>;
 
@@ -66,11 +68,14 @@ class Trial {
   }
 
   private alongTheLine(): RewriteVerdict | undefined {
-    const probe = this.prober.sweepProbe();
-    const swept = this.attempt(probe, "ordinary");
-    if (swept?.outcome !== "equivalent") return swept;
-    if (swept.compared === 0) return undefined;
-    const verdict = { ...swept, isExhaustive: probe.isExhaustive };
+    let verdict: Equivalent = { outcome: "equivalent", compared: 0, largestError: 0, isExhaustive: false };
+    for (const moving of this.prober.swept.slice(0, MOST_SWEEPS)) {
+      const probe = this.prober.sweepProbe(moving);
+      const swept = this.attempt(probe, "ordinary");
+      if (swept?.outcome !== "equivalent") return swept;
+      verdict = sum(verdict, { ...swept, isExhaustive: probe.isExhaustive });
+    }
+    if (verdict.compared === 0) return undefined;
     // The sweep keeps the rank of a lone input; anything else about broadcasting takes a probe of the real form.
     const { inputs } = this.prober;
     if (inputs.length === 1 && inputs[0].shape?.length !== 0) return verdict;
@@ -80,11 +85,11 @@ class Trial {
 
   /** A pass on shrunk shapes counts. A failure may come from a size that is baked in, so the real shapes decide. */
   private atAnyScale(flavours: readonly Flavour[], mayShowNothing = false): RewriteVerdict {
-    const real = this.prober.realScale();
-    const size = elementCount(real.unit());
+    const real = realScale(this.prober);
+    const size = elementCount(real.unit);
     for (const kept of size > SMALL_PROBE ? KEPT_SIZES : []) {
-      const shrunk = this.prober.shrunkScale(kept, true);
-      const verdict = elementCount(shrunk.unit()) < size ? this.atScale(shrunk, flavours, mayShowNothing) : undefined;
+      const shrunk = shrunkScale(this.prober, kept, true);
+      const verdict = elementCount(shrunk.unit) < size ? this.atScale(shrunk, flavours, mayShowNothing) : undefined;
       if (verdict?.outcome === "equivalent") return verdict;
       if (verdict && size > LARGEST_PROBE) this.obstacle = `on smaller shapes, ${verdict.reason}`;
     }
@@ -97,9 +102,7 @@ class Trial {
     const isOpen = inputs.some(({ shape }) => !isStatic(shape));
     const attempt = (layout: Layout, flavour: Flavour): RewriteVerdict | undefined =>
       this.attempt(this.prober.probe(layout, flavour, scale.overrides), flavour);
-    const layouts = scale.layouts[Symbol.iterator]();
-    for (let step = layouts.next(); !step.done; step = layouts.next()) {
-      const layout = step.value;
+    for (const layout of scale.layouts) {
       const size = elementCount(layout);
       const first = size > LARGEST_PROBE ? undefined : attempt(layout, flavours[0]);
       if (!first) continue;
@@ -107,8 +110,9 @@ class Trial {
       let total = first;
       const others = inputs.length === 0 ? [] : flavours.slice(1, size > LARGE_PROBE ? 2 : undefined);
       const further = others.map((flavour) => () => attempt(layout, flavour));
-      if (inputs.some(({ shape }) => !shape)) further.push(() => this.atAnotherRank(layouts, layout, scale));
-      else if (isOpen) further.push(() => attempt(scale.unit(), "ordinary"));
+      if (first.compared > 0 && inputs.some(({ shape }) => !shape))
+        further.push(() => this.atAnotherRank(scale, layout));
+      else if (isOpen) further.push(() => attempt(scale.unit, "ordinary"));
       for (const next of further) {
         const verdict = next();
         if (verdict && verdict.outcome !== "equivalent") return verdict;
@@ -123,11 +127,11 @@ class Trial {
   }
 
   /** What holds at one stand-in rank may be a coincidence, such as an axis that is the last. */
-  private atAnotherRank(layouts: Iterator<Layout>, tried: Layout, { overrides }: Scale): RewriteVerdict | undefined {
+  private atAnotherRank({ layouts, overrides }: Scale, tried: Layout): RewriteVerdict | undefined {
     const ranksOf = ({ shapes }: Layout): string => shapes.map(({ length }) => length).join();
-    for (let step = layouts.next(); !step.done; step = layouts.next()) {
-      if (ranksOf(step.value) === ranksOf(tried) || elementCount(step.value) > LARGE_PROBE) continue;
-      const verdict = this.attempt(this.prober.probe(step.value, "ordinary", overrides), "ordinary");
+    for (const layout of layouts) {
+      if (ranksOf(layout) === ranksOf(tried) || elementCount(layout) > LARGE_PROBE) continue;
+      const verdict = this.attempt(this.prober.probe(layout, "ordinary", overrides), "ordinary");
       if (verdict) return verdict;
     }
     return undefined;
@@ -144,8 +148,9 @@ class Trial {
       if (this.prober.nodes.some(isRandom) && dependsOnChance(this.pair.before, probe, expected))
         return undecided("the results depend on random numbers, which the two sides draw differently");
       const witness = Number(result.inputs?.[0]);
+      const isLikely = Number.isFinite(Number(result.actual)) || Math.abs(witness) <= LARGEST_LIKELY_INPUT;
       const reason = this.describe(result, probe, flavour);
-      return { outcome: "different", reason, ...(Number.isFinite(witness) && { witness }) };
+      return { outcome: "different", reason, ...(Number.isFinite(witness) && isLikely && { witness }) };
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
       if (error.code === "no-kernel") return undecided(error.message);

@@ -10,7 +10,7 @@ import { miniatureOf } from "./miniatures.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isElementWise } from "./probe/operators.ts";
 import { Prober } from "./probe/prober.ts";
-import { KEPT_SIZES } from "./rewrite.ts";
+import { KEPT_SIZES, shrunkScale } from "./probe/scales.ts";
 import { runProgram } from "./rule/program.ts";
 
 /** Up to this many elements, the real shapes are cheap enough. */
@@ -44,8 +44,8 @@ export function shrinkInputTypes(node: Node, facts: Facts): (ValueType | undefin
   if (size <= LARGEST_UNSHRUNK || types.some((type) => type && type.kind !== "tensor")) return undefined;
   const prober = new Prober([{ nodes: [node], outputs: [] }], facts, randomStream(0));
   for (const kept of KEPT_SIZES) {
-    const scale = prober.shrunkScale(kept, false);
-    if (elementCount(scale.unit()) >= size) continue;
+    const scale = shrunkScale(prober, kept, false);
+    if (elementCount(scale.unit) >= size) continue;
     for (const layout of scale.layouts) {
       if (elementCount(layout) > 2 ** 20 || !accepts(node, prober, layout)) continue;
       return types.map((type, index) => {

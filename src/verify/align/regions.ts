@@ -6,7 +6,9 @@ import { isFloat } from "../../tensor/element-type.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, tensorKey } from "../../tensor/tensor.ts";
 import { typeText } from "../../tensor/value-type.ts";
-import { LARGEST_PARAMETER } from "../probe/prober.ts";
+import { LARGEST_PARAMETER } from "../probe/constants.ts";
+import { isRandom } from "../probe/operators.ts";
+import { Usage } from "../probe/usage.ts";
 import { verifyRewrite } from "../rewrite.ts";
 import { noVerification, tally } from "../tally.ts";
 import type { RewriteVerdict } from "../verdict.ts";
@@ -44,6 +46,7 @@ export class Regions {
   private readonly sameness: Sameness;
   private readonly seed: number;
   private readonly verdicts = new Map<string, RewriteVerdict>();
+  private readonly spent = new Set<Node>();
   private readonly labels = new Map<object, string>();
 
   constructor(sameness: Sameness, seed: number) {
@@ -58,6 +61,8 @@ export class Regions {
     const shared = this.sharedWeights(cones);
     const key = this.keyOf(cones, shared);
     const known = this.verdicts.get(key);
+    const draws = known ? NONE : cones.flatMap(({ nodes }) => new Usage({ nodes, outputs: [] }).nodes.filter(isRandom));
+    if (draws.some((node) => this.isSpent(node))) return { first: undefined, second: undefined };
     const weight = known?.outcome === "equivalent" ? undefined : this.changedWeight(cones, shared);
     let verdict = known ?? this.verify(cones, shared);
     if (weight && verdict.outcome === "equivalent") {
@@ -67,10 +72,11 @@ export class Regions {
       };
     }
     if (!known) {
-      this.verdicts.set(key, verdict);
+      if (draws.length === 0) this.verdicts.set(key, verdict);
       tally(this.verification, verdict);
     }
     if (verdict.outcome === "equivalent") {
+      for (const node of draws) this.spent.add(node);
       this.count++;
       return undefined;
     }
@@ -98,6 +104,11 @@ export class Regions {
       opened = [...opened, latest];
     }
     return narrowest;
+  }
+
+  /** One draw of random numbers stands for one draw of the other model, and for no second. */
+  private isSpent(node: Node): boolean {
+    return this.spent.has(node) || node.outputs.some((output) => output && this.sameness.matchOf(output));
   }
 
   private storedOf(value: Value): StoredTensor {

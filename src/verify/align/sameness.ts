@@ -5,8 +5,8 @@ import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
+import { storedTensorOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
-import { storedTensorOf } from "../probe/prober.ts";
 import { sameTensor, type TensorComparer } from "./tensors.ts";
 
 const DEEPEST_CONSTANT = 200;

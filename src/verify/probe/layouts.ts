@@ -41,6 +41,7 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   const { resize = (size) => size, fixed = {}, reach = 0 } = options;
   const named = new Map(Object.entries(fixed));
   const dims = rankedShapes(inputs, rank);
+  const dataDims = dims.filter((_, input) => !inputs[input].role?.isParameter);
   let count = 0;
   const fresh = (axis: number): number => {
     if ("all" in filling) return axis === 0 ? (filling.batch ?? filling.all) : filling.all;
@@ -55,7 +56,7 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   // An unknown size is most likely the one that it is broadcast against.
   const guess = (fromEnd: number): number | string =>
     ("from" in filling
-      ? dims.map((other) => other.at(fromEnd)).find((dim) => dim !== undefined && dim !== 1)
+      ? dataDims.map((other) => other.at(fromEnd)).find((dim) => dim !== undefined && dim !== 1)
       : undefined) ?? `\0${fromEnd}`;
   const shapes = dims.map((shape, input) =>
     shape.map((dim, axis) => {

@@ -16,8 +16,8 @@ export interface SizeRules {
   /** The sizes of constants that are used as they are. */
   readonly pinned: ReadonlySet<number>;
   readonly multiples: readonly Multiple[];
-  /** Axes are merged or split, so a product of two sizes may be more than a coincidence. */
-  readonly keepsProducts: boolean;
+  /** Constants spell out sizes: a product may then be more than a coincidence, and no two sizes may become one. */
+  readonly areSpelled: boolean;
 }
 
 /** The multiples that a node's groups and heads ask for, given the shapes of its inputs. */
@@ -45,19 +45,16 @@ export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim
  * that is the double, the product or the sum of others stays that.
  */
 export function shrinkSizes(sizes: Iterable<number>, rules: SizeRules): Map<number, number> {
-  const { floor, pinned, multiples, keepsProducts } = rules;
+  const { floor, pinned, multiples, areSpelled } = rules;
   const all = new Set([...sizes, ...pinned, ...multiples.map(({ size, count }) => size / count)]);
   const images = new Map<number, number>();
   const taken = new Set(pinned);
   let last = floor;
 
   const derived = (size: number): number | undefined => {
-    const multiple = multiples.find((candidate) => candidate.size === size);
-    if (multiple) return multiple.count * (images.get(size / multiple.count) as number);
-    if (size <= floor) return size;
     const known = [...images].filter(([other]) => other > 1).reverse();
     for (const [factor, image] of known) {
-      const cofactor = size / factor === 2 ? 2 : keepsProducts && images.get(size / factor);
+      const cofactor = size / factor === 2 ? 2 : areSpelled && images.get(size / factor);
       if (cofactor) return image * cofactor;
     }
     for (const [term, image] of images) {
@@ -73,8 +70,17 @@ export function shrinkSizes(sizes: Iterable<number>, rules: SizeRules): Map<numb
     return Math.min(last, size);
   };
 
+  const imageOf = (size: number): number => {
+    if (pinned.has(size) || size <= SMALL_SIZE) return size;
+    const multiple = multiples.find((candidate) => candidate.size === size);
+    if (multiple) return multiple.count * (images.get(size / multiple.count) as number);
+    if (size <= floor) return size;
+    const image = derived(size);
+    return image === undefined || (areSpelled && taken.has(image)) ? fresh(size) : image;
+  };
+
   for (const size of [...all].sort((a, b) => a - b)) {
-    const image = pinned.has(size) || size <= SMALL_SIZE ? size : (derived(size) ?? fresh(size));
+    const image = imageOf(size);
     images.set(size, image);
     taken.add(image);
   }

@@ -1,0 +1,69 @@
+import { adaptersOf } from "../convert/adapters/index.ts";
+import { OLDEST_OPSET } from "../convert/plan.ts";
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { Inliner } from "../rewrite/inline.ts";
+import { latestOpsetOf } from "../schema/signature.ts";
+import { type ComparisonOptions, compareModels, type ModelVerdict } from "../verify/models.ts";
+import type { Engine } from "./engine.ts";
+import { contentsOf, type OnnxModel, takeContents } from "./model.ts";
+import { requireWhole } from "./rewriting.ts";
+
+export interface VerifyOptions extends ComparisonOptions {
+  /** Runs the whole models in place of the built-in evaluator. */
+  readonly engine?: Engine;
+}
+
+export interface VerifyResult extends ModelVerdict {
+  /** The names of the two models. */
+  readonly models: readonly [string, string];
+  /** The name of the engine, if it is not the built-in one. */
+  readonly engine?: string;
+}
+
+/** Inlining is substitution, so a call and its body need no evaluation to be found equal. */
+function withoutFunctions(handle: OnnxModel): Model {
+  const model = contentsOf(handle);
+  requireWhole(model);
+  if (model.functions.size === 0) return model;
+  const copy = takeContents(handle);
+  new Inliner(copy).inline(() => true);
+  return copy;
+}
+
+/** True where the steps between the two versions only admit more types. Any other node is evaluated. */
+function meaningKeeper(): (node: Node, other: Node) => boolean {
+  const boundaries = new Map<string, number[]>();
+  return (node, other) => {
+    const { opType, domain } = node;
+    const [older, newer] = [Math.min(node.opset, other.opset), Math.max(node.opset, other.opset)];
+    if (newer > (latestOpsetOf(domain) ?? 0)) return older === newer;
+    if (node.signature === other.signature) return true;
+    if (domain !== "" || older < OLDEST_OPSET) return false;
+    const changes = boundaries.get(opType) ?? adaptersOf(opType).map(({ boundary }) => boundary);
+    boundaries.set(opType, changes);
+    // If and Loop only ever came to allow more.
+    return node.is("If") || node.is("Loop") || changes.every((boundary) => boundary <= older || boundary > newer);
+  };
+}
+
+function requireValid({ rtol, atol, dims = {} }: VerifyOptions): void {
+  const usage = (message: string): OnnxFnError => new OnnxFnError("usage", "bad-input", message);
+  for (const [name, tolerance = 0] of Object.entries({ rtol, atol }))
+    if (!(Number.isFinite(tolerance) && tolerance >= 0)) throw usage(`${name} must be a number from 0 up`);
+  for (const [name, size] of Object.entries(dims))
+    if (!(Number.isInteger(size) && size >= 0)) throw usage(`the size of dimension "${name}" must be a whole number`);
+}
+
+/** Whether two models compute the same. The first is the reference. What they share is not evaluated. */
+export async function verify(first: OnnxModel, second: OnnxModel, options: VerifyOptions = {}): Promise<VerifyResult> {
+  requireValid(options);
+  const { engine } = options;
+  const verdict = await compareModels(withoutFunctions(first), withoutFunctions(second), {
+    ...options,
+    keepsMeaning: meaningKeeper(),
+    runElsewhere: engine && ((side, inputs) => engine.run([first, second][side], inputs)),
+  });
+  return { models: [first.name, second.name], engine: engine?.name, ...verdict };
+}

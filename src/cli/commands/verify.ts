@@ -1,0 +1,94 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { load, onnxruntimeEngine, readInputs, verify, writeTensors } from "../../node/index.ts";
+import { printable } from "../../report/style.ts";
+import { verifyLines } from "../../report/verify-text.ts";
+import { repeated, wholeNumber, withExamples } from "../options.ts";
+import { progressBar, stdout } from "../terminal.ts";
+
+interface Flags {
+  readonly inputs?: string[];
+  readonly full?: boolean;
+  readonly dim?: Record<string, number>;
+  readonly seed?: number;
+  readonly rtol?: number;
+  readonly atol?: number;
+  readonly engine: "builtin" | "onnxruntime";
+  readonly saveInputs?: string;
+  readonly json?: boolean;
+}
+
+const STATUS = { equivalent: 0, different: 1, undecided: 3 } as const;
+
+function dimension(text: string, earlier: Readonly<Record<string, number>> = {}): Record<string, number> {
+  const split = text.lastIndexOf("=");
+  if (split < 1) throw new InvalidArgumentError("Expected NAME=SIZE.");
+  return { ...earlier, [text.slice(0, split)]: wholeNumber(text.slice(split + 1)) };
+}
+
+function tolerance(text: string): number {
+  const number = text.trim() === "" ? NaN : Number(text);
+  if (!(Number.isFinite(number) && number >= 0)) throw new InvalidArgumentError("Expected a number from 0 up.");
+  return number;
+}
+
+async function verifyModels(firstPath: string, secondPath: string, flags: Flags): Promise<void> {
+  const { inputs, full, dim, seed, rtol, atol, engine, saveInputs, json } = flags;
+  const [first, second] = [await load(firstPath), await load(secondPath)];
+  const { counterexample, ...result } = await verify(first, second, {
+    inputs: inputs && (await readInputs(inputs, first)),
+    full,
+    dims: dim,
+    seed,
+    rtol,
+    atol,
+    engine: engine === "onnxruntime" ? await onnxruntimeEngine() : undefined,
+    onProgress: progressBar(),
+    sameBytes: (a, b) => Buffer.compare(a, b) === 0,
+  });
+  const saved = counterexample && saveInputs;
+  if (saved) await writeTensors(saved, counterexample, Object.keys(counterexample), "input");
+  if (json) stdout.json({ ...result, savedInputs: saved ?? null });
+  else {
+    const mayBeSaved = counterexample && !inputs ? ["--save-inputs FILE.npz keeps the inputs that show it."] : [];
+    stdout.lines([
+      ...verifyLines(result, stdout.style),
+      ...(saved ? [`Saved the inputs to ${printable(saved)}`] : mayBeSaved),
+    ]);
+  }
+  process.exitCode = STATUS[result.outcome];
+}
+
+export function addVerify(program: Command): void {
+  const command = program
+    .command("verify")
+    .description("tell whether two models compute the same")
+    .argument("<first>", "the reference model")
+    .argument("<second>", "the model to compare with it")
+    .option(
+      "--inputs <source>",
+      "compare on exactly these: an .npz file, a folder of input_N.pb, or NAME=FILE.npy",
+      repeated,
+    )
+    .option("--full", "run the whole models, also where they are identical")
+    .addOption(
+      new Option("--dim <name=size>", "a size for generated inputs; may be repeated")
+        .argParser(dimension)
+        .conflicts("inputs"),
+    )
+    .option("--seed <n>", "for generated inputs", wholeNumber)
+    .option("--rtol <number>", "a relative tolerance for the outputs, in place of the built-in rule", tolerance)
+    .option("--atol <number>", "an absolute tolerance for the outputs, in place of the built-in rule", tolerance)
+    .addOption(
+      new Option("--engine <name>", "what runs the whole models")
+        .choices(["builtin", "onnxruntime"])
+        .default("builtin"),
+    )
+    .option("--save-inputs <path>", "keep inputs that show a difference: an .npz file, or a folder for input_N.pb")
+    .option("--json", "print the result as JSON")
+    .action(verifyModels);
+  withExamples(command, [
+    ["verify model.onnx model.expanded.onnx", "check a rewritten model"],
+    ["verify model.onnx other.onnx --save-inputs diff.npz", "keep a counterexample"],
+    ["verify model.onnx half.onnx --inputs real.npz --rtol 1e-2 --atol 1e-3", "accept a loss of precision"],
+  ]);
+}

@@ -1,0 +1,31 @@
+import type { Facts } from "../../graph/facts.ts";
+import type { Value } from "../../graph/value.ts";
+import { isFloat } from "../../tensor/element-type.ts";
+import type { StoredTensor } from "../../tensor/stored-tensor.ts";
+import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
+import { isStatic } from "../../tensor/value-type.ts";
+
+export const LARGEST_PARAMETER = 64;
+/** Of a constant that only one side reads, and that therefore cannot be replaced by a probe. */
+const LARGEST_OWN_CONSTANT = 2 ** 22;
+
+/** The tensor of an initializer or a Constant node, unread. */
+export function storedTensorOf(value: Value): StoredTensor | undefined {
+  if (value.initializer) return value.isInput ? undefined : value.initializer;
+  const attribute = value.producer?.is("Constant") ? value.producer.attributes[0] : undefined;
+  return attribute?.kind === "tensor" || attribute?.kind === "sparse_tensor" ? attribute.value : undefined;
+}
+
+/** The contents of a constant that steers an operator, and that probes therefore keep. */
+export function parameterOf(value: Value, facts: Facts, isScales: () => boolean): Tensor | undefined {
+  const [element, shape] = [facts.element(value), facts.shape(value)];
+  const size = isStatic(shape) ? sizeOf(shape) : 0;
+  if (size > LARGEST_PARAMETER || (element && isFloat(element) && size > 1 && !isScales())) return undefined;
+  return facts.constant(value);
+}
+
+export function constantOf(value: Value, facts: Facts): Tensor | undefined {
+  const stored = storedTensorOf(value);
+  if (stored && sizeOf(stored.shape) > LARGEST_OWN_CONSTANT) return undefined;
+  return facts.constant(value) ?? stored?.read();
+}
