@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { type Failure, OnnxFnError } from "../diagnostics/error.ts";
-import { removeUnfinishedFiles } from "../node/atomic-file.ts";
+import { cleanUpOnSignals } from "../node/atomic-file.ts";
 import { counted, printable } from "../report/style.ts";
 import { createProgram } from "./program.ts";
 import { stderr, stdout } from "./terminal.ts";
@@ -26,6 +26,7 @@ function asFailure(error: unknown): OnnxFnError {
 
 /** Runs one command line. A command whose answer is no sets `process.exitCode` itself. */
 export async function main(words: readonly string[]): Promise<void> {
+  cleanUpOnSignals();
   try {
     await createProgram().parseAsync(words, { from: "user" });
   } catch (error) {
@@ -35,7 +36,6 @@ export async function main(words: readonly string[]): Promise<void> {
     }
     if (process.env.ONNX_FN_DEBUG && error instanceof Error) stderr.lines([error.stack ?? ""]);
     const failure = asFailure(error);
-    removeUnfinishedFiles();
     reportFailure(failure, words.includes("--json"));
     process.exitCode = STATUS[failure.failure];
   }

@@ -10,9 +10,21 @@ export const COPY_BYTES = 1 << 20;
 const unfinished = new Set<string>();
 let draftCount = 0;
 
-/** For a process that is being interrupted. */
-export function removeUnfinishedFiles(): void {
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+let handlesSignals = false;
+
+/**
+ * Makes an interrupt remove the unfinished files first. Only a program may ask for that, not a library; and it listens
+ * only while it writes, since a listener would have to wait for any long computation to end.
+ */
+export function cleanUpOnSignals(): void {
+  handlesSignals = true;
+}
+
+function onSignal(signal: NodeJS.Signals): void {
   for (const path of unfinished) rmSync(path, { force: true });
+  for (const name of SIGNALS) process.off(name, onSignal);
+  process.kill(process.pid, signal);
 }
 
 const writeInBackground = (descriptor: number, bytes: Uint8Array): Promise<number> =>
@@ -94,11 +106,14 @@ export async function writeAtomically(
   onProgress?: OnProgress,
 ): Promise<void> {
   const drafts = files.map(({ path }) => new Draft(path));
+  const signals = handlesSignals ? SIGNALS : [];
+  for (const name of signals) process.on(name, onSignal);
   try {
     for (const [i, draft] of drafts.entries()) await draft.write(files[i].source, onProgress);
     for (const draft of drafts) draft.publish();
   } finally {
     for (const draft of drafts) draft.discard();
+    for (const name of signals) process.off(name, onSignal);
   }
 }
 
