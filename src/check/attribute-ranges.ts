@@ -3,7 +3,7 @@ import type { Attribute } from "../graph/attribute.ts";
 import type { Signature } from "../schema/signature.ts";
 import { RESTAMP_HELP } from "./operators.ts";
 
-// The values that the standard's text allows. The official checker does not look at them, so these are warnings.
+// The values that the standard's text allows. The official checker enforces the sizes only, so the rest are warnings.
 
 /** By `operator attribute`, or by the attribute alone: the words from each version of the operator on. */
 const WORDS: Readonly<Record<string, Readonly<Record<number, string>>>> = {
@@ -40,6 +40,9 @@ const WORDS: Readonly<Record<string, Readonly<Record<number, string>>>> = {
 const NEGATIVE_AXES_FROM_11 =
   /^(Reduce|Arg)|^(Compress|Concat|Flatten|Hardmax|LogSoftmax|Slice|Softmax|Split|Squeeze|Unsqueeze)$/;
 
+const POSITIVE = /^(strides|dilations|kernel_shape|pooled_shape|blocksize|num_outputs)$/;
+const NOT_NEGATIVE = /^(pads|output_padding|output_shape)$/;
+
 const outOfRange = (message: string, help: string): Finding => ({
   code: "attribute-range",
   severity: "warning",
@@ -66,7 +69,8 @@ export function rangeFinding(attribute: Attribute, signature: Signature): Findin
       `${opType} takes a negative axis only from opset 11`,
       `count from the front; or, ${RESTAMP_HELP}`,
     );
-  if (lowest < 1 && ["strides", "dilations", "kernel_shape", "group", "blocksize", "num_groups"].includes(name))
-    return outOfRange(`${name} of ${opType} must be positive, and has ${lowest}`, "export the model again");
+  const least = POSITIVE.test(name) ? 1 : NOT_NEGATIVE.test(name) && opType !== "Pad" ? 0 : -Infinity;
+  if (lowest < least)
+    return { ...outOfRange(`${name} of ${opType} cannot be ${lowest}`, `it is at least ${least}`), severity: "error" };
   return undefined;
 }

@@ -1,3 +1,5 @@
+import { cursorAt, endOf, readEntry } from "../codec/cursor.ts";
+import { ModelField } from "../codec/fields.generated.ts";
 import { LATEST_IR_VERSION } from "../convert/ir-content.ts";
 import type { Findings, Place } from "../diagnostics/finding.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
@@ -22,7 +24,15 @@ export function checkImports(imports: readonly OpsetImport[], place: Place | und
   }
 }
 
-/** The IR version and the imports. */
+function hasRepeatedMetadata({ extras }: Model): boolean {
+  const keys = extras.flatMap((range) => {
+    const cursor = cursorAt(range.source, range.start);
+    return cursor.next(endOf(range)) && cursor.field === ModelField.metadataProps ? readEntry(cursor)[0] : [];
+  });
+  return new Set(keys).size < keys.length;
+}
+
+/** The IR version, the imports and the metadata. */
 export function checkHeader(model: Model, findings: Findings): void {
   const { irVersion, imports } = model;
   const reject = (code: string, message: string, help: string): void =>
@@ -39,5 +49,13 @@ export function checkHeader(model: Model, findings: Findings): void {
     reject("bad-ir-version", `IR version ${irVersion} has no opset imports`, setIt);
   else if (irVersion >= 3 && imports.length === 0)
     reject("missing-import", "the model imports no opset", "add the default domain to opset_import");
+  if (model.opset > 0 && !imports.some(({ domain }) => domain === ""))
+    reject(
+      "missing-import",
+      'the default domain is imported only as "ai.onnx"',
+      "the official checker wants the empty name",
+    );
+  if (hasRepeatedMetadata(model))
+    reject("duplicate-metadata", "metadata_props has a key twice", "keep one of the entries");
   checkImports(imports, undefined, findings);
 }

@@ -6,6 +6,7 @@ import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { asTensorType, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
+import { argumentFinding } from "./arguments.ts";
 
 /** The operators whose result's shape depends on the contents of their inputs after the first. */
 const SHAPED_BY_CONTENTS =
@@ -30,6 +31,15 @@ export function conflictOf(a: ValueType | undefined, b: ValueType | undefined): 
 
 const isComputed = (value: Value | undefined): boolean => value?.producer?.is("Constant") === false;
 
+/** Given a graph input as their parameter, these get no shape at all there, where the others get a rank. */
+const NEEDS_CONSTANTS = /^(Reduce.*|Squeeze|Unsqueeze|CenterCropPad|STFT)$/;
+
+function hidesItsShape({ opType, inputs }: Node): boolean {
+  if (opType === "GroupNormalization" || opType === "Loop") return true;
+  const parameters = MADE_FROM_CONTENTS.test(opType) ? inputs : SHAPED_BY_CONTENTS.test(opType) ? inputs.slice(1) : [];
+  return parameters.some((value) => isComputed(value) || (value?.isInput && NEEDS_CONSTANTS.test(opType)));
+}
+
 /**
  * The nodes in which the official checker would miss a fault: `all` of those after a custom operator, where it
  * mutes its inference, and the `shapes` that only shape arithmetic tells, which it does not follow.
@@ -40,15 +50,10 @@ function blindSpots(model: Model): Map<Node, "all" | "shapes"> {
   const hasHiddenShape = (value: Value | undefined): boolean =>
     value?.producer !== undefined && blind.has(value.producer) && !isStatic(asTensorType(value.declared)?.shape);
   forEachNode(model.graph, (node) => {
-    const { opType, inputs, graph } = node;
+    const { inputs, graph } = node;
     if (!node.signature && !model.functionOf(node)) muted.add(graph);
-    const parameters = MADE_FROM_CONTENTS.test(opType)
-      ? inputs
-      : SHAPED_BY_CONTENTS.test(opType)
-        ? inputs.slice(1)
-        : [];
     if (muted.has(graph)) blind.set(node, "all");
-    else if (parameters.some(isComputed) || inputs.some(hasHiddenShape)) blind.set(node, "shapes");
+    else if (hidesItsShape(node) || inputs.some(hasHiddenShape)) blind.set(node, "shapes");
   });
   return blind;
 }
@@ -68,8 +73,13 @@ export class ShapeRules {
 
   /** `written` differs from `node` in a function, whose declarations are not held against each call. */
   check(node: Node, written: Node): void {
-    for (const finding of this.inference.contradictions(node))
-      this.findings.add(this.graded(finding, node, "shape"), () => placeOf(written));
+    const fault = argumentFinding(node, this.inference);
+    if (fault) this.findings.add(this.graded(fault, node, "type"), () => placeOf(written));
+    else
+      for (const finding of this.inference.contradictions(node))
+        this.findings.add(this.graded(finding, node, finding.code === "subgraph-mismatch" ? "type" : "shape"), () =>
+          placeOf(written),
+        );
     if (node !== written) return;
     for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node);
   }
@@ -92,6 +102,6 @@ export class ShapeRules {
     this.blind ??= blindSpots(this.model);
     const spot = this.blind.get(node);
     if (!spot || (spot === "shapes" && about === "type")) return finding;
-    return { ...finding, severity: "warning", message: `${finding.message} (the official checker does not see this)` };
+    return { ...finding, severity: "warning", message: `${finding.message} (the official checker may miss this)` };
   }
 }
