@@ -49,12 +49,18 @@ export const seluOfElu: Body = (op, node) => {
   return op.Mul(op.documentedScalar(node.float("gamma"), x), op.call("Elu", [x], { alpha: node.float("alpha") }));
 };
 
-function sumOfPowers(op: Primitives, node: Node): Value {
-  const [x, axis] = [node.input(0), node.int("axis")];
+function sumOf(op: Primitives, node: Node, powers: Value): Value {
+  const axis = node.int("axis");
   if (node.opset < 13 && axis !== -1) refuse("attribute-value", "before opset 13 the axis is not the only one");
-  return op.reduce("ReduceSum", op.call("Exp", [x]), [axis]);
+  return op.reduce("ReduceSum", powers, [axis]);
 }
 
-export const softmaxUnshifted: Body = (op, node) => op.Div(op.call("Exp", [node.input(0)]), sumOfPowers(op, node));
+export const softmaxUnshifted: Body = (op, node) => {
+  const powers = op.call("Exp", [node.input(0)]);
+  return op.Div(powers, sumOf(op, node, powers));
+};
 
-export const logSoftmaxUnshifted: Body = (op, node) => op.Sub(node.input(0), op.call("Log", [sumOfPowers(op, node)]));
+export const logSoftmaxUnshifted: Body = (op, node) => {
+  const x = node.input(0);
+  return op.Sub(x, op.call("Log", [sumOf(op, node, op.call("Exp", [x]))]));
+};

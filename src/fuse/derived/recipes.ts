@@ -1,3 +1,4 @@
+import { TOTALS } from "../view/operators.ts";
 import {
   alongOneAxis,
   asGroupNormalization,
@@ -8,7 +9,6 @@ import {
 } from "./completions.ts";
 import type { Recipe } from "./recipe.ts";
 
-const MEANS = ["ReduceMean", "ReduceSum", "GlobalAveragePool"];
 const CLAMPS = ["Clip", "Min"];
 
 const reduction = (opType: string, signs = ["ReduceSum"]): Recipe => ({
@@ -22,7 +22,7 @@ const reduction = (opType: string, signs = ["ReduceSum"]): Recipe => ({
 export const RECIPES: readonly Recipe[] = [
   {
     opType: "LayerNormalization",
-    signs: MEANS,
+    signs: TOTALS,
     variations: [{}, { without: [2] }, { unit: 1 }, { unit: 1, without: [2] }],
     complete: asLayerNormalization,
   },
@@ -33,7 +33,7 @@ export const RECIPES: readonly Recipe[] = [
     variations: [{}, { element: "float32" }],
     complete: overReducedAxes,
   },
-  { opType: "RMSNormalization", signs: MEANS, variations: [{}, { unit: 1 }], complete: asRmsNormalization },
+  { opType: "RMSNormalization", signs: TOTALS, variations: [{}, { unit: 1 }], complete: asRmsNormalization },
   { opType: "Softmax", signs: ["Exp"], complete: alongOneAxis },
   { opType: "LogSoftmax", signs: ["Log"], complete: alongOneAxis },
   reduction("ReduceLogSumExp", ["Exp"]),

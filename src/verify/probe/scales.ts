@@ -1,5 +1,5 @@
 import type { Value } from "../../graph/value.ts";
-import { bitsOf, isInteger } from "../../tensor/element-type.ts";
+import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, type Shape, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { type Layout, type LayoutOptions, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
@@ -74,6 +74,9 @@ function demandsOf({ constants, usages, nodes }: Prober, mapsConstants: boolean)
   for (const [value, constant] of constants) {
     const roles = usages.flatMap((usage) => usage.reach(value)).map(roleOf);
     if (!roles.some((role) => role?.isParameter)) for (const size of constant.shape) pinned.add(size);
+    // A mean may be written as a sum and a factor, which holds the size of the axis.
+    const factor = isFloat(constant.type) && constant.data.length === 1 ? Number(constant.data[0]) : 0;
+    if (factor > 0) pinned.add(Math.round(Math.max(factor, 1 / factor)));
     if (!isInteger(constant.type) || bitsOf(constant.type) < 32) continue;
     if (mapsConstants && roles.some((role) => role?.holdsSizes)) spelled.set(value, constant);
     else reaches(numbersOf(constant));
