@@ -3,6 +3,7 @@ import { didYouMean } from "../diagnostics/suggest.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node, Operator, Ports } from "../graph/node.ts";
 import { latestOpsetOf, operatorsOf, type Parameter, type Signature, versionsOf } from "../schema/signature.ts";
+import { SUCCESSORS } from "../schema/successors.ts";
 
 /** Dropped from the standard in its early days. The official checker lets them pass. */
 const EXPERIMENTAL =
@@ -10,13 +11,6 @@ const EXPERIMENTAL =
 
 /** In these domains an operator without a signature is a fault. In any other it is a custom one. */
 const CLOSED_DOMAINS: readonly string[] = ["", "ai.onnx.ml", "ai.onnx.training"];
-
-const SUCCESSORS: Readonly<Record<string, string>> = {
-  Upsample: "Resize",
-  Scatter: "ScatterElements",
-  TreeEnsembleClassifier: "TreeEnsemble",
-  TreeEnsembleRegressor: "TreeEnsemble",
-};
 
 export const RESTAMP_HELP = "if the opset number was edited, restore it and convert with `onnx-fn expand --opset N`";
 

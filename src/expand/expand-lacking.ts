@@ -11,30 +11,40 @@ import { documentedNodes, Placement } from "../targets/placement.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { numbersOf, type Tensor } from "../tensor/tensor.ts";
 import { expandWhere } from "./expand-selected.ts";
+import { respelling } from "./respell.ts";
 
-/** Decides which function operators to expand for a target. */
+/** Decides which nodes to replace for a target. */
 class Lacks {
   private readonly placement: Placement;
   private readonly facts: Facts;
   private readonly kept: Named;
   private readonly gains: Memo<boolean>;
+  private readonly respellings: Memo<Rule | undefined>;
 
   constructor(target: Target, facts: Facts, kept: Named) {
     this.placement = new Placement(target, facts);
     this.facts = facts;
     this.kept = kept;
     this.gains = new Memo(facts);
+    this.respellings = new Memo(facts);
   }
 
   needsExpanding(node: Node): boolean {
     const { signature, opType } = node.operator;
-    if (!signature || !FUNCTION_OPERATORS.includes(opType) || this.kept.operators.has(opType)) return false;
+    if (!signature || this.kept.operators.has(opType)) return false;
+    if (!FUNCTION_OPERATORS.includes(opType)) return this.respellingOf(node) !== undefined;
     const { target } = this.placement;
     const remarks = this.placement.remarksOn(node);
     if (remarks.some(({ outcome }) => outcome === "fails")) return true;
     if (!remarks.some(({ outcome }) => outcome === "falls-back")) return false;
     // What the provider would inline is expanded too, to get at the operators inside.
     return !target.fallback?.runs(node, this.facts) || this.leavesTheCpu(node);
+  }
+
+  /** For a primitive that the target cannot run at all. */
+  respellingOf(node: Node): Rule | undefined {
+    if (this.placement.remarksOn(node)[0]?.outcome !== "fails") return undefined;
+    return this.respellings.get(node.operator, node, () => respelling(node, this.placement.target, this.facts));
   }
 
   /** Whether the body computes on the accelerator. Its integer shape arithmetic may stay on the CPU. */
@@ -83,10 +93,9 @@ export function inlineFor({ model, facts, inliner }: Rewriter, target: Target, k
 /** Expands the function operators that the target lacks, and those in their bodies, until none is left. */
 export function expandLacking(rewriter: Rewriter, target: Target, kept: Named): void {
   const lacks = new Lacks(target, rewriter.facts, kept);
-  expandWhere(
-    rewriter,
-    (node) => lacks.needsExpanding(node),
-    (node) =>
-      isCastConstant(node, rewriter.facts) ? rewriter.rewrite(node, typedConstant(node.opset)) : rewriter.expand(node),
-  );
+  const replace = (node: Node): Node[] | undefined => {
+    const rule = isCastConstant(node, rewriter.facts) ? typedConstant(node.opset) : lacks.respellingOf(node);
+    return rule ? rewriter.rewrite(node, rule) : rewriter.expand(node);
+  };
+  expandWhere(rewriter, (node) => lacks.needsExpanding(node), replace);
 }

@@ -5,6 +5,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import { operatorOf } from "../graph/node.ts";
 import { FUNCTION_OPERATORS, LATEST_OPSET } from "../schema/signature.ts";
+import { SUCCESSORS } from "../schema/successors.ts";
 import { forEachReachedNode } from "../targets/calls.ts";
 import type { Target } from "../targets/index.ts";
 import { Placement } from "../targets/placement.ts";
@@ -16,7 +17,8 @@ export function opsetWithinLimits(opset: number, { opset: { min = 0, max = Infin
 }
 
 function hasKernelAt(opType: string, opset: number, target: Target | undefined): boolean {
-  const operator = operatorOf(opType, opset);
+  const own = operatorOf(opType, opset);
+  const operator = own.signature?.deprecated ? operatorOf(SUCCESSORS[opType] ?? opType, opset) : own;
   return operator.signature?.deprecated === false && target !== undefined && target.kernelsOf(operator).length > 0;
 }
 

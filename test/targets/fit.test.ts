@@ -13,7 +13,7 @@ const model = (body, opset, { type = "float", rest = "", imports = "" } = {}) =>
 const operatorsAfter = async (handle, options) => opTypesOf(await save((await expand(handle, options)).model));
 
 const BLOCK = `w = Constant <value = float[4] {1, 2, 3, 4}> () n = RMSNormalization(x, w) l = LayerNormalization(n, w, w)
-  g = Gelu(l) m = Mish(g) h = HardSwish(m) k = Swish(h) y = local.F(k)`;
+  g = Gelu(l) m = Mish(g) s = Softsign(m) h = HardSwish(s) k = Swish(h) y = local.F(k)`;
 const FUNCTION = {
   imports: ', "local" : 1',
   rest: '<domain: "local", opset_import: ["" : 24]> F (a) => (b) { b = Celu(a) }',
@@ -43,6 +43,12 @@ test("without CastLike, a constant has the input's type", async () => {
 test("an accelerator gets the body of what would fall back", async () => {
   const { model: fitted } = await expand(await model("m = Mish(x) y = Softsign(m)", 18), { target: "webgpu" });
   expect((await check(fitted, { targets: ["webgpu"], strict: true })).findings).toEqual([]);
+});
+
+test("a missing primitive is written in those that the target has", async () => {
+  const handle = await model("a = Abs(x) n = Neg(a) r = Reciprocal(n) y = Sum(a, n, r)", 13);
+  const operators = await operatorsAfter(handle, { target: "rknn" });
+  expect(operators.filter((name) => name !== "Constant")).toEqual(["Mul", "Max", "Mul", "Div", "Add", "Add"]);
 });
 
 test("the opset drops to where the target has the operator", async () => {
