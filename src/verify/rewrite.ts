@@ -55,11 +55,14 @@ class Trial {
   private obstacle = "the nodes have no output to compare";
   private readonly prober: Prober;
   private readonly pair: Pair;
+  /** Every result is empty whatever the inputs hold, so only types and shapes can be compared. */
+  private readonly isAlwaysEmpty: boolean;
 
   constructor(rewrite: Rewrite) {
     const pieces = rewrite.isFusion ? [rewrite.after, rewrite.before] : [rewrite.before, rewrite.after];
     this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0));
     this.pair = pairOf(rewrite, this.prober);
+    this.isAlwaysEmpty = this.pair.before.outputs.every((output) => rewrite.facts.shape(output)?.includes(0));
   }
 
   verdict(): RewriteVerdict {
@@ -120,7 +123,7 @@ class Trial {
       }
       // Constant inputs and empty ones have been tried in full, whatever came of them.
       const isComplete = !isOpen && (inputs.length === 0 || layout.shapes.some((shape) => shape.includes(0)));
-      if (total.compared > 0 || isComplete || mayShowNothing) return total;
+      if (total.compared > 0 || isComplete || mayShowNothing || this.isAlwaysEmpty) return total;
       this.obstacle = "every result was empty or NaN";
     }
     return undefined;
