@@ -26,6 +26,8 @@ export interface Adapter {
   readonly operators: readonly string[];
   /** The first opset with the new behaviour. */
   readonly boundary: number;
+  /** Going down, the body itself deals with the types that came at the boundary. */
+  readonly handlesTypes?: boolean;
   readonly up?: Crossing;
   readonly down?: Crossing;
 }

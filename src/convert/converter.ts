@@ -7,8 +7,9 @@ import { placeOf } from "../graph/locate.ts";
 import type { Node, Operator } from "../graph/node.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type Signature, versionsOf } from "../schema/signature.ts";
-import { unchanged } from "./adapter.ts";
-import { isMisfit, isUnchecked, typeGroupsOf } from "./misfit.ts";
+import { type Crossing, unchanged } from "./adapter.ts";
+import { type Content, contentOf, mayOccur } from "./content.ts";
+import { doubtfulTypes, isMisfit, typeGroupsOf } from "./misfit.ts";
 import { OLDEST_OPSET, type Plan, planOf, type Step } from "./plan.ts";
 import { carriersOf, refuseType, throughCasts } from "./retype.ts";
 import { substituteFor } from "./substitutes.ts";
@@ -34,8 +35,8 @@ function refuseOperator({ opType, opset }: Node, target: number): never {
 
 /** Brings the standard nodes of a model to one opset. */
 export class Converter {
-  /** By operator, the nodes that needed more than a new number. */
-  readonly adapted = new Map<string, number>();
+  private content: Content | undefined = undefined;
+  private isInFunction = false;
   private readonly plans = new Map<Operator, Plan>();
   private readonly rewriter: Rewriter;
   private readonly target: number;
@@ -54,17 +55,12 @@ export class Converter {
   /** Goes from the last node to the first, so that what only fed a parameter is gone before it can be refused. */
   private convert(body: Graph): void {
     const pending = body.nodes();
-    const made = new Set<Node>();
+    this.isInFunction = body.owner !== undefined;
     for (let node = pending.pop(); node; node = pending.pop()) {
       if (!node.graph) continue;
-      const { opType } = node;
       const added = node.signature && node.domain === "" ? this.advance(node, node.signature) : undefined;
       if (added) {
-        if (!made.delete(node)) this.adapted.set(opType, (this.adapted.get(opType) ?? 0) + 1);
-        for (const successor of added) {
-          pending.push(successor);
-          if (successor.opType === opType) made.add(successor);
-        }
+        for (const successor of added) pending.push(successor);
       } else if (node.hasSubgraphs) {
         for (const subgraph of node.subgraphs) for (const inner of subgraph.nodes()) pending.push(inner);
       }
@@ -77,24 +73,30 @@ export class Converter {
     try {
       if (plan.expands) return this.expand(node);
       for (const step of plan.steps) {
-        const { crossing } = step;
-        if (crossing && (crossing.applies?.(node, this.rewriter.facts) ?? true))
-          return crossing.body === "expand"
-            ? this.expand(node)
-            : this.adapt(node, "convert", step.opset, crossing.body);
-        const caveat = crossing?.caveat?.(node, this.rewriter.facts);
-        if (caveat) this.report(node, caveat);
-        if (overflows(node, step)) return this.adapt(node, "restate", step.opset, unchanged);
+        const body = this.bodyAcross(node, step);
+        if (!body) continue;
+        if (body === "expand") return this.expand(node);
+        if (step.limits && !this.fits(node, step.limits)) return this.retype(node, step.limits, node.opset);
+        return this.adapt(node, body === unchanged ? "restate" : "convert", step.opset, body);
       }
       const there = plan.destination?.signature;
       if (!plan.destination || !there) return refuseOperator(node, this.target);
-      if (plan.checksTypes && !this.fits(node, there)) return this.retype(node, there);
+      if (plan.checksTypes && !this.fits(node, there)) return this.retype(node, there, this.target);
       node.operator = plan.destination;
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
       this.report(node, error.toFinding());
     }
     return undefined;
+  }
+
+  /** Undefined if the node can cross as it is written. */
+  private bodyAcross(node: Node, step: Step): Crossing["body"] | undefined {
+    const [{ crossing }, { facts }] = [step, this.rewriter];
+    if (crossing && (crossing.applies?.(node, facts) ?? true)) return crossing.body;
+    const caveat = crossing?.caveat?.(node, facts);
+    if (caveat) this.report(node, caveat);
+    return overflows(node, step) ? unchanged : undefined;
   }
 
   private planFor(operator: Operator, signature: Signature): Plan {
@@ -107,9 +109,8 @@ export class Converter {
   }
 
   private adapt(node: Node, verb: string, opset: number, build: Body): Node[] | undefined {
-    return this.watchTypes(
-      this.rewriter.rewrite(node, { name: `${verb} ${node.opType} for opset ${this.target}`, opset, build }),
-    );
+    const name = `${verb} ${node.opType} for opset ${this.target}`;
+    return this.watchTypes(this.rewriter.rewrite(node, { name, opset, build, isEvident: build === unchanged }));
   }
 
   private expand(node: Node): Node[] | undefined {
@@ -118,7 +119,7 @@ export class Converter {
     return this.watchTypes(this.rewriter.expand(node));
   }
 
-  /** Adapters leave types to the last step, so a node of theirs may have one that its own version lacks. */
+  /** A body may pass the data to an operator that lacks its type, and verification may be off. */
   private watchTypes(added: Node[] | undefined): Node[] | undefined {
     for (const { operator, signature } of added ?? [])
       if (signature) this.planFor(operator, signature).checksTypes = true;
@@ -129,10 +130,15 @@ export class Converter {
     const { facts } = this.rewriter;
     const groups = typeGroupsOf(node, signature);
     if (groups.some((group) => isMisfit(group, facts))) return false;
-    if (groups.some((group) => isUnchecked(node, group, facts))) {
+    const isInModel = (type: string): boolean => {
+      this.content ??= contentOf(this.rewriter.model);
+      return mayOccur(type, this.content);
+    };
+    if (groups.some((group) => doubtfulTypes(node, group, facts).some(isInModel))) {
       this.report(node, {
         code: "unchecked-type",
-        severity: "warning",
+        // An error has the function inlined, and at its calls the types are known.
+        severity: this.isInFunction ? "error" : "warning",
         message: `${node.opType} takes fewer types at opset ${this.target}, and the type of an input is unknown`,
         help: "declare it in the model's value_info",
       });
@@ -141,16 +147,16 @@ export class Converter {
   }
 
   /** Prefers a form that stays in the node's own type to one through float64, which small runtimes lack. */
-  private retype(node: Node, signature: Signature): Node[] | undefined {
+  private retype(node: Node, signature: Signature, opset: number): Node[] | undefined {
     const { facts } = this.rewriter;
     const carriers = carriersOf(node, signature, facts);
     const substitute = substituteFor(node, this.target, facts);
-    if (substitute) return this.adapt(node, "replace", node.opset, substitute);
+    if (substitute) return this.adapt(node, "replace", substitute.opset ?? node.opset, substitute.body);
     const isExact = carriers.every((carrier) => carrier !== undefined);
     const expands = node.signature?.hasBody && definitionOf(node.opType) && !this.keep.has(node.opType);
     if (expands && (!isExact || carriers.includes("float64"))) return this.expand(node);
     if (!isExact) refuseType(node, signature, this.target, facts);
-    return this.adapt(node, "cast around", this.target, throughCasts(signature));
+    return this.adapt(node, "cast around", opset, throughCasts(signature));
   }
 
   private report(node: Node, finding: Finding): void {

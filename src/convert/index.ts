@@ -11,13 +11,6 @@ import { OLDEST_OPSET } from "./plan.ts";
 
 export { setIrVersion } from "./ir-version.ts";
 
-export interface ConversionSummary {
-  readonly from: number;
-  readonly to: number;
-  /** By operator, how many nodes needed more than a new number. */
-  readonly adapted: Record<string, number>;
-}
-
 function obstacleToAnyMove(model: Model): Finding | undefined {
   if (model.opset > LATEST_OPSET) {
     return {
@@ -40,11 +33,7 @@ function obstacleToAnyMove(model: Model): Finding | undefined {
  * Moves every node of the default domain to `opset`, and sets the imports and the IR version. Refusals are recorded in
  * `rewriter.findings`. An operator in `keep` is refused where it would be expanded.
  */
-export function convertOpset(
-  rewriter: Rewriter,
-  opset: number,
-  keep: ReadonlySet<string> = new Set(),
-): ConversionSummary {
+export function convertOpset(rewriter: Rewriter, opset: number, keep: ReadonlySet<string> = new Set()): void {
   const { model } = rewriter;
   const from = model.opset;
   const moves = opset !== from;
@@ -53,14 +42,12 @@ export function convertOpset(
   const obstacle = moves ? obstacleToAnyMove(model) : undefined;
   if (obstacle) {
     rewriter.findings.add(obstacle);
-    return { from, to: from, adapted: {} };
+    return;
   }
   if (opset < from) inlineTooNew(rewriter, irVersionOfOpset(opset), keep);
-  const converter = new Converter(rewriter, opset, keep);
-  converter.convertModel();
+  new Converter(rewriter, opset, keep).convertModel();
   if (opset > 0) importOpset(model, opset);
   if (moves) followOpset(rewriter, opset < from);
-  return { from, to: opset, adapted: Object.fromEntries([...converter.adapted].sort(([a], [b]) => (a < b ? -1 : 1))) };
 }
 
 /** What stands between a model and an opset, found by an unverified dry run on a fresh copy. */

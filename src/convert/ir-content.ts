@@ -1,9 +1,7 @@
-import { tensorsIn } from "../graph/attribute.ts";
 import { graphsOf } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
-import { codeOfElementType, type ElementType, onnxNameOf } from "../tensor/element-type.ts";
-import type { StoredTensor } from "../tensor/stored-tensor.ts";
-import type { ValueType } from "../tensor/value-type.ts";
+import { codeOfElementType, onnxNameOf } from "../tensor/element-type.ts";
+import { contentOf } from "./content.ts";
 
 /** The newest IR version that we know. */
 export const LATEST_IR_VERSION = 13;
@@ -35,28 +33,16 @@ export const irVersionOfFunction = ({ overload, defaults }: LocalFunction): numb
 /** The things in a model that came after IR 3, each with the IR version that brought it. */
 export function irFeaturesOf(model: Model): Map<string, number> {
   const features = new Map<string, number>();
-  const elements = new Set<ElementType | undefined>();
-  const addType = (outermost: ValueType | undefined): void => {
-    for (let type = outermost; type; type = "item" in type ? type.item : undefined) {
-      if ("element" in type) elements.add(type.element);
-      if (type.kind === "optional" || type.kind === "sparse_tensor") features.set(`${type.kind} types`, 8);
-    }
-  };
-  const addTensor = ({ type, isSparse }: StoredTensor): void => {
-    elements.add(type);
-    if (isSparse) features.set("sparse tensors", 6);
-  };
+  const { elements, kinds, hasSparseData } = contentOf(model);
+  for (const kind of kinds) if (kind === "optional" || kind === "sparse_tensor") features.set(`${kind} types`, 8);
+  if (hasSparseData) features.set("sparse tensors", 6);
   for (const graph of model.bodies().flatMap(graphsOf)) {
-    for (const { value, type } of graph.declarations) if (!value.isDropped) addType(type);
     const listed = new Set(graph.inputs);
     for (const value of graph.initializers) {
-      if (value.isDropped || !value.initializer) continue;
-      addTensor(value.initializer);
+      if (value.isDropped) continue;
       if (!listed.has(value)) features.set("initializers that are not inputs", 4);
       else if (value.isInput) features.set("inputs with a default", 4);
     }
-    for (let node = graph.first; node; node = node.next)
-      for (const attribute of node.attributes) for (const tensor of tensorsIn(attribute)) addTensor(tensor);
   }
   for (const element of elements) {
     const version = element ? firstIrWith(LAST_TYPE_CODES, codeOfElementType(element)) : 3;

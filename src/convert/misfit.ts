@@ -51,10 +51,13 @@ export function isMisfit(group: TypeGroup, facts: Facts): boolean {
   return names.length > 1 || (names.length === 1 && !group.parameter.types.has(names[0]));
 }
 
-/** Whether the group's type is unknown, and could be an everyday one that the node's version takes and this does not. */
-export function isUnchecked(node: Node, group: TypeGroup, facts: Facts): boolean {
-  if (typeNamesOf(group, facts).length > 0) return false;
-  const own = node.signature?.inputs.find(({ name }) => name === group.parameter.name);
-  const isEveryday = (type: string): boolean => /^tensor\((u?int(8|16|32|64)|bool|float(16)?|double)\)$/.test(type);
-  return [...(own?.types ?? [])].some((type) => isEveryday(type) && !group.parameter.types.has(type));
+/** If the group's type is unknown, the types that the node's own version allows there and the group does not. */
+export function doubtfulTypes(node: Node, group: TypeGroup, facts: Facts): string[] {
+  if (!node.signature || typeNamesOf(group, facts).length > 0) return [];
+  const { inputs, outputs } = node.signature;
+  const own =
+    group.inputs.length > 0
+      ? parameterAt(inputs, node.inputs.indexOf(group.inputs[0]))
+      : parameterAt(outputs, node.outputs.indexOf(group.outputs[0]));
+  return [...(own?.types ?? [])].filter((type) => !group.parameter.types.has(type));
 }

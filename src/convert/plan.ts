@@ -13,6 +13,8 @@ export interface Step {
   readonly crossing: Crossing | undefined;
   /** The operator's version there. */
   readonly signature: Signature | undefined;
+  /** Going down: the node's own inputs, with the types that they may have when they cross. */
+  readonly limits: Signature | undefined;
 }
 
 /** The way of one operator version to the target opset, worked out once for all of its nodes. */
@@ -42,12 +44,23 @@ function admitsAllTypes(from: Signature, to: Signature): boolean {
   );
 }
 
+/** The newer version, with only the input types that the older one has for the same name. */
+function limitsOf(newer: Signature, older: Signature | undefined): Signature {
+  const inputs = newer.inputs.map((input) => ({
+    ...input,
+    types: (older?.inputs.find(({ name }) => name === input.name) ?? input).types,
+  }));
+  return { ...newer, inputs };
+}
+
 function stepsOf(opType: string, from: number, target: number): Step[] {
   const isUp = from < target;
   const crossed = adaptersOf(opType).filter(({ boundary }) => boundary <= from !== boundary <= target);
-  return (isUp ? crossed : crossed.reverse()).map(({ boundary, up, down }) => {
+  return (isUp ? crossed : crossed.reverse()).map(({ boundary, handlesTypes, up, down }) => {
     const opset = isUp ? boundary : boundary - 1;
-    return { opset, crossing: isUp ? up : down, signature: signatureOf(opType, opset) };
+    const [signature, newer] = [signatureOf(opType, opset), isUp ? undefined : signatureOf(opType, boundary)];
+    const limits = newer && limitsOf(newer, handlesTypes ? undefined : signature);
+    return { opset, crossing: isUp ? up : down, signature, limits };
   });
 }
 

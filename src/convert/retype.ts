@@ -17,7 +17,7 @@ const SELECTING = `Abs ArgMax ArgMin Clip Concat Equal Flatten Greater GreaterOr
   Neg Pad ReduceMax ReduceMin Relu Sign TopK Where Erf`;
 
 /** Operators whose result depends on the type itself, or whose type an attribute fixes. */
-const TYPE_BOUND = `BitCast BitShift Cast CastLike Constant ConstantOfShape DequantizeLinear EyeLike If Loop QLinearMatMul
+const TYPE_BOUND = `BitCast BitShift Cast CastLike Constant ConstantOfShape DequantizeLinear EyeLike If Loop
   QuantizeLinear RandomNormal RandomNormalLike RandomUniform RandomUniformLike Bernoulli Scan`;
 
 const isListed = (list: string, opType: string): boolean => list.split(/\s+/).includes(opType);

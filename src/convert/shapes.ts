@@ -1,10 +1,11 @@
 import { refuse } from "../diagnostics/error.ts";
+import { integersBetween, positions, sizeAt } from "../functions/sizes.ts";
 import type { Facts } from "../graph/facts.ts";
-import type { Ints, Primitives } from "../graph/primitives.ts";
+import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import { numbersOf, vectorOf } from "../tensor/tensor.ts";
 
-export const range = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
+export const range = (count: number): number[] => integersBetween(0, count);
 
 export const repeated = (value: number, count: number): number[] => new Array<number>(count).fill(value);
 
@@ -43,18 +44,8 @@ export function sizeScalar(op: Primitives, data: Value, axis: number): Value {
 }
 
 /** 0, 1, 2, ... along an axis, as an int64 vector. */
-export const positions = (op: Primitives, data: Value, axis: number): Value =>
-  op.call("Range", [op.scalar(0, "int64"), sizeScalar(op, data, axis), op.scalar(1, "int64")]);
-
-/** Joins lists of integers: a constant if all of them are. */
-export function joined(op: Primitives, parts: readonly Ints[]): Value {
-  const known = parts.map((part) => op.known(part));
-  if (known.every((part) => part !== undefined)) return op.ints(known.flat());
-  return op.Concat(
-    parts.filter((_, i) => known[i]?.length !== 0).map((part) => op.ints(part)),
-    0,
-  );
-}
+export const positionsAlong = (op: Primitives, data: Value, axis: number): Value =>
+  positions(op, sizeAt(op, data, axis));
 
 /** A vector reshaped so that it broadcasts along one axis of a tensor of that rank. */
 export function alongAxis(op: Primitives, vector: Value, axis: number, rank: number): Value {

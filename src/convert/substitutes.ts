@@ -11,6 +11,8 @@ import { dequantized, quantized } from "./adapters/quantization.ts";
 interface Substitute {
   readonly applies: (type: ElementType, opset: number) => boolean;
   readonly body: Body;
+  /** The opset that the body is written for; the node's own, if absent. */
+  readonly opset?: number;
 }
 
 const isWideInteger = (type: ElementType): boolean => isInteger(type) && bitsOf(type) > 16;
@@ -36,6 +38,7 @@ const isExactInFloat64 = (tensor: Tensor): boolean =>
 
 /** Before opset 9 a Constant holds floats only. */
 const integerConstant: Substitute = {
+  opset: 8,
   applies: (type, opset) => opset < 9 && (isInteger(type) || type === "bool"),
   body(op, node) {
     const tensor = node.require("tensor", "value").read();
@@ -68,9 +71,9 @@ const SUBSTITUTES: Readonly<Record<string, Substitute | undefined>> = {
   DequantizeLinear: { applies: () => true, body: dequantized },
 };
 
-/** The body that computes the node without its operator's missing types, if there is one. */
-export function substituteFor(node: Node, opset: number, facts: Facts): Body | undefined {
+/** What computes the node without its operator's missing types, if there is one. */
+export function substituteFor(node: Node, opset: number, facts: Facts): Substitute | undefined {
   const subject = node.inputs[0] ?? node.outputs[0];
   const [substitute, type] = [SUBSTITUTES[node.opType], subject && facts.element(subject)];
-  return type && substitute?.applies(type, opset) ? substitute.body : undefined;
+  return type && substitute?.applies(type, opset) ? substitute : undefined;
 }

@@ -177,7 +177,7 @@ export class Rewriter {
     try {
       const rewrite = { before: fragmentOf(node), after: applyRule(rule, node, watchedFacts), facts: this.facts };
       const verdict = this.options.verify === false ? undefined : verifyRule(rule, node, rewrite);
-      if (verdict?.outcome === "undecided") {
+      if (verdict?.outcome === "undecided" && !rule.isEvident) {
         return refusal(rule, {
           code: "unverified",
           severity: "error",

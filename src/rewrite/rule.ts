@@ -14,6 +14,8 @@ export interface Rule {
   readonly build: (op: Primitives, node: Node) => Value | Ports;
   /** The user asked for exactly this, so other numbers are only a warning. */
   readonly mayDeviate?: boolean;
+  /** The same operator on the same inputs, less attributes without effect: it stands where no probe can be found. */
+  readonly isEvident?: boolean;
 }
 
 /** One distinct rewrite, as its first node had it. */

@@ -112,6 +112,7 @@ const scanNegativeAxes: Adapter = {
 const plainOptionals: Adapter = {
   operators: ["OptionalGetElement", "OptionalHasElement"],
   boundary: 18,
+  handlesTypes: true,
   down: {
     applies: ({ inputs: [input] }, facts) => !input || (facts.type(input)?.kind ?? "optional") !== "optional",
     body: (op, node) =>

@@ -1,4 +1,3 @@
-import { refuse } from "../../diagnostics/error.ts";
 import type { Finding } from "../../diagnostics/finding.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
@@ -91,6 +90,7 @@ function multipliedOut(op: Primitives, base: Value, exponent: number): Value {
 const powerTypes: Adapter = {
   operators: ["Pow"],
   boundary: 12,
+  handlesTypes: true,
   down: {
     applies(node, facts) {
       const [base, exponent] = [0, 1].map((i) => facts.element(node.input(i)));
@@ -102,12 +102,8 @@ const powerTypes: Adapter = {
       if (isFloat(type) && fitsIn(type, exponent, op.facts)) return op.call("Pow", [base, op.cast(exponent, type)]);
       const [power] = (op.facts.shape(exponent)?.length === 0 && constantNumbers(op.facts, exponent)) || [];
       if (!isFloat(type) && Number.isInteger(power) && power >= 1 && power < 64) return multipliedOut(op, base, power);
-      if (!isFloat(type) && bitsOf(type) > 32)
-        refuse(
-          "type-too-new",
-          `Pow of ${type} needs opset 12`,
-          "export with another type, or stay at opset 12 or later",
-        );
+      // An integer power wraps around where a float one grows.
+      if (!isFloat(type) && (bitsOf(type) > 32 || !isFloat(op.elementOf(exponent)))) tooNew(op, `this Pow of ${type}`);
       const isNarrow = isFloat(type) && [base, exponent].every((input) => fitsIn("float32", input, op.facts));
       const wide = isNarrow ? "float32" : "float64";
       return op.cast(op.call("Pow", [op.cast(base, wide), op.cast(exponent, wide)]), type);

@@ -1,4 +1,5 @@
 import type { Adapter } from "../adapter.ts";
+import { decompositions } from "../decompositions/index.ts";
 import { axisAdapters } from "./axes.ts";
 import { controlAdapters } from "./control.ts";
 import { elementwiseAdapters } from "./elementwise.ts";
@@ -20,6 +21,7 @@ export const allAdapters = (): Adapter[] => [
   ...layerAdapters(),
   ...legacyAdapters(),
   ...windowAdapters(),
+  ...decompositions(),
   ...padAdapters(),
   ...quantizationAdapters(),
   ...resizeAdapters(),

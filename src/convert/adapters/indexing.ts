@@ -1,3 +1,4 @@
+import { joined, sizesOf } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
@@ -8,8 +9,7 @@ import {
   constantNumbers,
   fixedSize,
   frontAxis,
-  joined,
-  positions,
+  positionsAlong,
   range,
   repeated,
   reversed,
@@ -27,7 +27,7 @@ const negatives = (op: Primitives, indices: Value): Value =>
   op.castLike(op.call("Less", [op.cast(indices, "float32"), op.scalar(0, "float32")]), indices);
 
 /** Indices into an axis of `data`, counted from the front. */
-export function frontIndices(op: Primitives, indices: Value, data: Value, axis: number): Value {
+function frontIndices(op: Primitives, indices: Value, data: Value, axis: number): Value {
   const [constant, size] = [op.facts.constant(indices), fixedSize(op.facts, data, axis)];
   const numbers = constant && numbersOf(constant);
   if (numbers?.every((index) => index >= 0)) return indices;
@@ -105,9 +105,9 @@ const gatherBatches: Adapter = {
     body(op, node) {
       const indices = node.input(1);
       const rank = op.rankOf(indices);
-      const columnShape = joined(op, [op.Shape(indices, 0, -1), [1]]);
+      const columnShape = op.ints(joined(op, [...sizesOf(op, indices, 0, -1), 1]));
       const columns = range(node.int("batch_dims")).map((axis) => {
-        const along = op.Reshape(positions(op, indices, axis), [-1, ...repeated(1, rank - 1 - axis)]);
+        const along = op.Reshape(positionsAlong(op, indices, axis), [-1, ...repeated(1, rank - 1 - axis)]);
         return op.call("Expand", [along, columnShape]);
       });
       return restate(op, node, [node.input(0), op.Concat([...columns, indices], rank - 1)]);

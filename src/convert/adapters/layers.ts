@@ -2,7 +2,6 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { vectorOf } from "../../tensor/tensor.ts";
 import { type Adapter, dynamic, removed, restate, tooNew } from "../adapter.ts";
 import { alongAxis, constantNumbers, range, sizeVector } from "../shapes.ts";
 
@@ -12,8 +11,7 @@ const gemmBias: Adapter = {
   boundary: 11,
   down: {
     applies: (node) => !node.inputs[2],
-    body: (op, node) =>
-      restate(op, node, [node.input(0), node.input(1), op.constant(vectorOf(op.elementOf(node.input(0)), [0]))]),
+    body: (op, node) => restate(op, node, [node.input(0), node.input(1), op.vector([0], op.elementOf(node.input(0)))]),
   },
 };
 
@@ -54,7 +52,7 @@ const dropoutInputs: Adapter = {
       const ratio = constantNumbers(op.facts, ratioInput)?.[0];
       if (training && ratio !== 0 && constantNumbers(op.facts, training)?.[0] !== 0)
         tooNew(op, "Dropout that may be in training mode", "export the model for inference");
-      const mask = op.call("ConstantOfShape", [op.Shape(data)], { value: vectorOf("bool", [1]) });
+      const mask = op.filled(op.Shape(data), 1, "bool");
       return [op.call("Dropout", [data], { ratio }), hasMask(node) ? mask : undefined];
     },
   },

@@ -1,11 +1,12 @@
 import type { Finding } from "../../diagnostics/finding.ts";
+import { joined, sizesOf } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { zeros } from "../../tensor/tensor.ts";
 import { type Adapter, dynamic, restate, tooNew } from "../adapter.ts";
-import { constantNumbers, fixedSize, frontAxis, joined, range, sizeVector } from "../shapes.ts";
+import { constantNumbers, fixedSize, frontAxis, range, sizeVector } from "../shapes.ts";
 
 /** The parts of a Split as Slices, from the int64 vector at which each one ends. */
 function slicedParts(op: Primitives, node: Node, endOf: (part: number, start: Value) => Value): Value[] {
@@ -148,7 +149,7 @@ const reshapeZeros: Adapter = {
     body(op, node) {
       const [type, shape] = [op.elementOf(node.input(0)), op.known(node.input(1))];
       if (shape) return op.constant(zeros(type, shape));
-      return op.call("ConstantOfShape", [node.input(1)], { value: zeros(type, [1]) });
+      return op.filled(node.input(1), 0, type);
     },
     caveat: emptyTensorCaveat,
   },
@@ -162,7 +163,7 @@ const depthToSpaceMode: Adapter = {
     applies: (node) => node.string("mode") === "CRD",
     body(op, node) {
       const [data, blocksize] = [node.input(0), node.int("blocksize")];
-      const blocks = op.Reshape(data, joined(op, [[0, -1, blocksize ** 2], op.Shape(data, 2)]));
+      const blocks = op.Reshape(data, joined(op, [0, -1, blocksize ** 2, ...sizesOf(op, data, 2)]));
       const reordered = op.Reshape(op.Transpose(blocks, [0, 2, 1, 3, 4]), op.Shape(data));
       return restate(op, node, [reordered]);
     },

@@ -8,7 +8,8 @@ import { type ElementType, elementTypeOfCode, integerRange, isInteger } from "..
 import { zeros } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { type Adapter, restate, unknownSize } from "../adapter.ts";
-import { alongAxis, positions } from "../shapes.ts";
+import { rounded } from "../decompositions/basic.ts";
+import { alongAxis, positionsAlong } from "../shapes.ts";
 
 const BOTH = ["QuantizeLinear", "DequantizeLinear"];
 
@@ -21,7 +22,7 @@ const isPerTensor = (node: Node, facts: Facts): boolean =>
 function broadcastable(op: Primitives, node: Node, parameter: Value): Value {
   const [data, axis, blockSize] = [node.input(0), node.int("axis", 1), node.int("block_size", 0)];
   if (blockSize > 0) {
-    const blocks = op.Div(positions(op, data, axis), op.scalar(blockSize, "int64"));
+    const blocks = op.Div(positionsAlong(op, data, axis), op.scalar(blockSize, "int64"));
     return op.call("Gather", [parameter, blocks], { axis });
   }
   if (op.rankOf(parameter) === 0) return parameter;
@@ -48,10 +49,10 @@ export const quantized: Body = (op, node) => {
     refuse("type-too-new", `this QuantizeLinear to ${type} has no form at opset ${op.opset}`, "stay at a later opset");
   const precision = typeAttribute(node, "precision") ?? op.elementOf(scale);
   const ratio = op.Div(op.cast(data, precision), broadcastable(op, node, op.cast(scale, precision)));
-  const rounded = op.call("Round", [op.cast(ratio, "float32")]);
-  const shifted = zeroPoint ? op.Add(rounded, broadcastable(op, node, op.cast(zeroPoint, "float32"))) : rounded;
-  const bounds = integerRange(type).map((bound) => op.scalar(Number(bound), "float32"));
-  return op.cast(op.call("Clip", [shifted, ...bounds]), type);
+  const steps = rounded(op, op.cast(ratio, "float32"));
+  const shifted = zeroPoint ? op.Add(steps, broadcastable(op, node, op.cast(zeroPoint, "float32"))) : steps;
+  const [low, high] = integerRange(type).map((bound) => op.scalar(Number(bound), "float32"));
+  return op.cast(op.Min(op.Max(shifted, low), high), type);
 };
 
 const spelledOut: Body = (op, node) => (node.is("QuantizeLinear") ? quantized : dequantized)(op, node);

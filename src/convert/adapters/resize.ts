@@ -2,13 +2,13 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { vectorOf } from "../../tensor/tensor.ts";
 import { type Adapter, dynamic, removed, restate, tooNew, unknownSize } from "../adapter.ts";
 import { checkedAxis, constantNumbers, fixedSize, range, repeated, spread } from "../shapes.ts";
+import { resampled } from "./resample.ts";
 
 const COORDINATES = "coordinate_transformation_mode";
 
-const floats = (op: Primitives, values: readonly number[]): Value => op.constant(vectorOf("float32", values));
+const floats = (op: Primitives, values: readonly number[]): Value => op.vector(values, "float32");
 
 /** An input of Resize, unless it is omitted or an empty placeholder. */
 function given(node: Node, index: number, facts: Facts): Value | undefined {
@@ -99,13 +99,13 @@ const resizeCoordinates: Adapter = {
     body(op, node) {
       const [data, scales] = [node.input(0), knownScales(node, op.facts)];
       if (!samplesLikeOpset10(node, scales))
-        tooNew(op, `${node.string("mode")} Resize with these ${node.string(COORDINATES)} coordinates`);
+        return resampled(op, node, `this ${node.string("mode")} Resize with ${node.string(COORDINATES)} coordinates`);
       if (!given(node, 3, op.facts)) return restate(op, node, [data, node.input(2)]);
       const isExact = scales?.every((scale, axis) => {
         const size = fixedSize(op.facts, data, axis) ?? 1;
         return yields(scale, size, Math.round(scale * size));
       });
-      return scales && isExact ? restate(op, node, [data, floats(op, scales)]) : tooNew(op, "Resize to these sizes");
+      return scales && isExact ? restate(op, node, [data, floats(op, scales)]) : resampled(op, node, "Resize to sizes");
     },
   },
 };
@@ -165,12 +165,12 @@ const resizeAxes: Adapter = {
   down: {
     applies: (node, facts) => node.ints("axes") !== undefined || antialiases(node, facts) || keepsAspect(node, facts),
     body(op, node) {
-      if (antialiases(node, op.facts)) tooNew(op, "Resize with antialias");
+      if (antialiases(node, op.facts)) return resampled(op, node, "Resize with antialias");
       const data = node.input(0);
       const rank = op.rankOf(data);
       const axes = node.ints("axes")?.map((axis) => checkedAxis(axis, rank)) ?? range(rank);
       const [roi, scales, sizes] = [1, 2, 3].map((index) => given(node, index, op.facts));
-      const whole = roi && op.constant(vectorOf(op.elementOf(roi), [...repeated(0, rank), ...repeated(1, rank)]));
+      const whole = roi && op.vector([...repeated(0, rank), ...repeated(1, rank)], op.elementOf(roi));
       const region = roi && whole && spread(op, roi, [...axes, ...axes.map((axis) => axis + rank)], 2 * rank, whole);
       if (keepsAspect(node, op.facts)) return restate(op, node, [data, region, policyScales(op, node, axes, rank)]);
       if (sizes) return restate(op, node, [data, region, undefined, spread(op, sizes, axes, rank, op.Shape(data))]);
@@ -192,7 +192,7 @@ const resizeSymmetric: Adapter = {
         : knownScales(node, op.facts)?.every((scale, i) =>
             Number.isInteger(scale * (fixedSize(op.facts, node.input(0), axes?.[i] ?? i) ?? 1)),
           );
-      if (!isWhole) tooNew(op, "Resize with half_pixel_symmetric coordinates");
+      if (!isWhole) return resampled(op, node, "Resize with half_pixel_symmetric coordinates");
       return restate(op, node, node.inputs, { [COORDINATES]: "half_pixel" });
     },
   },

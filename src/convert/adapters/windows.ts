@@ -1,12 +1,13 @@
+import { joined, sizesOf } from "../../functions/sizes.ts";
 import type { Settings } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
+import { sizeOf } from "../../tensor/tensor.ts";
 import { asTensorType } from "../../tensor/value-type.ts";
 import { type Adapter, type Crossing, removed, restate, tooNew, unknownSize } from "../adapter.ts";
-import { fixedSize, joined, repeated } from "../shapes.ts";
+import { fixedSize, repeated } from "../shapes.ts";
 
 /** A pooling window along one spatial axis. */
 interface Window {
@@ -81,9 +82,7 @@ const isDilated = (node: Node): boolean => node.ints("dilations")?.some((dilatio
 /** A depthwise convolution with equal weights over the windows of a pool. */
 function windowSums(op: Primitives, node: Node, data: Value, channels: number, weight: number, pads: number[]): Value {
   const shape = [channels, 1, ...node.require("ints", "kernel_shape")];
-  const weights = op.call("ConstantOfShape", [op.ints(shape)], {
-    value: tensorOf(op.elementOf(data), [1], [weight]),
-  });
+  const weights = op.filled(shape, weight, op.elementOf(data));
   const [strides, dilations, kernel_shape] = ["strides", "dilations", "kernel_shape"].map((name) => node.ints(name));
   return op.call("Conv", [data, weights], { dilations, group: channels, kernel_shape, pads, strides });
 }
@@ -115,9 +114,7 @@ const averageDilations: Adapter = {
       const pads = paddingOf(windows, afters);
       // A power of two keeps the sums from overflowing and rounds nothing.
       const weight = 2 ** -Math.ceil(Math.log2(sizeOf(node.require("ints", "kernel_shape"))));
-      const ones = op.call("ConstantOfShape", [joined(op, [[1, 1], op.Shape(data, 2)])], {
-        value: tensorOf(op.elementOf(data), [1], [1]),
-      });
+      const ones = op.filled(joined(op, [1, 1, ...sizesOf(op, data, 2)]), 1, op.elementOf(data));
       const counts =
         node.int("count_include_pad") === 0
           ? windowSums(op, node, ones, 1, weight, pads)

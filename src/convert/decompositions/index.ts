@@ -1,0 +1,32 @@
+import type { Body } from "../../functions/definition.ts";
+import type { Adapter } from "../adapter.ts";
+import { dequantized, quantized } from "../adapters/quantization.ts";
+import { bitwiseNot, constantOfShape, expand, isInf, isNotANumber, mod, rounded, sign, where } from "./basic.ts";
+import { einsum } from "./einsum.ts";
+import { gridSample } from "./grid-sample.ts";
+import { tensorScatter, trilu } from "./matrices.ts";
+
+const below = (opType: string, boundary: number, body: Body): Adapter => ({
+  operators: [opType],
+  boundary,
+  down: { body },
+});
+
+/** Operators without a function body, written in older ones below their first version. */
+export const decompositions = (): Adapter[] => [
+  below("Expand", 8, expand),
+  below("ConstantOfShape", 9, constantOfShape),
+  below("IsNaN", 9, isNotANumber),
+  below("Sign", 9, sign),
+  below("Where", 9, where),
+  below("DequantizeLinear", 10, dequantized),
+  below("QuantizeLinear", 10, quantized),
+  below("IsInf", 10, isInf),
+  below("Mod", 10, mod),
+  below("Round", 11, (op, node) => rounded(op, node.input(0))),
+  below("Einsum", 12, einsum),
+  below("Trilu", 14, trilu),
+  below("GridSample", 16, gridSample),
+  below("BitwiseNot", 18, bitwiseNot),
+  below("TensorScatter", 24, tensorScatter),
+];
