@@ -32,7 +32,7 @@ function withoutFunctions(handle: OnnxModel): Model {
   return copy;
 }
 
-/** True where the steps between the two versions only admit more types. Any other node is evaluated. */
+/** True where no step between the two versions changes what an older node means. Any other node is evaluated. */
 function meaningKeeper(): (node: Node, other: Node) => boolean {
   const boundaries = new Map<string, number[]>();
   return (node, other) => {
@@ -41,10 +41,9 @@ function meaningKeeper(): (node: Node, other: Node) => boolean {
     if (newer > (latestOpsetOf(domain) ?? 0)) return older === newer;
     if (node.signature === other.signature) return true;
     if (domain !== "" || older < OLDEST_OPSET) return false;
-    const changes = boundaries.get(opType) ?? adaptersOf(opType).map(({ boundary }) => boundary);
+    const changes = boundaries.get(opType) ?? adaptersOf(opType).flatMap(({ boundary, up }) => (up ? boundary : []));
     boundaries.set(opType, changes);
-    // If and Loop only ever came to allow more.
-    return node.is("If") || node.is("Loop") || changes.every((boundary) => boundary <= older || boundary > newer);
+    return changes.every((boundary) => boundary <= older || boundary > newer);
   };
 }
 

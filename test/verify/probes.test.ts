@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { Inference } from "../../src/infer/inference.ts";
 import { typeText } from "../../src/tensor/value-type.ts";
+import { verifyRewrite } from "../../src/verify/rewrite.ts";
 import { shrinkInputTypes } from "../../src/verify/shrink.ts";
 import { decodeText } from "../support/models.ts";
-import { ints, modelText, scalar, verdictOf } from "./support.ts";
+import { ints, modelText, rewriteOf, scalar, verdictOf } from "./support.ts";
 
 describe("run-time parameters get valid values", () => {
   test.each([
@@ -50,6 +51,20 @@ test.each([
   ],
 ])("probes find a difference in %s", (_, inputs, before, after) => {
   expect(verdictOf(inputs, before, after).outcome).toBe("different");
+});
+
+test.each([
+  [
+    "a product of named sizes",
+    "float[rows,8] x, float[B,S] z",
+    `s = Shape(z) ${ints("t", [4, 2])} c = Concat <axis = 0> (s, t)`,
+  ],
+  ["a long fixed axis", "float[?,8] x", `${ints("c", [-1, 1001, 8])}`],
+])("a Reshape is probed when its data must hold %s", (_, inputs, target) => {
+  const rewrite = rewriteOf(inputs, `${target} y = Reshape(x, c)`, "y = Identity(x)");
+  const node = rewrite.before.nodes.at(-1);
+  const side = { opset: 24, nodes: [node], outputs: node.outputs };
+  expect(verifyRewrite({ before: side, after: side, facts: rewrite.facts }).outcome).toBe("equivalent");
 });
 
 test("a fully hidden attention row is probed", () => {

@@ -120,9 +120,9 @@ export class Sameness {
     // The number of outputs is a parameter of Split, and may be one of any operator that we do not know.
     const countsOutputs = first.outputs.length !== second.outputs.length;
     if (countsOutputs && (!first.signature || first.is("Split") || first.is("BatchNormalization"))) return false;
-    for (const attribute of first.attributes) if (!this.hasAttribute(second, attribute)) return false;
+    for (const attribute of first.attributes) if (!this.hasAttribute(second, attribute, first)) return false;
     for (const attribute of second.attributes)
-      if (!first.attribute(attribute.name) && !this.hasAttribute(first, attribute)) return false;
+      if (!first.attribute(attribute.name) && !this.hasAttribute(first, attribute, second)) return false;
     return true;
   }
 
@@ -133,13 +133,14 @@ export class Sameness {
     return this.sides.keepsMeaning(first, second);
   }
 
-  private hasAttribute(node: Node, attribute: Attribute): boolean {
+  /** An attribute that the node's version lacks came later, and its default is what the node does. */
+  private hasAttribute(node: Node, attribute: Attribute, owner: Node): boolean {
     const other = node.attribute(attribute.name);
-    if (!other)
-      return (
-        attribute.value !== undefined &&
-        sameList(attribute.value, node.signature?.attributes.get(attribute.name)?.default)
-      );
+    if (!other) {
+      const newer = owner.opset > node.opset ? owner.signature : undefined;
+      const spec = node.signature?.attributes.get(attribute.name) ?? newer?.attributes.get(attribute.name);
+      return spec?.default !== undefined && sameList(attribute.value, spec.default);
+    }
     if (attribute.kind !== other.kind || attribute.kind === "unknown") return false;
     if (attribute.kind === "graph" || attribute.kind === "graphs") return true;
     if (attribute.kind.includes("tensor")) {

@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { isInteger } from "../../tensor/element-type.ts";
 import { type Datum, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
+import type { Dim } from "../../tensor/value-type.ts";
 import type { ProbedInput } from "./inputs.ts";
 import type { Layout } from "./layouts.ts";
 import type { Setting } from "./roles.ts";
@@ -41,12 +42,25 @@ function elementsOf(
   const elements = element && setting ? filled(count, (i) => element(setting, i)) : options.data(inputs[at], shape);
   const dims = isInteger(type) && shape.length <= 1 ? facts.dims(value) : undefined;
   if (dims?.length !== count || dims.every((dim) => dim === undefined)) return elements;
-  const isInferred =
-    use?.node.is("Reshape") && !dims.includes(-1) && dims.indexOf(undefined) === dims.lastIndexOf(undefined);
-  return dims.map((dim, i) => {
-    if (dim === undefined) return isInferred ? -1 : elements[i];
+  const entries = dims.map((dim, i) => {
+    if (dim === undefined) return elements[i];
     return typeof dim === "string" || role?.holdsSizes ? layout.sizeOf(dim) : dim;
   });
+  return use?.node.is("Reshape") && use.node.inputs[1] === value ? fitted(entries, dims, shapeOf(0)) : entries;
+}
+
+/** A Reshape's target, whose open entries are changed if the data would not fit: nothing says how they relate to it. */
+function fitted(entries: number[], dims: readonly Dim[], data: Shape): number[] {
+  const last = dims.findLastIndex((dim) => typeof dim !== "number");
+  const restOf = (target: number[]): number =>
+    sizeOf(data) / Math.abs(sizeOf(target.map((size, i) => size || data[i])));
+  const isInferred = entries.includes(-1);
+  if (last < 0 || (isInferred ? Number.isInteger(restOf(entries)) : restOf(entries) === 1)) return entries;
+  const kept = entries.with(last, 1);
+  const least = Number.isInteger(restOf(kept))
+    ? kept
+    : dims.map((dim, i) => (typeof dim === "number" ? entries[i] : 1));
+  return isInferred ? least : least.with(last, restOf(least));
 }
 
 /** Valid data for each input. */

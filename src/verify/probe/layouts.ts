@@ -16,6 +16,8 @@ export interface LayoutOptions {
   readonly fixed?: Readonly<Record<string, number>>;
   /** Added to free sizes from the third axis on, so that windows fit. */
   readonly reach?: number;
+  /** Sizes that a free dimension may have to be a multiple of. */
+  readonly factors?: readonly number[];
 }
 
 /** How free dimensions are filled: each name with a size of its own from `from` on, or all alike but for a `batch`. */
@@ -79,6 +81,7 @@ export function* layoutsOf(
     yield { from: 2 };
     const peers = staticSizesOf(inputs).map((size) => options.resize?.(size) ?? size);
     for (const all of new Set([4, ...peers.filter((size) => size > 1), 6, 8, 2, 3, 1, 12, 16, 32])) yield { all };
+    for (const factor of options.factors ?? []) yield* [{ all: 1, batch: factor }, { all: factor }];
   };
   for (const rank of inputs.every(({ shape }) => shape) ? [0] : STAND_IN_RANKS) {
     for (const filling of fillings()) {

@@ -1,7 +1,7 @@
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
-import { numbersOf, type Shape, type Tensor, tensorOf } from "../../tensor/tensor.ts";
-import { isStatic } from "../../tensor/value-type.ts";
+import { numbersOf, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
+import { type Dim, isStatic } from "../../tensor/value-type.ts";
 import { type Layout, type LayoutOptions, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
 import type { Prober } from "./prober.ts";
 import { relatedShapes } from "./related-shapes.ts";
@@ -46,8 +46,21 @@ function tiedShapes({ usages: [{ nodes }], inputs, facts }: Prober, resize: Resi
   return shapes && positions.map((position) => shapes[position]);
 }
 
+/** For each Reshape of an input: what the free dimensions must supply for the fixed entries of the target. */
+function reshapeFactors({ usages: [{ nodes }], inputs, facts }: Prober, resize: Resize): number[] {
+  const fixedSize = (dims: readonly Dim[] = []): number =>
+    sizeOf(dims.flatMap((dim) => (typeof dim === "number" && dim > 0 ? resize(dim) : [])));
+  return nodes.flatMap((node) => {
+    const [data, target] = node.is("Reshape") ? node.inputs : [];
+    const input = inputs.find(({ value }) => value === data);
+    if (!input || !target || isStatic(input.shape)) return [];
+    const [wanted, given] = [fixedSize(facts.dims(target)), fixedSize(input.shape)];
+    return wanted % given === 0 ? wanted / given : wanted;
+  });
+}
+
 function scaleOf(prober: Prober, resize: Resize, overrides: ReadonlyMap<Value, Tensor>): Scale {
-  const options = { resize, reach: windowReach(prober) };
+  const options = { resize, reach: windowReach(prober), factors: reshapeFactors(prober, resize) };
   const layouts = layoutsOf(prober.inputs, options, tiedShapes(prober, resize));
   return { layouts, unit: layoutOf(prober.inputs, { all: 1 }, options), overrides };
 }
