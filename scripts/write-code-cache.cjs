@@ -9,6 +9,7 @@ async function writeCodeCache() {
   const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
   const output = join(folder, "out.onnx");
   await main(["expand", "fixtures/activations.onnx", "-o", output]);
+  await main(["verify", "fixtures/activations.onnx", output]);
   await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
   rmSync(folder, { recursive: true });
   writeFileSync(CODE_CACHE, script.createCachedData());
