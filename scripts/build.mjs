@@ -38,7 +38,14 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { index: "src/index.ts", node: "src/node/index.ts" },
+    entryPoints: ["src/report/html/pages.ts"],
+    outfile: "dist/report.cjs",
+    platform: "node",
+    format: "cjs",
+  }),
+  build({
+    ...common,
+    entryPoints: { index: "src/index.ts", node: "src/node/index.ts", report: "src/report/html/index.ts" },
     outdir: "dist/lib",
     format: "esm",
     splitting: true,
@@ -48,9 +55,9 @@ await Promise.all([
 ]);
 execFileSync(process.execPath, ["scripts/write-code-cache.cjs"], { stdio: ["ignore", "ignore", "inherit"] });
 
-// The command line's bundle holds its dependencies, whose licences must go with it.
+// The command line's bundles hold its dependencies, whose licences must go with them. dagre has graphlib built in.
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const notices = Object.keys(dependencies).map(
+const notices = [...Object.keys(dependencies), "@dagrejs/graphlib"].map(
   (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
 );
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));

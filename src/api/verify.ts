@@ -4,11 +4,13 @@ import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { Inliner } from "../rewrite/inline.ts";
+import type { Sample } from "../rewrite/rule.ts";
 import { latestOpsetOf } from "../schema/signature.ts";
 import { type ComparisonOptions, compareModels, type ModelVerdict } from "../verify/models.ts";
+import type { EvaluatedRegion } from "../verify/verdict.ts";
 import type { Engine } from "./engine.ts";
 import { contentsOf, type OnnxModel, takeContents } from "./model.ts";
-import { requireWhole } from "./rewriting.ts";
+import { type Outline, outlineOf, requireWhole } from "./rewriting.ts";
 
 export interface VerifyOptions extends ComparisonOptions {
   /** Runs the whole models in place of the built-in evaluator. */
@@ -55,14 +57,30 @@ function requireValid({ rtol, atol, dims = {} }: VerifyOptions): void {
     if (!(Number.isInteger(size) && size >= 0)) throw usage(`the size of dimension "${name}" must be a whole number`);
 }
 
+const evidence = new WeakMap<VerifyResult["models"], { handles: OnnxModel[]; regions: EvaluatedRegion[] }>();
+
+/** Both models in figures and their distinct regions, for drawing them. */
+export function evidenceOf({ models }: VerifyResult): { outlines: Outline[]; samples: Sample[] } {
+  const known = evidence.get(models);
+  if (!known) throw new OnnxFnError("usage", "bad-input", "expected a result from verify");
+  const samples = known.regions.map((region): Sample => {
+    const [fewer] = [region.before.nodes, region.after.nodes].sort((a, b) => a.length - b.length);
+    return { ...region, name: fewer.at(-1)?.opType ?? "Identity", count: Math.max(1, region.count) };
+  });
+  return { outlines: known.handles.map((handle) => outlineOf(contentsOf(handle))), samples };
+}
+
 /** Whether two models compute the same. The first is the reference. What they share is not evaluated. */
 export async function verify(first: OnnxModel, second: OnnxModel, options: VerifyOptions = {}): Promise<VerifyResult> {
   requireValid(options);
   const { engine } = options;
+  const models = [first.name, second.name] as const;
+  evidence.set(models, { handles: [first, second], regions: [] });
   const verdict = await compareModels(withoutFunctions(first), withoutFunctions(second), {
     ...options,
     keepsMeaning: meaningKeeper(),
+    onRegions: (regions) => evidence.set(models, { handles: [first, second], regions }),
     runElsewhere: engine && ((side, inputs) => engine.run([first, second][side], inputs)),
   });
-  return { models: [first.name, second.name], engine: engine?.name, ...verdict };
+  return { models, engine: engine?.name, ...verdict };
 }

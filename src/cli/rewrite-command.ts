@@ -1,7 +1,19 @@
 import type { Command } from "commander";
-import { load, type OnnxModel, type RewriteOptions, type RewriteResult, readTarget, save } from "../node/index.ts";
+import { samplesOf } from "../api/rewriting.ts";
+import {
+  load,
+  OnnxFnError,
+  type OnnxModel,
+  type RewriteOptions,
+  type RewriteResult,
+  readTarget,
+  save,
+} from "../node/index.ts";
+import { ReportFile } from "../node/report-file.ts";
 import { printable, type Style } from "../report/style.ts";
+import { errorCurve } from "../verify/error-curve.ts";
 import { nameList, wholeNumber } from "./options.ts";
+import { loadPages, reportLines, reportOption } from "./report-option.ts";
 import { progressBar, stderr, stdout } from "./terminal.ts";
 
 // What `expand` and `fuse` share.
@@ -16,6 +28,7 @@ export interface RewriteFlags {
   readonly shareData?: boolean;
   readonly dryRun?: boolean;
   readonly verify: boolean;
+  readonly report?: string;
   readonly json?: boolean;
 }
 
@@ -31,14 +44,33 @@ export function withRewriteFlags(command: Command, suffix: string): Command {
     .option("--share-data", "point at the input's data file instead of copying it")
     .option("--dry-run", "report, and write no model")
     .option("--no-verify", "do not evaluate the rewrites first")
+    .addOption(reportOption())
     .option("--json", "print the result as JSON");
 }
 
 export interface RewriteJob<Result extends RewriteResult> {
+  readonly command: string;
   /** Goes into the default output name. */
   readonly suffix: string;
   rewrite(model: OnnxModel, options: RewriteOptions): Promise<Result>;
   summary(result: Result, style: Style): string[];
+}
+
+/** The report comes before the model, so that one that cannot be written leaves no model either. */
+async function rewriteWithReport<Result extends RewriteResult>(
+  model: OnnxModel,
+  options: RewriteOptions,
+  job: RewriteJob<Result>,
+  report: ReportFile,
+): Promise<Result> {
+  report.spareDataOf(model);
+  const result = await job.rewrite(model, options).catch(async (error: unknown) => {
+    if (error instanceof OnnxFnError && error.failure !== "bad-input")
+      await report.write(loadPages().failurePage(job.command, model.name, error));
+    throw error;
+  });
+  await report.write(loadPages().rewritePage(result, { samples: samplesOf(result), curveOf: errorCurve }));
+  return result;
 }
 
 export async function runRewrite<Result extends RewriteResult>(
@@ -48,8 +80,10 @@ export async function runRewrite<Result extends RewriteResult>(
 ): Promise<void> {
   const { op: ops, keep, opset, irVersion, verify, shareData } = flags;
   const target = flags.target === undefined ? undefined : readTarget(flags.target);
-  const result = await job.rewrite(await load(path), { ops, keep, opset, irVersion, target, verify });
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
+  const report = flags.report ? new ReportFile(flags.report, [path, output, flags.target]) : undefined;
+  const [model, options] = [await load(path), { ops, keep, opset, irVersion, target, verify }];
+  const result = await (report ? rewriteWithReport(model, options, job, report) : job.rewrite(model, options));
   const saved = flags.dryRun ? undefined : await save(result.model, output, { shareData, onProgress: progressBar() });
   if (flags.json) {
     stdout.json({ ...result, model: path, output: saved?.path ?? null, dataFile: saved?.dataPath ?? null });
@@ -59,5 +93,9 @@ export async function runRewrite<Result extends RewriteResult>(
   const written =
     saved &&
     `${result.changed ? "Wrote" : "Wrote a copy,"} ${saved.path}${saved.dataPath ? ` and ${saved.dataPath}` : ""}`;
-  stdout.lines([...job.summary(result, stdout.style), printable(written ?? "Dry run: nothing written.")]);
+  stdout.lines([
+    ...job.summary(result, stdout.style),
+    printable(written ?? `Dry run: ${report ? "no model" : "nothing"} written.`),
+    ...reportLines(report),
+  ]);
 }

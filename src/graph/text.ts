@@ -46,7 +46,7 @@ function tensorText(stored: StoredTensor, options: TextOptions): string {
   return `${head} {${Array.from<number | bigint | string>(stored.read().data).map(itemText).join(", ")}}`;
 }
 
-function attributeText(attribute: Attribute, options: TextOptions): string {
+export function attributeText(attribute: Attribute, options: TextOptions): string {
   switch (attribute.kind) {
     case "float":
       return float32Text(attribute.value);

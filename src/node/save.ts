@@ -28,7 +28,7 @@ export interface Saved {
 }
 
 /** The real path of the entry itself, which may be a link or not exist. */
-const entryPath = (path: string): string => join(realpathSync(dirname(path)), basename(path));
+export const entryPath = (path: string): string => join(realpathSync(dirname(path)), basename(path));
 
 function haveSameBytes(a: ByteSource, b: ByteSource): boolean {
   if (a.size !== b.size) return false;

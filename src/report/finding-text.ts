@@ -3,14 +3,21 @@ import { counted, printable, type Style } from "./style.ts";
 
 const CONTEXT = 100;
 
-function excerptLines({ text, label }: Place, style: Style): string[] {
-  if (text === undefined) return [];
-  const gutter = style.blue("   |");
+/** The printable text of a place, cut to what stands around its label. */
+export function excerptOf({ text = "", label }: Place): Record<"before" | "marked" | "after", string> {
   const start = label?.start ?? 0;
   const end = start + (label?.length ?? 0);
   const before = (start > CONTEXT ? "..." : "") + printable(text.slice(Math.max(0, start - CONTEXT), start));
   const marked = printable(text.slice(start, end));
   const after = printable(text.slice(end, end + 2 * CONTEXT)) + (text.length > end + 2 * CONTEXT ? "..." : "");
+  return { before, marked, after };
+}
+
+function excerptLines(place: Place, style: Style): string[] {
+  const { text, label } = place;
+  if (text === undefined) return [];
+  const gutter = style.blue("   |");
+  const { before, marked, after } = excerptOf(place);
   const lines = [gutter, `${gutter}  ${before}${marked}${after}`];
   if (label)
     lines.push(

@@ -1,17 +1,17 @@
 import type { Outline, RewriteResult } from "../api/rewriting.ts";
 import type { Verification } from "../verify/tally.ts";
-import { counted, type Style, table } from "./style.ts";
+import { counted, errorText, type Style, table } from "./style.ts";
 
-const nodeCount = ({ operators }: Outline): number => Object.values(operators).reduce((sum, count) => sum + count, 0);
+export const nodeCount = ({ operators }: Outline): number =>
+  Object.values(operators).reduce((sum, count) => sum + count, 0);
 
 function verificationLine(verification: Verification | undefined, style: Style): string[] {
   if (!verification) return [style.yellow("Not verified (--no-verify).")];
   const { distinct, exhaustive, compared, largestError } = verification;
   if (distinct === 0) return [];
   const complete = exhaustive > 0 ? ` (${exhaustive} on every 16-bit value)` : "";
-  const error = largestError === 0 ? "0" : largestError.toExponential(1);
   return [
-    `${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${error}.`,
+    `${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${errorText(largestError)}.`,
   ];
 }
 

@@ -38,6 +38,8 @@ export const grouped = (count: number): string => String(count).replace(/\B(?=(\
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${grouped(count)} ${count === 1 ? noun : plural}`;
 
+export const errorText = (error: number): string => (error === 0 ? "0" : error.toExponential(1));
+
 /** Aligned lines. Numbers are set to the right, and text is made printable. */
 export function table(rows: readonly (readonly (string | number)[])[], indent = "  "): string[] {
   const cells = rows.map((row) => row.map((cell) => (typeof cell === "number" ? grouped(cell) : printable(cell))));

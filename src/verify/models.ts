@@ -14,6 +14,7 @@ import { type Parting, Regions } from "./align/regions.ts";
 import { type KeepsMeaning, Sameness } from "./align/sameness.ts";
 import { type SameBytes, TensorComparer } from "./align/tensors.ts";
 import { noVerification, type Verification } from "./tally.ts";
+import type { EvaluatedRegion } from "./verdict.ts";
 import { type Interface, interfaceOf, type ValuePair } from "./whole/interface.ts";
 import { ModelProbes } from "./whole/model-probes.ts";
 import { Runs } from "./whole/runs.ts";
@@ -57,7 +58,8 @@ export interface ModelVerdict {
   readonly counterexample?: Record<string, Datum>;
 }
 
-type Options = ComparisonOptions & WholeOptions & { readonly keepsMeaning: KeepsMeaning };
+type Options = ComparisonOptions &
+  WholeOptions & { readonly keepsMeaning: KeepsMeaning; readonly onRegions?: (regions: EvaluatedRegion[]) => void };
 type Conclusion = Pick<ModelVerdict, "outcome" | "reason" | "help" | "counterexample">;
 
 const undecided = (reason: string, help?: string): Conclusion => ({ outcome: "undecided", reason, help });
@@ -129,6 +131,7 @@ class ModelComparison {
       open.length === 0 ? { outcome: "equivalent" as const } : await this.conclude(open, partings, given);
     const { runs } = this;
     const parting = partings.find(({ verdict }) => verdict) ?? partings[0];
+    options.onRegions?.(regions.shown(parting));
     return {
       ...conclusion,
       identical: { nodes: aligner.identicalNodes, weightBytes: this.sameness.sides.tensors.bytes },

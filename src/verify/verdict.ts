@@ -14,6 +14,13 @@ export interface Rewrite {
   readonly seed?: number;
 }
 
+/** One distinct region in which two models differ in their nodes. */
+export interface EvaluatedRegion extends Rewrite {
+  readonly verdict: RewriteVerdict;
+  /** How many regions like it were found equal. */
+  count: number;
+}
+
 export type RewriteVerdict =
   | {
       readonly outcome: "equivalent";

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Found, findModels } from "../../node/find-models.ts";
 import { type CheckOptions, check, load, OnnxFnError, type OpsetRange, readTarget } from "../../node/index.ts";
+import { ReportFile } from "../../node/report-file.ts";
 import { checkGithub } from "../../report/check-github.ts";
 import { checkJunit } from "../../report/check-junit.ts";
 import { type FileReport, totalsLine } from "../../report/check-report.ts";
@@ -8,6 +9,7 @@ import { checkSarif } from "../../report/check-sarif.ts";
 import { checkLines } from "../../report/check-text.ts";
 import { resolveTarget } from "../../targets/index.ts";
 import { nameList, withExamples } from "../options.ts";
+import { loadPages, reportLines, reportOption } from "../report-option.ts";
 import { stdout } from "../terminal.ts";
 
 const RENDERERS = { sarif: checkSarif, junit: checkJunit, github: checkGithub };
@@ -15,6 +17,7 @@ const RENDERERS = { sarif: checkSarif, junit: checkJunit, github: checkGithub };
 interface Flags {
   readonly opset?: OpsetRange;
   readonly target?: string[];
+  readonly report?: string;
   readonly strict?: boolean;
   readonly format: "text" | "json" | keyof typeof RENDERERS;
 }
@@ -27,10 +30,16 @@ function opsetRange(text: string): OpsetRange {
   return { min, max };
 }
 
-async function reportOn({ path: file, error }: Found, options: CheckOptions): Promise<FileReport> {
+async function reportOn(
+  { path: file, error }: Found,
+  options: CheckOptions,
+  page: ReportFile | undefined,
+): Promise<FileReport> {
   try {
     if (error) throw error;
-    const result = await check(await load(file), options);
+    const model = await load(file);
+    page?.spareDataOf(model);
+    const result = await check(model, options);
     return { file, status: result.passed ? "passed" : "failed", ...result };
   } catch (cause) {
     if (!(cause instanceof OnnxFnError)) throw cause;
@@ -39,20 +48,24 @@ async function reportOn({ path: file, error }: Found, options: CheckOptions): Pr
   }
 }
 
-async function runCheck(paths: string[], { opset, target = [], strict, format }: Flags): Promise<void> {
+async function runCheck(paths: string[], flags: Flags): Promise<void> {
+  const { opset, target = [], strict, format } = flags;
   const targets = target.map(readTarget);
   // A wrong target is one usage error, and no fault of each file.
   targets.forEach(resolveTarget);
   const reports: FileReport[] = [];
-  for (const found of findModels(paths)) {
-    const report = await reportOn(found, { opset, targets, strict });
+  const models = findModels(paths);
+  const page = flags.report ? new ReportFile(flags.report, [...models.map(({ path }) => path), ...target]) : undefined;
+  for (const found of models) {
+    const report = await reportOn(found, { opset, targets, strict }, page);
     reports.push(report);
     if (format === "text") stdout.lines(checkLines(report, stdout.style));
   }
+  await page?.write(loadPages().checkPage(reports));
   const passed = reports.every(({ status }) => status === "passed");
   if (format === "json") stdout.json({ passed, models: reports });
   else if (format !== "text") stdout.lines([RENDERERS[format](reports)]);
-  else if (reports.length > 1) stdout.lines([totalsLine(reports)]);
+  else stdout.lines([...(reports.length > 1 ? [totalsLine(reports)] : []), ...reportLines(page)]);
   if (!passed) process.exitCode = reports.some(({ status }) => status === "unreadable") ? 2 : 1;
 }
 
@@ -70,6 +83,7 @@ export function addCheck(program: Command): void {
         .default("text"),
     )
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
+    .addOption(reportOption())
     .action(runCheck);
   withExamples(command, [
     ["check models/ --opset 13..17", "every model in a folder is valid and within these opsets"],

@@ -18,6 +18,7 @@ export function addExpand(program: Command): void {
     .option("--literal", "the documented bodies, even where they are wrong")
     .action((path: string, flags: Flags) =>
       runRewrite(path, flags, {
+        command: "expand",
         suffix: "expanded",
         rewrite: (model, options) => expand(model, { ...options, all: flags.all, literal: flags.literal }),
         summary: rewriteLines,

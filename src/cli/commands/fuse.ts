@@ -14,6 +14,7 @@ export function addFuse(program: Command): void {
     .option("--explain", "say why each near miss stayed")
     .action((path: string, flags: Flags) =>
       runRewrite(path, flags, {
+        command: "fuse",
         suffix: "fused",
         rewrite: (model, options) => fuse(model, { ...options, explain: flags.explain }),
         summary: fuseLines,

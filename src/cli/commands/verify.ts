@@ -1,8 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { evidenceOf } from "../../api/verify.ts";
 import { load, onnxruntimeEngine, readInputs, verify, writeTensors } from "../../node/index.ts";
+import { ReportFile } from "../../node/report-file.ts";
 import { printable } from "../../report/style.ts";
 import { verifyLines } from "../../report/verify-text.ts";
+import { errorCurve } from "../../verify/error-curve.ts";
 import { repeated, wholeNumber, withExamples } from "../options.ts";
+import { loadPages, reportLines, reportOption } from "../report-option.ts";
 import { progressBar, stdout } from "../terminal.ts";
 
 interface Flags {
@@ -14,6 +18,7 @@ interface Flags {
   readonly atol?: number;
   readonly engine: "builtin" | "onnxruntime";
   readonly saveInputs?: string;
+  readonly report?: string;
   readonly json?: boolean;
 }
 
@@ -33,7 +38,10 @@ function tolerance(text: string): number {
 
 async function verifyModels(firstPath: string, secondPath: string, flags: Flags): Promise<void> {
   const { inputs, full, dim, seed, rtol, atol, engine, saveInputs, json } = flags;
+  const report = flags.report ? new ReportFile(flags.report, [firstPath, secondPath, saveInputs]) : undefined;
   const [first, second] = [await load(firstPath), await load(secondPath)];
+  report?.spareDataOf(first);
+  report?.spareDataOf(second);
   const { counterexample, ...result } = await verify(first, second, {
     inputs: inputs && (await readInputs(inputs, first)),
     full,
@@ -45,6 +53,10 @@ async function verifyModels(firstPath: string, secondPath: string, flags: Flags)
     onProgress: progressBar(),
     sameBytes: (a, b) => Buffer.compare(a, b) === 0,
   });
+  if (report) {
+    const { outlines, samples } = evidenceOf(result);
+    await report.write(loadPages().verifyPage(result, outlines, { samples, curveOf: errorCurve }));
+  }
   const saved = counterexample && saveInputs;
   if (saved) await writeTensors(saved, counterexample, Object.keys(counterexample), "input");
   if (json) stdout.json({ ...result, savedInputs: saved ?? null });
@@ -53,6 +65,7 @@ async function verifyModels(firstPath: string, secondPath: string, flags: Flags)
     stdout.lines([
       ...verifyLines(result, stdout.style),
       ...(saved ? [`Saved the inputs to ${printable(saved)}`] : mayBeSaved),
+      ...reportLines(report),
     ]);
   }
   process.exitCode = STATUS[result.outcome];
@@ -84,6 +97,7 @@ export function addVerify(program: Command): void {
         .default("builtin"),
     )
     .option("--save-inputs <path>", "keep inputs that show a difference: an .npz file, or a folder for input_N.pb")
+    .addOption(reportOption())
     .option("--json", "print the result as JSON")
     .action(verifyModels);
   withExamples(command, [

@@ -11,7 +11,7 @@ import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
 import { verifyRewrite } from "../rewrite.ts";
 import { noVerification, tally } from "../tally.ts";
-import type { RewriteVerdict } from "../verdict.ts";
+import type { EvaluatedRegion, RewriteVerdict } from "../verdict.ts";
 import { Cone } from "./cone.ts";
 import type { Match, Sameness } from "./sameness.ts";
 import { isolatedChange } from "./tensors.ts";
@@ -43,6 +43,7 @@ export class Regions {
   /** How many regions were found equal. */
   count = 0;
   readonly verification = noVerification();
+  private readonly evaluated = new Map<RewriteVerdict, EvaluatedRegion>();
   private readonly sameness: Sameness;
   private readonly seed: number;
   private readonly verdicts = new Map<string, RewriteVerdict>();
@@ -78,12 +79,18 @@ export class Regions {
     if (verdict.outcome === "equivalent") {
       for (const node of draws) this.spent.add(node);
       this.count++;
+      (this.evaluated.get(verdict) as EvaluatedRegion).count++;
       return undefined;
     }
     const [a, b] = cones.map(
       ({ nodes }) => nodes.find((node) => !this.sameness.readsConstantsOnly(node)) ?? nodes.at(-1),
     );
     return { first: a, second: b, verdict, weight };
+  }
+
+  /** The regions that were found equal, and the one at a parting. The other trials were only guesses at a match. */
+  shown(parting: Parting | undefined): EvaluatedRegion[] {
+    return [...this.evaluated.values()].filter(({ verdict, count }) => count > 0 || verdict === parting?.verdict);
   }
 
   /** A match that only one side reads may be a step that the other side takes within a node, so it is opened. */
@@ -213,6 +220,9 @@ export class Regions {
       });
       return { opset: nodes[0]?.opset ?? 0, nodes: copies, outputs: [copier.twinOf(root)] };
     });
-    return verifyRewrite({ before, after, facts: this.sameness.sides.facts[0], seed: this.seed });
+    const rewrite = { before, after, facts: this.sameness.sides.facts[0], seed: this.seed };
+    const verdict = verifyRewrite(rewrite);
+    this.evaluated.set(verdict, { ...rewrite, verdict, count: 0 });
+    return verdict;
   }
 }
