@@ -1,11 +1,11 @@
 import type { Finding, Findings } from "../diagnostics/finding.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { type Attribute, tensorsIn } from "../graph/attribute.ts";
-import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 import { type Signature, versionsOf } from "../schema/signature.ts";
 import { rangeFinding } from "./attribute-ranges.ts";
 import { RESTAMP_HELP } from "./operators.ts";
+import { nodePlace } from "./places.ts";
 import { tensorFinding } from "./tensors.ts";
 
 function unknownAttribute(name: string, node: Node, signature: Signature): Finding {
@@ -61,7 +61,7 @@ export function checkAttributes(node: Node, findings: Findings): boolean {
   let isClean = true;
   const report = (finding: Finding, name: string): void => {
     isClean = false;
-    findings.add(finding, () => placeOf(node, { on: name, text: "" }));
+    findings.add(finding, nodePlace(node, { on: name, text: "" }));
   };
   const seen = node.attributes.length > 1 ? new Set<string>() : undefined;
   for (const attribute of node.attributes) {

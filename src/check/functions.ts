@@ -1,13 +1,14 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Findings, Severity } from "../diagnostics/finding.ts";
 import { forEachNode } from "../graph/graph.ts";
-import { pathOf, placeOf } from "../graph/locate.ts";
+import { pathOf } from "../graph/locate.ts";
 import { importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { calleesFirst } from "../rewrite/call-graph.ts";
 import { signatureOf } from "../schema/signature.ts";
 import { checkImports } from "./header.ts";
 import { domainText } from "./operators.ts";
+import { nodePlace } from "./places.ts";
 
 const hasRepeats = (items: readonly unknown[]): boolean => new Set(items).size < items.length;
 
@@ -24,8 +25,7 @@ function checkVersions(local: LocalFunction, model: Model, findings: Findings): 
     if (!outer || signatureOf(opType, outer, domain) === signature) continue;
     const message = `${opType} differs between the function's opset ${opset} and the model's ${outer}`;
     const help = `\`onnx-fn expand --opset ${outer}\` converts the function`;
-    const at = node;
-    findings.add({ code: "function-opset", severity: "error", message, help }, () => placeOf(at));
+    findings.add({ code: "function-opset", severity: "error", message, help }, nodePlace(node));
   }
 }
 
@@ -36,13 +36,14 @@ function checkReferences(local: LocalFunction, findings: Findings): void {
     if (importedVersion(local.imports, node.domain) === 0) {
       const message = `a function imports no opset for ${domainText(node.domain)}`;
       const help = "add the domain to the function's opset_import";
-      findings.add({ code: "missing-import", severity: "error", message, help }, () => placeOf(node));
+      findings.add({ code: "missing-import", severity: "error", message, help }, nodePlace(node));
     }
     for (const { name, kind, value } of node.attributes) {
       if (kind !== "reference" || declared.has(value.target)) continue;
       const message = `function ${local.name} has no attribute ${value.target} to refer to`;
-      findings.add({ code: "bad-reference", severity: "warning", message, help: "declare the attribute" }, () =>
-        placeOf(node, { on: name, text: "" }),
+      findings.add(
+        { code: "bad-reference", severity: "warning", message, help: "declare the attribute" },
+        nodePlace(node, { on: name, text: "" }),
       );
     }
   });
@@ -87,7 +88,7 @@ export function checkFunctions(model: Model, findings: Findings): void {
 /** A call against the function that it names. */
 export function checkCall(node: Node, local: LocalFunction, findings: Findings): void {
   const warn = (code: string, message: string): void =>
-    findings.add({ code, severity: "warning", message, help: "match the call to the function" }, () => placeOf(node));
+    findings.add({ code, severity: "warning", message, help: "match the call to the function" }, nodePlace(node));
   for (const side of ["inputs", "outputs"] as const) {
     const [given, wanted] = [node[side].length, local.body[side].length];
     if (given > wanted)

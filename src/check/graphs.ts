@@ -1,15 +1,12 @@
-import type { Finding, Findings, Place } from "../diagnostics/finding.ts";
+import type { Finding, Findings } from "../diagnostics/finding.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
-import { pathOf, placeOf } from "../graph/locate.ts";
+import { pathOf } from "../graph/locate.ts";
 import type { Irregularity, Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
 import { tensorType, typeText, type ValueType } from "../tensor/value-type.ts";
+import { nodePlace, valuePlace } from "./places.ts";
 import { conflictOf } from "./shapes.ts";
 import { tensorFinding } from "./tensors.ts";
-
-const valuePlace = (graph: Graph, role: string, value: Value): Place => ({
-  path: [...pathOf(graph), `${role} "${value.name}"`],
-});
 
 const IRREGULARITIES: Readonly<Record<Irregularity["kind"], readonly [message: string, label: string, help: string]>> =
   {
@@ -23,8 +20,9 @@ export function checkIrregularities(model: Model, findings: Findings): void {
   for (const { kind, graph, value, node } of model.irregularities) {
     const [message, label, help] = IRREGULARITIES[kind];
     const at = node ?? value.producer;
-    findings.add({ code: kind, severity: "error", message, help }, () =>
-      at ? placeOf(at, { on: value, text: label }) : valuePlace(graph, "value", value),
+    findings.add(
+      { code: kind, severity: "error", message, help },
+      at ? nodePlace(at, { on: value, text: label }) : valuePlace(graph, "value", value),
     );
   }
 }
@@ -86,11 +84,11 @@ export function checkGraph(graph: Graph, model: Model, findings: Findings): void
   }
   for (const declaration of graph.declarations) {
     const finding = declaration.role === "value_info" ? undefined : interfaceFinding(declaration, graph);
-    if (finding) findings.add(finding, () => valuePlace(graph, declaration.role, declaration.value));
+    if (finding) findings.add(finding, valuePlace(graph, declaration.role, declaration.value));
   }
   const listed = model.irVersion > 0 && model.irVersion < 4 ? new Set(graph.inputs) : undefined;
   for (const value of graph.initializers) {
     const finding = initializerFinding(value, listed);
-    if (finding) findings.add(finding, () => valuePlace(graph, "initializer", value));
+    if (finding) findings.add(finding, valuePlace(graph, "initializer", value));
   }
 }

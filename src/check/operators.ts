@@ -1,9 +1,9 @@
 import type { Finding, Findings } from "../diagnostics/finding.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import { placeOf } from "../graph/locate.ts";
 import type { Node, Operator, Ports } from "../graph/node.ts";
 import { latestOpsetOf, operatorsOf, type Parameter, type Signature, versionsOf } from "../schema/signature.ts";
 import { SUCCESSORS } from "../schema/successors.ts";
+import { nodePlace } from "./places.ts";
 
 /** Dropped from the standard in its early days. The official checker lets them pass. */
 const EXPERIMENTAL =
@@ -78,7 +78,7 @@ const countText = (min: number, max: number): string =>
 function reportCount(node: Node, side: "input" | "output", wanted: string, findings: Findings): void {
   const count = (side === "input" ? node.inputs : node.outputs).length;
   const message = `${node.opType} at opset ${node.opset} has ${wanted} ${side}${wanted === "1" ? "" : "s"}, not ${count}`;
-  findings.add({ code: `${side}-count`, severity: "error", message, help: RESTAMP_HELP }, () => placeOf(node));
+  findings.add({ code: `${side}-count`, severity: "error", message, help: RESTAMP_HELP }, nodePlace(node));
 }
 
 function checkOmitted(node: Node, ports: Ports, parameters: readonly Parameter[], findings: Findings): void {
@@ -87,7 +87,7 @@ function checkOmitted(node: Node, ports: Ports, parameters: readonly Parameter[]
     const side = ports === node.inputs ? "input" : "output";
     const message = `${node.opType} needs its ${side} ${parameters[i].name}`;
     const help = "only an optional one may have an empty name";
-    findings.add({ code: `missing-${side}`, severity: "error", message, help }, () => placeOf(node));
+    findings.add({ code: `missing-${side}`, severity: "error", message, help }, nodePlace(node));
   }
 }
 

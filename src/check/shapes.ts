@@ -1,12 +1,12 @@
 import type { Finding, Findings } from "../diagnostics/finding.ts";
 import { forEachNode } from "../graph/graph.ts";
-import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { asTensorType, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
 import { argumentFinding } from "./arguments.ts";
+import { nodePlace } from "./places.ts";
 
 /** The operators whose result's shape depends on the contents of their inputs after the first. */
 const SHAPED_BY_CONTENTS =
@@ -74,11 +74,12 @@ export class ShapeRules {
   /** `written` differs from `node` in a function, whose declarations are not held against each call. */
   check(node: Node, written: Node): void {
     const fault = argumentFinding(node, this.inference);
-    if (fault) this.findings.add(this.graded(fault, node, "type"), () => placeOf(written));
+    if (fault) this.findings.add(this.graded(fault, node, "type"), nodePlace(written));
     else
       for (const finding of this.inference.contradictions(node))
-        this.findings.add(this.graded(finding, node, finding.code === "subgraph-mismatch" ? "type" : "shape"), () =>
-          placeOf(written),
+        this.findings.add(
+          this.graded(finding, node, finding.code === "subgraph-mismatch" ? "type" : "shape"),
+          nodePlace(written),
         );
     if (node !== written) return;
     for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node);
@@ -95,7 +96,7 @@ export class ShapeRules {
       help: "correct the declaration, or remove it from value_info",
     };
     const text = `declared as ${typeText(value.declared)}, but is ${typeText(inferred)}`;
-    this.findings.add(this.graded(finding, node, conflict), () => placeOf(node, { on: value, text }));
+    this.findings.add(this.graded(finding, node, conflict), nodePlace(node, { on: value, text }));
   }
 
   private graded(finding: Finding, node: Node, about: "type" | "shape"): Finding {

@@ -1,10 +1,10 @@
 import type { Finding, Findings } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
-import { placeOf } from "../graph/locate.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import { type Parameter, parameterAt, type Signature, versionsOf } from "../schema/signature.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { constraintName, type ValueType } from "../tensor/value-type.ts";
+import { nodePlace } from "./places.ts";
 
 const LONGEST_TYPE_LIST = 12;
 
@@ -86,7 +86,7 @@ export class TypeConstraints {
               message: `${node.opType} needs one type where it has ${plain(bound)} and ${plain(type)}`,
               help: "cast one of them",
             };
-      this.findings.add(finding, () => placeOf(written, { on: written[side][i] ?? value, text: plain(type) }));
+      this.findings.add(finding, nodePlace(written, { on: written[side][i] ?? value, text: plain(type) }));
       return false;
     }
     return true;

@@ -1,6 +1,6 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import type { OperatorSupport, TargetProfile } from "./profile.ts";
+import type { OperatorSupport, OperatorTable, TargetProfile } from "./profile.ts";
 import { ONNXRUNTIME_RELEASES, PROFILES, TYPE_LISTS } from "./profiles.generated.ts";
 
 /** 0 is an open end, and a type list is an index into `TYPE_LISTS`. */
@@ -17,19 +17,21 @@ const releaseLimits = (): Record<string, ReleaseLimits> => JSON.parse(ONNXRUNTIM
 
 export const onnxruntimeReleases = (): string[] => Object.keys(releaseLimits());
 
+/** Every rewrite consults a profile about a few operators, so each is unpacked only when it is read. */
 function unpack(text: string): TargetProfile {
   const packed = JSON.parse(text) as PackedProfile;
-  const lists = (JSON.parse(TYPE_LISTS) as string[]).map((list) => list.split(" "));
+  const typesAt = (index: number): string[] => TYPE_LISTS[index].split(" ");
   const support = ([from, to, types]: Row): OperatorSupport => ({
     from: from || undefined,
     to: to || undefined,
-    types: typeof types === "number" ? lists[types] : undefined,
-    constraints: typeof types === "object" ? mapValues(types, (index) => lists[index]) : undefined,
+    types: typeof types === "number" ? typesAt(types) : undefined,
+    constraints: typeof types === "object" ? mapValues(types, typesAt) : undefined,
   });
-  return {
-    ...packed,
-    operators: mapValues(packed.operators, (named) => mapValues(named, (rows) => rows.map(support))),
-  };
+  const unpacking = (named: Record<string, Row[]>): OperatorTable[string] =>
+    new Proxy<OperatorTable[string]>(named as never, {
+      get: (_, name: string) => (Object.hasOwn(named, name) ? named[name].map(support) : undefined),
+    });
+  return { ...packed, operators: mapValues(packed.operators, unpacking) };
 }
 
 function unknownTarget(message: string, help: string): OnnxFnError {

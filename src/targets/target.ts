@@ -1,10 +1,10 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { normalDomain, type Parameter, parameterAt, STANDARD_DOMAINS, versionsOf } from "../schema/signature.ts";
+import { normalDomain, operatorsOf, type Parameter, parameterAt, STANDARD_DOMAINS } from "../schema/signature.ts";
 import { onnxNameOf } from "../tensor/element-type.ts";
 import { constraintName, type ValueType } from "../tensor/value-type.ts";
-import type { OperatorSupport, TargetProfile } from "./profile.ts";
+import type { OperatorSupport, OperatorTable, TargetProfile } from "./profile.ts";
 
 /** What a profile's own table says of one node. Inlining and the fallback are not part of it. */
 export type Lookup =
@@ -49,6 +49,19 @@ function demandsOf({ types, constraints }: OperatorSupport, node: Node, facts: F
   return demands;
 }
 
+/** Names from a model must not reach an object's prototype. */
+const own = <Entry>(record: Readonly<Record<string, Entry>> | null | undefined, key: string): Entry | undefined =>
+  record && Object.hasOwn(record, key) ? record[key] : undefined;
+
+/** The operators in the full form, with the default domain under the empty name. */
+function tableOf({ operators }: TargetProfile): OperatorTable {
+  if (!Array.isArray(operators))
+    return Object.fromEntries(Object.entries(operators).map(([domain, named]) => [normalDomain(domain), named]));
+  const listedIn = (domain: string): OperatorTable[string] =>
+    Object.fromEntries(operatorsOf(domain).flatMap((name) => (operators.includes(name) ? [[name, [{}]]] : [])));
+  return Object.fromEntries(STANDARD_DOMAINS.map((domain) => [domain, listedIn(domain)]));
+}
+
 /** A runtime, as far as its profile describes it. */
 export class Target {
   readonly name: string;
@@ -57,7 +70,8 @@ export class Target {
   readonly opset: { readonly min: number | undefined; readonly max: number | undefined };
   readonly irVersion: number | undefined;
   readonly fallback: Target | undefined;
-  private readonly table = new Map<string, readonly OperatorSupport[]>();
+  private readonly table: OperatorTable;
+  private readonly ranges = new Map<string, readonly OperatorSupport[]>();
   private listedTypes: ReadonlySet<string> | undefined;
 
   constructor(profile: TargetProfile, fallback: Target | undefined) {
@@ -66,18 +80,11 @@ export class Target {
     this.opset = { min: profile.opset?.min ?? undefined, max: profile.opset?.max ?? undefined };
     this.irVersion = profile.irVersion ?? undefined;
     this.fallback = fallback;
-    const { operators } = profile;
-    if (Array.isArray(operators)) {
-      for (const name of operators)
-        this.table.set(`${STANDARD_DOMAINS.find((domain) => versionsOf(name, domain).length > 0)} ${name}`, [{}]);
-      return;
-    }
-    for (const [domain, named] of Object.entries(operators))
-      for (const name of Object.keys(named)) this.table.set(`${normalDomain(domain)} ${name}`, named[name]);
+    this.table = tableOf(profile);
   }
 
   get operatorCount(): number {
-    return this.table.size;
+    return Object.values(this.table).reduce((sum, named) => sum + Object.keys(named).length, 0);
   }
 
   /** Whether the profile says anything about types. */
@@ -87,7 +94,10 @@ export class Target {
 
   /** Every range in which the table has the operator. */
   rangesOf(opType: string, domain = ""): readonly OperatorSupport[] {
-    return this.table.get(`${domain} ${opType}`) ?? [];
+    const key = `${domain} ${opType}`;
+    const ranges = this.ranges.get(key) ?? own(own(this.table, domain), opType) ?? [];
+    this.ranges.set(key, ranges);
+    return ranges;
   }
 
   /** The ranges that hold the version of the operator that its opset selects. */
@@ -108,8 +118,7 @@ export class Target {
 
   /** The highest version that a model may import of a domain other than the default one. */
   limitOf(domain: string): number | undefined {
-    const limits = this.profile.domains ?? {};
-    return Object.hasOwn(limits, domain) ? limits[domain] : undefined;
+    return own(this.profile.domains, domain);
   }
 
   /** Whether it would replace this function operator by its body if it had no kernel for it. */
@@ -125,7 +134,7 @@ export class Target {
     const kernels = this.kernelsOf(node.operator);
     if (kernels.length === 0)
       return { kind: this.rangesOf(node.opType, node.domain).length > 0 ? "no-version" : "no-operator" };
-    for (const [name, allowed] of Object.entries(this.profile.attributes?.[node.opType] ?? {})) {
+    for (const [name, allowed] of Object.entries(own(this.profile.attributes, node.opType) ?? {})) {
       const attribute = node.attribute(name);
       if ((attribute?.kind === "int" || attribute?.kind === "string") && !allowed.includes(attribute.value))
         return { kind: "no-attribute", name, value: attribute.value };
@@ -150,8 +159,8 @@ export class Target {
 
   private typesOfAnyOperator(): ReadonlySet<string> {
     this.listedTypes ??= new Set(
-      [...this.table.values()]
-        .flat()
+      Object.values(this.table)
+        .flatMap((named) => Object.values(named).flat())
         .flatMap(({ types, constraints }) => [...(types ?? []), ...Object.values(constraints ?? {}).flat()]),
     );
     return this.listedTypes;
