@@ -64,6 +64,10 @@ describe("a look-alike", () => {
   it.each([
     ["integers", `(int32[4] x) => (int32[4] y) <int32 one = {1}> { ${SOFTSIGN} }`],
     ["a gate of another value", "(float[4] x, float[4] z) => (float[4] y) { s = Sigmoid(z) y = Mul(x, s) }"],
+    [
+      "axes that are no integers",
+      `(float[2, 4] x) => (float[2, 4] y) <float[1] axes = {0.5}, float eps = {0.01}> { ${NORMALIZED} y = Neg(n) }`,
+    ],
     ["a lone Clip", "(float[4] x) => (float[4] y) <float zero = {0}, float one = {1}> { y = Clip(x, zero, one) }"],
     ["a Relu behind a cast", "(float[4] x) => (float[4] y) { c = Cast <to = 1> (x) y = Relu(c) }"],
     [

@@ -1,6 +1,7 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { AttributeSpec } from "../../schema/signature.ts";
+import { isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, tensorKey } from "../../tensor/tensor.ts";
 import { storedAmount } from "./amount.ts";
 import { type Dims, fromFront } from "./dims.ts";
@@ -49,7 +50,8 @@ export function integersOf(node: Node, name: string, facts: Facts): readonly num
   const input = node.inputs[index];
   if (!input) return index < 0 ? (node.ints(name) ?? []) : [];
   const constant = facts.constant(input);
-  return constant ? numbersOf(constant) : facts.shape(input)?.[0] === 0 ? [] : undefined;
+  if (constant) return isInteger(constant.type) ? numbersOf(constant) : undefined;
+  return facts.shape(input)?.[0] === 0 ? [] : undefined;
 }
 
 /** The axes that a reduction runs over, in order and from the front if the rank is known. */
