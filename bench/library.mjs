@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import * as library from "onnx-fn";
+import { check, expand, fuse, inspect, load, run, save, verify } from "onnx-fn";
 
 const text = { type: "string" };
 const { values, positionals } = parseArgs({
@@ -11,18 +11,18 @@ const { values, positionals } = parseArgs({
 });
 const [command, path, otherPath] = positionals;
 const options = { opset: values.opset && Number(values.opset), target: values.target };
+const job = { expand, fuse, check, inspect }[command];
 const start = performance.now();
 
 if (command === "expand" || command === "fuse") {
-  await library.save((await library[command](await library.load(path), options)).model, values.output);
+  await save((await job(await load(path), options)).model, values.output);
 } else if (command === "verify") {
-  await library.verify(await library.load(path), await library.load(otherPath));
+  await verify(await load(path), await load(otherPath));
 } else if (command === "run") {
   const data = new Float32Array(new Uint8Array(readFileSync(values.inputs.split("=")[1]).subarray(128)).buffer);
-  await library.run(await library.load(path), { x: { type: "float32", shape: [1, 32, data.length / 32], data } });
+  await run(await load(path), { x: { type: "float32", shape: [1, 32, data.length / 32], data } });
 } else {
   const paths = statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
-  for (const each of paths)
-    await library[command](await library.load(each), { targets: options.target && [options.target] });
+  for (const each of paths) await job(await load(each), { targets: options.target && [options.target] });
 }
 console.log((performance.now() - start) / 1000);

@@ -1,6 +1,7 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { type Attribute, NO_ATTRIBUTES } from "../graph/attribute.ts";
+import { type Attribute, graphsIn, NO_ATTRIBUTES } from "../graph/attribute.ts";
 import { Node, type Operator, operatorOf, type Ports } from "../graph/node.ts";
+import { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import { normalDomain } from "../schema/signature.ts";
 import { ByteTable } from "./byte-table.ts";
@@ -28,8 +29,9 @@ export class NodeReader {
   private readonly words: ByteTable;
   private readonly attributeBytes: ByteTable;
   private readonly sharedAttributes: (Attribute | undefined)[] = [];
-  /** A trie of attribute lists, so that equal lists are one array. */
-  private readonly longerLists = new Map<readonly Attribute[], Map<Attribute, readonly Attribute[]>>();
+  /** Makes equal lists of attributes one array. */
+  private readonly lists = new Trie<readonly Attribute[]>();
+  private readonly attributes: Attribute[] = [];
   private readonly inputs: (Value | undefined)[] = [undefined];
   private readonly outputs: (Value | undefined)[] = [undefined];
   private opsetOf: (domain: string) => number = () => 0;
@@ -57,7 +59,7 @@ export class NodeReader {
     const { cursor, scopes, inputs, outputs } = this;
     const { fieldStart } = cursor;
     const end = cursor.enter();
-    let attributes = NO_ATTRIBUTES;
+    let attributeCount = 0;
     let inputCount = 0;
     let outputCount = 0;
     let opType = -1;
@@ -73,7 +75,7 @@ export class NodeReader {
         outputs[outputCount++] = name < 0 ? undefined : scopes.outputOf(name);
       } else if (field === NodeField.name) scopes.skipNodeName();
       else if (field === NodeField.opType) opType = this.readWord();
-      else if (field === NodeField.attribute) attributes = this.readAttributeOnto(attributes);
+      else if (field === NodeField.attribute) this.attributes[attributeCount++] = this.readAttribute();
       else if (field === NodeField.domain) domain = this.readWord();
       else if (field === NodeField.overload) overload = this.readWord();
       else cursor.skip();
@@ -81,6 +83,7 @@ export class NodeReader {
     const operator =
       (domain < 0 && overload < 0 && opType >= 0 && this.plainOperators[opType]) ||
       this.operatorOf(opType, domain, overload);
+    const attributes = attributeCount === 0 ? NO_ATTRIBUTES : this.sharedList(attributeCount);
     const node = new Node(operator, portsOf(inputs, inputCount), portsOf(outputs, outputCount), attributes);
     node.origin = this.file;
     node.originStart = fieldStart;
@@ -107,24 +110,26 @@ export class NodeReader {
     return operator;
   }
 
-  private readAttributeOnto(list: readonly Attribute[]): readonly Attribute[] {
+  private readAttribute(): Attribute {
     const { cursor } = this;
     const end = cursor.enter();
     const start = cursor.position;
-    if (end - start > LONGEST_SHARED_ATTRIBUTE) return this.extended(list, readAttribute(cursor, end, this.nested));
+    if (end - start > LONGEST_SHARED_ATTRIBUTE) return readAttribute(cursor, end, this.nested);
     const index = this.attributeBytes.intern(cursor.take(end), end - start);
-    const attribute = this.sharedAttributes[index] ?? readAttribute(cursor.seek(start), end, this.nested);
-    this.sharedAttributes[index] = attribute.kind.startsWith("graph") ? undefined : attribute;
-    return this.extended(list, attribute);
+    const known = this.sharedAttributes[index];
+    if (known) return known;
+    const attribute = readAttribute(cursor.seek(start), end, this.nested);
+    this.sharedAttributes[index] = graphsIn(attribute).length > 0 ? undefined : attribute;
+    return attribute;
   }
 
-  private extended(list: readonly Attribute[], attribute: Attribute): readonly Attribute[] {
-    if (list.length >= MAX_ATTRIBUTES)
+  private sharedList(count: number): readonly Attribute[] {
+    if (count > MAX_ATTRIBUTES) {
       throw new OnnxFnError("attribute-limit", "bad-input", `a node is past the limit of ${MAX_ATTRIBUTES} attributes`);
-    const known = this.longerLists.get(list)?.get(attribute);
-    if (known) return known;
-    const longer = [...list, attribute];
-    this.longerLists.set(list, (this.longerLists.get(list) ?? new Map()).set(attribute, longer));
-    return longer;
+    }
+    let at = this.lists;
+    for (let i = 0; i < count; i++) at = at.step(this.attributes[i]);
+    at.entry ??= this.attributes.slice(0, count);
+    return at.entry;
   }
 }

@@ -80,12 +80,15 @@ export function applyPatch(model: Model, patch: Patch): Node[] {
     stamp.label(identity);
     added.push(identity);
   }
+  const successor = at.next;
+  // Once it is out, its inputs drop it from their lists of users instead of growing them.
+  graph.unlink(at);
   for (const node of added) {
     node.index = at.index;
-    graph.insert(node, at);
+    graph.insert(node, successor);
     connect(node);
   }
-  remove(retired, model);
+  remove(at, retired, model);
   model.isModified = true;
   return added;
 }

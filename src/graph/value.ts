@@ -57,7 +57,9 @@ export class Value {
   addUser(node: Node): void {
     const { listed } = this;
     this.useCount++;
-    if (Array.isArray(listed)) listed.push(node);
-    else this.listed = listed?.graph ? [listed, node] : node;
+    if (!Array.isArray(listed)) this.listed = listed?.graph ? [listed, node] : node;
+    // `push` would make room for sixteen more, which few values need.
+    else if (listed.length === 2) this.listed = [listed[0], listed[1], node];
+    else listed.push(node);
   }
 }

@@ -1,19 +1,22 @@
 import type { Attribute } from "../graph/attribute.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
+import type { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { sizeOf, tensorKey } from "../tensor/tensor.ts";
-import { asTensorType, type Dim, isStatic, typeText } from "../tensor/value-type.ts";
+import { type Dim, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
 
 const LARGEST_PARAMETER = 64;
+const MOST_COMPARED_INPUTS = 64;
 
 /** Whether an input's contents, and not only its type, may shape a rewrite: axes, sizes, bounds and scales. */
-export function isParameter(node: Node, input: Value, facts: Facts): boolean {
-  const type = asTensorType(facts.type(input));
-  if (!type?.element || !isStatic(type.shape)) return false;
-  const takesFloatVectors = node.is("Resize") || node.is("Upsample");
-  return sizeOf(type.shape) <= (isFloat(type.element) && !takesFloatVectors ? 1 : LARGEST_PARAMETER);
+export function isParameterType(node: Node, type: ValueType | undefined): boolean {
+  if (type?.kind !== "tensor" || !type.element || !isStatic(type.shape)) return false;
+  const size = sizeOf(type.shape);
+  return (
+    size <= 1 || (size <= LARGEST_PARAMETER && (!isFloat(type.element) || node.is("Resize") || node.is("Upsample")))
+  );
 }
 
 function attributeKey(attribute: Attribute): string | undefined {
@@ -30,25 +33,29 @@ export class NodeKeys {
   private readonly facts: Facts;
   private readonly attributeKeys = new WeakMap<readonly Attribute[], string | null>();
   private readonly symbols: string[] = [];
+  private symbolCount = 0;
 
   constructor(facts: Facts) {
     this.facts = facts;
   }
 
-  /** Covers all but the operator. Undefined for a node that is too large to compare, such as one with a subgraph. */
-  keyOf(node: Node): string | undefined {
+  /** Where the node leads from `start`. Undefined for one that is too large to compare, such as one with a subgraph. */
+  walk<Entry>(start: Trie<Entry>, node: Node): Trie<Entry> | undefined {
     const { inputs, outputs } = node;
-    let key = node.attributes.length === 0 ? "" : this.attributesKey(node.attributes);
-    if (key === null) return undefined;
-    this.symbols.length = 0;
+    const attributes = node.attributes.length === 0 ? "" : this.attributesKey(node.attributes);
+    if (attributes === null || inputs.length > MOST_COMPARED_INPUTS) return undefined;
+    let at = start.step(node.operator).step(attributes).step(inputs.length);
+    this.symbolCount = 0;
     for (let i = 0; i < inputs.length; i++) {
       const input = inputs[i];
       const first = inputs.indexOf(input);
-      key += !input ? "|" : first < i ? `|=${first}` : this.inputKey(node, input);
+      at = !input ? at.step(undefined) : first < i ? at.step(first) : this.walkInput(at, node, input);
     }
-    if (outputs.length !== 1)
-      for (const output of outputs) key += !output ? ">" : output.useCount > 0 ? ">used" : ">unused";
-    return key;
+    for (let i = 0; i < outputs.length; i++) {
+      const output = outputs[i];
+      at = at.step(output && (outputs.length === 1 || output.useCount > 0));
+    }
+    return at;
   }
 
   private attributesKey(attributes: readonly Attribute[]): string | null {
@@ -61,25 +68,32 @@ export class NodeKeys {
     return key;
   }
 
-  private inputKey(node: Node, input: Value): string {
+  private walkInput<Entry>(start: Trie<Entry>, node: Node, input: Value): Trie<Entry> {
     const { facts } = this;
     const type = facts.type(input);
-    if (type?.kind !== "tensor") return `|${typeText(type)}`;
-    const key = `|${type.element}${this.dimsKey(type.shape)}`;
-    if (!isParameter(node, input, facts)) return key;
+    if (type?.kind !== "tensor") return start.step(typeText(type));
+    let at = this.walkDims(start.step("tensor").step(type.element), type.shape);
+    if (!isParameterType(node, type)) return at;
     const constant = facts.constant(input);
-    return `${key}=${constant ? tensorKey(constant) : this.dimsKey(facts.dims(input))}`;
+    if (!constant) return this.walkDims(at, facts.dims(input));
+    at = at.step("constant");
+    for (let i = 0; i < constant.data.length; i++) at = at.step(constant.data[i]);
+    return at;
   }
 
   /** Only the pattern of equal symbols counts, not their names. */
-  private dimsKey(dims: readonly Dim[] | undefined): string {
-    if (!dims) return "";
-    const { symbols } = this;
-    let key = "[";
-    for (const dim of dims) {
-      if (typeof dim === "string" && !symbols.includes(dim)) symbols.push(dim);
-      key += typeof dim === "string" ? `s${symbols.indexOf(dim)},` : `${dim},`;
+  private walkDims<Entry>(start: Trie<Entry>, dims: readonly Dim[] | undefined): Trie<Entry> {
+    let at = start.step(dims?.length);
+    for (let i = 0; dims && i < dims.length; i++) {
+      const dim = dims[i];
+      at = typeof dim === "string" ? at.step("symbol").step(this.numberOf(dim)) : at.step(dim);
     }
-    return key;
+    return at;
+  }
+
+  private numberOf(symbol: string): number {
+    for (let i = 0; i < this.symbolCount; i++) if (this.symbols[i] === symbol) return i;
+    this.symbols[this.symbolCount] = symbol;
+    return this.symbolCount++;
   }
 }

@@ -8,12 +8,13 @@ import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
+import { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import { Inference } from "../infer/inference.ts";
 import { noVerification, tally } from "../verify/tally.ts";
 import { calleesFirst, callsIn, omittedInputs } from "./call-graph.ts";
 import { Inliner } from "./inline.ts";
-import { isParameter, NodeKeys } from "./node-key.ts";
+import { isParameterType, NodeKeys } from "./node-key.ts";
 import { applyRule, fragmentOf, type Rule, type Sample } from "./rule.ts";
 import { verifyRule } from "./verify-rule.ts";
 
@@ -50,7 +51,7 @@ export class Rewriter {
   findings = new Findings();
   private readonly options: RewriterOptions;
   private readonly keys: NodeKeys;
-  private readonly plans = new Map<Operator, Map<string, Plan>>();
+  private readonly plans = new Trie<Plan>();
   private readonly expansionRules = new Map<Operator, Rule>();
   private omitted: ReadonlySet<Value> = new Set();
 
@@ -116,9 +117,8 @@ export class Rewriter {
   }
 
   private expansionOf({ opType }: Node): Expansion {
-    const expansion = this.expansions.get(opType) ?? { count: 0, correction: undefined };
-    this.expansions.set(opType, expansion);
-    return expansion;
+    if (!this.expansions.has(opType)) this.expansions.set(opType, { count: 0, correction: undefined });
+    return this.expansions.get(opType) as Expansion;
   }
 
   private expansionRule({ operator }: Node): Rule {
@@ -141,27 +141,29 @@ export class Rewriter {
   }
 
   private planFor(node: Node, rule: Rule): Plan {
-    const dependsOnCall =
-      node.attributes.some(({ kind }) => kind === "reference") ||
-      (this.omitted.size > 0 && node.inputs.some((input) => input && this.omitted.has(input)));
-    if (dependsOnCall)
-      return refusal(rule, {
-        code: "depends-on-call",
-        severity: "error",
-        message: "each call of the function sets its attributes or inputs",
-      });
-    const nodeKey = this.keys.keyOf(node);
-    const key = `${rule.name}${rule.opset}${nodeKey}`;
-    const plans = this.plans.get(node.operator) ?? new Map<string, Plan>();
-    const known = plans.get(key);
-    if (known) return known;
+    if (this.dependsOnCall(node)) {
+      const message = "each call of the function sets its attributes or inputs";
+      return refusal(rule, { code: "depends-on-call", severity: "error", message });
+    }
+    const slot = this.keys.walk(this.plans.step(rule.name).step(rule.opset), node);
+    return slot?.entry ?? this.planAnew(node, rule, slot);
+  }
 
-    let readsWeights = false;
+  private dependsOnCall({ graph, attributes, inputs }: Node): boolean {
+    if (!graph?.owner) return false;
+    return (
+      attributes.some(({ kind }) => kind === "reference") || inputs.some((input) => input && this.omitted.has(input))
+    );
+  }
+
+  /** Keeps the plan in `slot`, unless it rests on the contents of an input that the slot's key leaves out. */
+  private planAnew(node: Node, rule: Rule, slot: Trie<Plan> | undefined): Plan {
+    const { facts } = this;
+    const answers: unknown[] = [];
     const watch = <Answer>(value: Value, answer: Answer): Answer => {
-      readsWeights ||= node.inputs.includes(value) && !isParameter(node, value, this.facts);
+      if (node.inputs.includes(value) && !isParameterType(node, facts.type(value))) answers.push(answer);
       return answer;
     };
-    const { facts } = this;
     const plan = this.makePlan(node, rule, {
       type: (value) => facts.type(value),
       element: (value) => facts.element(value),
@@ -169,7 +171,8 @@ export class Rewriter {
       constant: (value) => watch(value, facts.constant(value)),
       dims: (value) => watch(value, facts.dims(value)),
     });
-    if (nodeKey !== undefined && !readsWeights) this.plans.set(node.operator, plans.set(key, plan));
+    // What was built without knowing the contents holds for any; a refusal for want of them does not.
+    if (slot && answers.every((answer) => answer === undefined && plan.sample)) slot.entry = plan;
     return plan;
   }
 
