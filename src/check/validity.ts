@@ -1,5 +1,5 @@
 import { externalDataFindings } from "../codec/external.ts";
-import type { Findings } from "../diagnostics/finding.ts";
+import type { Finding, Findings } from "../diagnostics/finding.ts";
 import type { Attribute } from "../graph/attribute.ts";
 import { forEachNode } from "../graph/graph.ts";
 import type { Model } from "../graph/model.ts";
@@ -20,13 +20,15 @@ import { TypeConstraints } from "./types.ts";
 function structureRules(model: Model, findings: Findings): (node: Node) => void {
   // The attributes with which each operator was last found to be right. Equal lists are one object.
   const lastRight = new Map<Operator, readonly Attribute[]>();
+  const verdicts = new Map<Operator, Finding | undefined>();
   return (node) => {
     const { operator, attributes } = node;
     const local = model.functionOf(node);
     if (operator.signature) checkArity(node, operator.signature, findings);
     else if (local) checkCall(node, local, findings);
     if (lastRight.get(operator) === attributes) return;
-    const finding = operatorFinding(operator, local !== undefined);
+    if (!verdicts.has(operator)) verdicts.set(operator, operatorFinding(operator, local !== undefined));
+    const finding = verdicts.get(operator);
     if (finding) findings.add(finding, nodePlace(node));
     if (checkAttributes(node, findings) && !finding) lastRight.set(operator, attributes);
     for (const subgraph of node.subgraphs) checkGraph(subgraph, model, findings);
