@@ -1,4 +1,3 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import { fitTarget } from "../expand/fit-target.ts";
 import type { Facts } from "../graph/facts.ts";
@@ -7,7 +6,7 @@ import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveNames } from "../rewrite/selection.ts";
 import { basisOf, targetFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
-import { asObstacles, expandCommand } from "./remedy.ts";
+import { asObstacles, expandCommand, findingsOfTrial } from "./remedy.ts";
 import type { TargetVerdict } from "./result.ts";
 
 const isError = ({ severity }: Finding): boolean => severity === "error";
@@ -15,15 +14,12 @@ const isError = ({ severity }: Finding): boolean => severity === "error";
 const isFallback = ({ code }: Finding): boolean => code === "cpu-fallback";
 
 /** What `expand --target` would still find. It runs on a copy, without verification. */
-function findingsAfterExpand(copy: Model, target: Target): Finding[] {
+function findingsAfterExpand(copy: Model, target: Target): readonly Finding[] {
   const rewriter = new Rewriter(copy, { verify: false });
-  try {
+  return findingsOfTrial(() => {
     fitTarget(rewriter, target, resolveNames([], copy));
     return rewriter.findings.list();
-  } catch (error) {
-    if (!(error instanceof OnnxFnError)) throw error;
-    return error.findings.length > 0 ? [...error.findings] : [error.toFinding()];
-  }
+  });
 }
 
 /** Gives each finding that `expand --target` would clear that command as its help. */

@@ -132,6 +132,10 @@ describe("an opset range", () => {
     expect(findings[0].help).toContain("would refuse");
   });
 
+  test("is a failure, and no exception, below the opsets that can be converted to", async () => {
+    expect((await checked("y = Relu(x)", 3)).findings).toMatchObject([{ code: "opset-too-new" }, { severity: "note" }]);
+  });
+
   test("is refused when it is empty", async () => {
     await expect(checked("y = Relu(x)", { min: 17, max: 13 })).rejects.toMatchObject({ code: "usage" });
   });
