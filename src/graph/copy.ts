@@ -3,6 +3,15 @@ import { Graph } from "./graph.ts";
 import { Node, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
+/** V8 learns that arrays from a literal live long, and then spares them two copies by the collector. */
+function mapPorts(ports: Ports, twinOf: (value: Value | undefined) => Value | undefined, copier: Copier): Ports {
+  if (ports.length === 0) return ports;
+  if (ports.length === 1) return [twinOf.call(copier, ports[0])];
+  return ports.length === 2
+    ? [twinOf.call(copier, ports[0]), twinOf.call(copier, ports[1])]
+    : ports.map(twinOf, copier);
+}
+
 /** Copies nodes, with their subgraphs, onto other values. Subclasses choose names and attributes. */
 export class Copier {
   /** What each value stands for in the copy. Undefined omits it; a value that is absent stands for itself. */
@@ -14,13 +23,9 @@ export class Copier {
 
   /** An output that already has a twin is written to that twin, whose producer is left for the caller to set. */
   node(node: Node): Node {
-    const outputs = new Array<Value | undefined>(node.outputs.length);
-    for (let i = 0; i < outputs.length; i++) {
-      const output = node.outputs[i];
-      outputs[i] = output && (this.twins.get(output) ?? this.define(output));
-    }
+    const outputs = mapPorts(node.outputs, this.twinOrNew, this);
     const attributes = node.attributes.length === 0 ? node.attributes : this.attributes(node);
-    const copy = new Node(node.operator, this.ports(node.inputs), outputs, attributes);
+    const copy = new Node(node.operator, mapPorts(node.inputs, this.twinOf, this), outputs, attributes);
     this.label(copy, node);
     copy.index = node.index;
     for (const output of outputs) if (output) output.producer ??= copy;
@@ -62,10 +67,8 @@ export class Copier {
     });
   }
 
-  private ports(ports: Ports): Ports {
-    const twins = new Array<Value | undefined>(ports.length);
-    for (let i = 0; i < twins.length; i++) twins[i] = this.twinOf(ports[i]);
-    return twins;
+  private twinOrNew(value: Value | undefined): Value | undefined {
+    return value && (this.twins.get(value) ?? this.define(value));
   }
 
   private define(value: Value): Value {

@@ -61,14 +61,14 @@ export interface Patch {
 export function applyPatch(model: Model, patch: Patch): Node[] {
   const { at, fragment, replaces = at.outputs, stamp = new Stamp(model, at) } = patch;
   const graph = at.graph as Graph;
-  const retired: Node[] = patch.discards ? [at, ...patch.discards] : [at];
+  const retired: Node[] = patch.discards ? [...patch.discards] : [];
   const forwarded: [from: Value, to: Value][] = [];
   for (let i = 0; i < replaces.length; i++) {
     const [old, result] = [replaces[i], fragment.outputs[i]];
     if (old?.useCount && !stamp.twinOf(result))
       refuse("missing-output", `nothing computes output ${i + 1} of ${at.opType}`);
     if (!old || !result) continue;
-    if (old.producer && !retired.includes(old.producer)) retired.push(old.producer);
+    if (old.producer && old.producer !== at && !retired.includes(old.producer)) retired.push(old.producer);
     const isOwn = result.producer !== undefined && !stamp.twins.has(result) && fragment.nodes.includes(result.producer);
     if (isOwn) stamp.twins.set(result, old);
     else forwarded.push([result, old]);
@@ -103,23 +103,30 @@ function connect(node: Node): void {
   }
 }
 
-/** Removes the nodes, then the standard nodes and the initializers that only they needed. */
-function remove(pending: Node[], model: Model): void {
-  const release = (value: Value | undefined): void => {
-    if (!value || --value.useCount > 0 || model.hasTraining) return;
-    const { producer } = value;
-    if (value.initializer && !value.isInput) value.isDropped = true;
-    if (producer?.signature && producer.outputs.every((output) => !output?.useCount)) pending.push(producer);
-  };
+/** Takes away a use. A standard node that this leaves unused joins `pending`, and such an initializer is dropped. */
+function release(value: Value | undefined, pending: Node[], model: Model): void {
+  if (!value || --value.useCount > 0 || model.hasTraining) return;
+  const { producer } = value;
+  if (value.initializer && !value.isInput) value.isDropped = true;
+  if (producer?.signature && producer.outputs.every((output) => !output?.useCount)) pending.push(producer);
+}
+
+function disconnect(node: Node, pending: Node[], model: Model): void {
+  for (const output of node.outputs) if (output?.producer === node) output.isDropped = true;
+  for (const input of node.inputs) release(input, pending, model);
+  if (!node.hasSubgraphs) return;
+  for (const subgraph of node.subgraphs) {
+    for (const inner of subgraph.nodes()) pending.push(inner);
+    for (const output of subgraph.outputs) release(output, pending, model);
+  }
+}
+
+/** Disconnects the node that was replaced, and removes the pending ones and all that only they needed. */
+function remove(replaced: Node, pending: Node[], model: Model): void {
+  disconnect(replaced, pending, model);
   for (let node = pending.pop(); node; node = pending.pop()) {
     if (!node.graph) continue;
     node.graph.unlink(node);
-    for (const output of node.outputs) if (output?.producer === node) output.isDropped = true;
-    for (const input of node.inputs) release(input);
-    if (!node.hasSubgraphs) continue;
-    for (const subgraph of node.subgraphs) {
-      for (const inner of subgraph.nodes()) pending.push(inner);
-      for (const output of subgraph.outputs) release(output);
-    }
+    disconnect(node, pending, model);
   }
 }
