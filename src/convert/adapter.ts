@@ -28,6 +28,8 @@ export interface Adapter {
   readonly boundary: number;
   /** Going down, the body itself deals with the types that came at the boundary. */
   readonly handlesTypes?: boolean;
+  /** Going down, the operator that the body passes its data to, whose last input tells the types that it can take. */
+  readonly carrier?: string;
   readonly up?: Crossing;
   readonly down?: Crossing;
 }

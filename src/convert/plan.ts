@@ -1,7 +1,7 @@
 import { definitionOf } from "../functions/index.ts";
 import { type Operator, operatorOf } from "../graph/node.ts";
 import { type Parameter, type Signature, signatureOf } from "../schema/signature.ts";
-import type { Crossing } from "./adapter.ts";
+import type { Adapter, Crossing } from "./adapter.ts";
 import { adaptersOf } from "./adapters/index.ts";
 
 /** The oldest opset that a model can be lowered to. */
@@ -44,23 +44,27 @@ function admitsAllTypes(from: Signature, to: Signature): boolean {
   );
 }
 
-/** The newer version, with only the input types that the older one has for the same name. */
-function limitsOf(newer: Signature, older: Signature | undefined): Signature {
-  const inputs = newer.inputs.map((input) => ({
-    ...input,
-    types: (older?.inputs.find(({ name }) => name === input.name) ?? input).types,
-  }));
+/** The version at the boundary, with only the input types that can cross it. */
+function limitsOf(opType: string, { boundary, handlesTypes, carrier }: Adapter): Signature | undefined {
+  const newer = signatureOf(opType, boundary);
+  if (!newer || handlesTypes) return newer;
+  const older = signatureOf(carrier ?? opType, boundary - 1)?.inputs ?? [];
+  const inputs = newer.inputs.map((input, i) => {
+    const counterpart = carrier ? (i === 0 ? older.at(-1) : undefined) : older.find(({ name }) => name === input.name);
+    return { ...input, types: (counterpart ?? input).types };
+  });
   return { ...newer, inputs };
 }
 
 function stepsOf(opType: string, from: number, target: number): Step[] {
   const isUp = from < target;
   const crossed = adaptersOf(opType).filter(({ boundary }) => boundary <= from !== boundary <= target);
-  return (isUp ? crossed : crossed.reverse()).map(({ boundary, handlesTypes, up, down }) => {
-    const opset = isUp ? boundary : boundary - 1;
-    const [signature, newer] = [signatureOf(opType, opset), isUp ? undefined : signatureOf(opType, boundary)];
-    const limits = newer && limitsOf(newer, handlesTypes ? undefined : signature);
-    return { opset, crossing: isUp ? up : down, signature, limits };
+  return (isUp ? crossed : crossed.reverse()).map((adapter) => {
+    const opset = isUp ? adapter.boundary : adapter.boundary - 1;
+    const signature = signatureOf(opType, opset);
+    return isUp
+      ? { opset, signature, crossing: adapter.up, limits: undefined }
+      : { opset, signature, crossing: adapter.down, limits: limitsOf(opType, adapter) };
   });
 }
 

@@ -2,7 +2,7 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Body } from "../functions/definition.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
-import { bitsOf, type ElementType, isBigInteger, isInteger } from "../tensor/element-type.ts";
+import { bitsOf, type ElementType, isBigInteger, isFloat, isInteger } from "../tensor/element-type.ts";
 import { numbersOf, type Tensor } from "../tensor/tensor.ts";
 import { restate } from "./adapter.ts";
 import { dequantized, quantized } from "./adapters/quantization.ts";
@@ -58,8 +58,8 @@ const SUBSTITUTES: Readonly<Record<string, Substitute | undefined>> = {
     body: (op, node) => op.call("Max", [node.input(0), op.scalarLike(0, node.input(0))]),
   },
   Equal: {
-    // Equal-7 lacks floats. The difference of two equal infinities is NaN, so order is compared instead.
-    applies: (type, opset) => opset >= 9 && type.includes("float"),
+    // Before opset 11 Equal lacks floats. The difference of two equal infinities is NaN, so order is compared instead.
+    applies: (type) => isFloat(type),
     body(op, node) {
       const [a, b] = [node.input(0), node.input(1)];
       const isOrdered = op.call("Or", [op.call("Less", [a, b]), op.call("Greater", [a, b])]);

@@ -65,10 +65,8 @@ export const expand: Body = (op, node) => {
   const [data, shape] = [node.input(0), node.input(1)];
   const rank = fixedSize(op.facts, shape, 0) ?? unknownSize(op, "Expand");
   if (rank === 0) return data;
-  const type = op.elementOf(data);
-  if (type === "string") tooNew(op, "Expand of strings");
   const ones = op.call("Tile", [op.constant(tensorOf("float32", repeated(1, rank), [1])), shape]);
-  return op.binary(type === "bool" ? "And" : "Mul", data, op.cast(ones, type));
+  return op.Mul(data, op.castLike(ones, data));
 };
 
 /** The longest axis of a Where whose positions are stored. */

@@ -1,18 +1,18 @@
 import type { Body } from "../../functions/definition.ts";
 import { joined, sizeAt } from "../../functions/sizes.ts";
-import { tooNew } from "../adapter.ts";
-import { checkedAxis, positionsAlong, sizeScalar, swapping } from "../shapes.ts";
+import type { Value } from "../../graph/value.ts";
+import { dynamic, tooNew, unknownSize } from "../adapter.ts";
+import { checkedAxis, constantNumbers, fixedSize, positionsAlong, sizeScalar, swapping } from "../shapes.ts";
 
 /** Selects rather than multiplies, so that infinities outside the triangle become zero. */
 export const trilu: Body = (op, node) => {
   const [data, k] = [node.input(0), node.inputs[1]];
-  const type = op.elementOf(data);
-  if (type === "string") tooNew(op, "Trilu of strings");
   const rows = op.Unsqueeze(positionsAlong(op, data, -2), [1]);
   const [diagonal, columns] = [k ? op.Add(rows, op.Reshape(k, [])) : rows, positionsAlong(op, data, -1)];
   const isOutside = node.int("upper") === 0 ? op.Less(diagonal, columns) : op.Less(columns, diagonal);
-  if (type === "bool") return op.call("And", [op.call("Not", [isOutside]), data]);
-  return op.Where(isOutside, op.scalar(0, type), data);
+  // Runtimes commonly lack a Where of booleans.
+  if (op.elementOf(data) === "bool") return op.call("And", [op.call("Not", [isOutside]), data]);
+  return op.Where(isOutside, op.scalarLike(0, data), data);
 };
 
 /** Writes each sample's update into its cache with ScatterND, with the sequence axis moved next to the batch. */
@@ -33,4 +33,22 @@ export const tensorScatter: Body = (op, node) => {
     op.Transpose(update, swap),
   ]);
   return op.Transpose(written, swap);
+};
+
+/** Adds the sums so far to themselves at doubling distances. */
+export const cumSum: Body = (op, node) => {
+  const data = node.input(0);
+  const [axis] = constantNumbers(op.facts, node.input(1)) ?? dynamic(op, node, "axis");
+  if (node.int("exclusive") !== 0) tooNew(op, "an exclusive CumSum");
+  const size = fixedSize(op.facts, data, axis) ?? unknownSize(op, "CumSum");
+  let sums = data;
+  const part = (start: number, end: number): Value => op.Slice(sums, [start], [end], [axis]);
+  for (let distance = 1; distance < size; distance *= 2) {
+    const added = op.Add(part(0, size - distance), part(distance, size));
+    sums = op.Concat(
+      node.int("reverse") === 0 ? [part(0, distance), added] : [added, part(size - distance, size)],
+      axis,
+    );
+  }
+  return sums;
 };
