@@ -17,6 +17,8 @@ export interface Crossing {
   readonly applies?: (node: Node, facts: Facts) => boolean;
   /** Writes the node for the opset just across the boundary. `expand` stands for the operator's own definition. */
   readonly body: Body | "expand";
+  /** The body only numbers the axes in another way. See `Rule.isEvident`. */
+  readonly isEvident?: boolean;
   /** For a node that the body does not apply to: the rare inputs on which the two versions differ. */
   readonly caveat?: (node: Node, facts: Facts) => Finding | undefined;
 }

@@ -77,7 +77,8 @@ export class Converter {
         if (!body) continue;
         if (body === "expand") return this.expand(node);
         if (step.limits && !this.fits(node, step.limits)) return this.retype(node, step.limits, node.opset);
-        return this.adapt(node, body === unchanged ? "restate" : "convert", step.opset, body);
+        if (body === unchanged) return this.adapt(node, "restate", step.opset, body, true);
+        return this.adapt(node, "convert", step.opset, body, step.crossing?.isEvident);
       }
       const there = plan.destination?.signature;
       if (!plan.destination || !there) return refuseOperator(node, this.target);
@@ -108,9 +109,9 @@ export class Converter {
     return plan;
   }
 
-  private adapt(node: Node, verb: string, opset: number, build: Body): Node[] | undefined {
+  private adapt(node: Node, verb: string, opset: number, build: Body, isEvident = false): Node[] | undefined {
     const name = `${verb} ${node.opType} for opset ${this.target}`;
-    return this.watchTypes(this.rewriter.rewrite(node, { name, opset, build, isEvident: build === unchanged }));
+    return this.watchTypes(this.rewriter.rewrite(node, { name, opset, build, isEvident }));
   }
 
   private expand(node: Node): Node[] | undefined {

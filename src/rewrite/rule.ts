@@ -14,7 +14,7 @@ export interface Rule {
   readonly build: (op: Primitives, node: Node) => Value | Ports;
   /** The user asked for exactly this, so other numbers are only a warning. */
   readonly mayDeviate?: boolean;
-  /** The same operator on the same inputs, less attributes without effect: it stands where no probe can be found. */
+  /** The same operator on the same data, only spelled in another way: it stands even where no probe is found. */
   readonly isEvident?: boolean;
 }
 

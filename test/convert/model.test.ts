@@ -130,10 +130,13 @@ describe("local functions", () => {
     await expectSameOutputs(source, [converted(source, 13)]);
   });
 
-  test("are inlined where a call may pass a type that the older operator lacks", () => {
-    const body = "(a) => (b) { b = Round(a) }";
-    expect(opTypesOf(converted(withFunction(22, "bfloat16", body), 21))).toEqual(["Cast", "Round", "Cast"]);
-    expect(opTypesOf(converted(withFunction(22, "float", body), 21))).toEqual(["F"]);
+  test("are inlined where their calls differ, and one has a type that the older operator lacks", () => {
+    const calledWith = (type) =>
+      modelFromText(`<ir_version: 10, opset_import: ["": 22, "local": 1]>
+        g (float[2] x, ${type}[2] h) => (float[2] y, ${type}[2] z) { y = local.F(x) z = local.F(h) }
+        <domain: "local", opset_import: ["": 22]> F (a) => (b) { b = Round(a) }`);
+    expect(opTypesOf(converted(calledWith("bfloat16"), 21))).toEqual(["Round", "Cast", "Round", "Cast"]);
+    expect(opTypesOf(converted(calledWith("float16"), 21))).toEqual(["F", "F"]);
   });
 });
 

@@ -381,7 +381,7 @@ export const RAISED = [
     "attributes that become inputs",
     9,
     21,
-    `(float[N,C,H,W] x) => (float[?,?,?,?] y, int64[?,?,?,?] i) { a = Pad <pads = [0, 0, 1, 0, 0, 0, 0, 2], value = 2.5> (x) b = Clip <min = -1.0> (a) c = Slice <starts = [1], ends = [-1], axes = [2]> (b) d, e = Split <axis = 1> (c) f = Dropout <ratio = 0.2> (e) g = ReduceMax <axes = [0]> (f) y, i = TopK <k = 2> (g) }`,
+    `(float[N,4,H,W] x) => (float[?,?,?,?] y, int64[?,?,?,?] i) { a = Pad <pads = [0, 0, 1, 0, 0, 0, 0, 2], value = 2.5> (x) b = Clip <min = -1.0> (a) c = Slice <starts = [1], ends = [-1], axes = [2]> (b) d, e = Split <axis = 1> (c) f = Dropout <ratio = 0.2> (e) g = ReduceMax <axes = [0]> (f) y, i = TopK <k = 2> (g) }`,
   ],
   [
     "Upsample",

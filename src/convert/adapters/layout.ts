@@ -106,6 +106,7 @@ const sliceNegativeAxes: Adapter = {
   down: {
     applies: (node, facts) =>
       node.inputs[3] !== undefined && !constantNumbers(facts, node.inputs[3])?.every((axis) => axis >= 0),
+    isEvident: true,
     body(op, node) {
       const axes = constantNumbers(op.facts, node.inputs[3]) ?? dynamic(op, node, "axes");
       const counted = op.ints(axes.map((axis) => frontAxis(op, node.input(0), axis)));

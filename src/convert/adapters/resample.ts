@@ -53,12 +53,11 @@ function resampledAlong(op: Primitives, data: Value, axis: number, rank: number,
   const indices = all.map(({ index }) => index);
   if (shape[1] === 1) return op.call("Gather", [data, op.ints(indices)], { axis });
   const neighbours = op.call("Gather", [data, op.constant(tensorOf("int64", shape, indices))], { axis });
-  const weights = tensorOf(
-    op.elementOf(data),
-    [...shape, ...repeated(1, rank - 1 - axis)],
-    all.map(({ weight }) => weight),
-  );
-  return op.reduce("ReduceSum", op.Mul(neighbours, op.constant(weights)), [axis + 1], false);
+  const numbers = all.map(({ weight }) => weight);
+  // Weights that float32 would round are stored in full, and a runtime folds the Cast.
+  const type = numbers.every((weight) => Math.fround(weight) === weight) ? op.elementOf(data) : "float64";
+  const weights = op.constant(tensorOf(type, [...shape, ...repeated(1, rank - 1 - axis)], numbers));
+  return op.reduce("ReduceSum", op.Mul(neighbours, op.castLike(weights, data)), [axis + 1], false);
 }
 
 /** A Resize of fixed sizes as weighted sums of gathered elements, axis by axis. Refuses `feature` for any other. */
