@@ -46,7 +46,7 @@ export function operatorTable(): string {
   const operators = functionOperators();
   return `# Function operators
 
-<!-- Generated from scripts/operator-table.ts by \`npm run docs:operators\`. -->
+<!-- Generated from scripts/operator-table.ts by \`npm run generate:docs\`. -->
 
 \`expand\` can spell out these ${operators.length} operators at every opset that has them, also in versions for which the standard
 documents no body. Those marked "on request" are the building blocks: they are expanded only when \`--op\`, \`--all\`,
