@@ -28,7 +28,7 @@ const FIXTURES = {
     ["head"] o = MatMul(m, w2)
     ["softsign"] y = Softsign(o)
   }`,
-  "spelled-out": `${header(8, 18)} activations (float[batch, 8] x) => (float[batch, 4] y) <${dense}> {
+  "spelled-out": `${header(10, 18)} activations (float[batch, 8] x) => (float[batch, 4] y) <${dense}> {
     ["hidden"] h = MatMul(x, w1)
     ["act/Softplus"] s = Softplus(h)
     ["act/Tanh"] t = Tanh(s)

@@ -1,5 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BIN, scratchFolder } from "./support/cli.ts";
@@ -25,16 +34,22 @@ function shell(line, cwd) {
 async function addPlaceholders(folder) {
   const { writeTensors } = await import("../src/node/index.ts");
   mkdirSync(join(folder, "models"));
-  for (const name of ["model", "model.expanded", "other", "half", "models/a"]) cpSync("fixtures/activations.onnx", join(folder, `${name}.onnx`));
+  for (const name of ["model", "model.expanded", "other", "half", "models/a"])
+    cpSync("fixtures/activations.onnx", join(folder, `${name}.onnx`));
   const x = { type: "float32", shape: [1, 8], data: new Float32Array(8) };
   for (const name of ["inputs.npz", "real.npz", "test_data_set_0"]) await writeTensors(join(folder, name), { x });
+  renameSync(join(folder, "test_data_set_0/output_0.pb"), join(folder, "test_data_set_0/input_0.pb"));
   const header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 8), }".padEnd(117);
-  writeFileSync(join(folder, "x.npy"), Buffer.concat([Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}\n`, "latin1"), Buffer.alloc(32)]));
+  writeFileSync(
+    join(folder, "x.npy"),
+    Buffer.concat([Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}\n`, "latin1"), Buffer.alloc(32)]),
+  );
 }
 
 describe.each(PAGES)("%s", (page) => {
   const text = readFileSync(page, "utf8");
-  const blocksOf = (language) => Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm")), ([, body]) => body);
+  const blocksOf = (language) =>
+    Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm")), ([, body]) => body);
 
   test.runIf(blocksOf("console").length > 0)("shows what its commands really print", async () => {
     const folder = userFolder();
@@ -45,7 +60,9 @@ describe.each(PAGES)("%s", (page) => {
     await expect(text.replace(/^```console\n([\s\S]*?)^```/gm, replay)).toMatchFileSnapshot(resolve(page));
   });
 
-  const usage = blocksOf("sh").flatMap((body) => body.split("\n")).filter((line) => line.startsWith("onnx-fn "));
+  const usage = blocksOf("sh")
+    .flatMap((body) => body.split("\n"))
+    .filter((line) => line.startsWith("onnx-fn "));
   test.runIf(usage.length > 0)("has usage examples that come to an answer", async () => {
     const folder = userFolder();
     await addPlaceholders(folder);
@@ -60,12 +77,20 @@ describe.each(PAGES)("%s", (page) => {
     const cwd = userFolder();
     await addPlaceholders(cwd);
     for (const sample of blocksOf("js")) {
-      expect(spawnSync(process.execPath, ["--input-type=module", "--eval", sample], { cwd, encoding: "utf8" })).toMatchObject({ status: 0, stderr: "" });
+      expect(
+        spawnSync(process.execPath, ["--input-type=module", "--eval", sample], { cwd, encoding: "utf8" }),
+      ).toMatchObject({ status: 0, stderr: "" });
     }
   });
 
   test("links to pages and headings that exist", () => {
-    const anchorsOf = (path) => Array.from(readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm), ([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+    const anchorsOf = (path) =>
+      Array.from(readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm), ([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
     const broken = Array.from(text.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)).filter(([, file, anchor]) => {
       const path = file ? join(dirname(page), file) : page;
       return !existsSync(path) || (anchor !== "" && !anchorsOf(path).includes(anchor));

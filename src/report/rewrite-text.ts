@@ -31,7 +31,7 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
   const expanded = result.expanded.map(({ count, operator, correction }) => [
     count,
     operator,
-    correction ? `corrected body: ${correction}` : "",
+    correction ? `corrected body; \`onnx-fn ops ${operator}\` says why` : "",
   ]);
   return [
     ...section(
