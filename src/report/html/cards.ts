@@ -86,6 +86,6 @@ export function cardsSection(heading: string, drawings: Drawings, sides: Sides):
   return html`<section><h2>${heading}</h2>
     ${kinds.slice(0, MOST_CARDS).map((kind) => card(kind, drawings, sides))}
     ${omitted > 0 && html`<p class="quiet">Not drawn: ${counted(omitted, "more kind")}.</p>`}
-    <p class="quiet">A dot stands for an arrow's value among constant operands. A plot shows each side's distance from
-    the left graph computed in float64, over max(1, |y|).</p></section>`;
+    <p class="quiet">In a node's operands, • is a value that an arrow brings. A plot shows how far each side is from
+    the first graph computed in float64, over max(1, |y|).</p></section>`;
 }

@@ -71,7 +71,8 @@ export function drawing({ boxes, arrows }: Sketch): Markup {
   const labels = boxes.map(labelOf);
   const graph = new Graph().setGraph({ nodesep: 14, edgesep: 12, ranksep: 22, marginx: 4, marginy: 4 });
   for (const [i, { width, height }] of labels.entries()) graph.setNode(String(i), { width, height });
-  for (const [from, to] of arrows) graph.setEdge(String(from), String(to), {});
+  // dagre sets the last of a node's inputs on the left.
+  for (const [from, to] of arrows.toReversed()) graph.setEdge(String(from), String(to), {});
   layout(graph);
   const { width, height } = graph.graph();
   return html`<svg class="graph" role="img" aria-label="${shortened(operators.join(", "), LONGEST_TOOLTIP)}"

@@ -2,10 +2,11 @@ import type { ErrorCurve } from "../../verify/error-curve.ts";
 import { html, type Markup } from "./markup.ts";
 
 const SIZE = { width: 320, height: 200 };
-const AREA = { left: 42, right: 306, top: 10, bottom: 162 };
+const AREA = { left: 46, right: 306, top: 10, bottom: 162 };
 /** Zero and infinity have no logarithm, so each gets a row of its own, this far from the scale. */
 const OFF_SCALE = 18;
 const MOST_TICKS = 5;
+const MOST_DECADES = 8;
 
 interface Axis {
   position(value: number): number;
@@ -31,7 +32,8 @@ function errorAxis(errors: readonly number[]): Axis {
   const powers = errors.filter((error) => error > 0 && error < Infinity).map(Math.log10);
   const high = powers.length > 0 ? Math.ceil(Math.max(...powers)) : -6;
   // Errors far below the largest are of no interest, and lie on the lowest line.
-  const span = Math.max(2, Math.min(12, high - Math.floor(Math.min(high, ...powers))));
+  const fullSpan = high - Math.floor(Math.min(high, ...powers));
+  const span = Math.max(2, Math.min(MOST_DECADES, fullSpan));
   const step = Math.ceil(span / (MOST_TICKS - 1));
   const steps = Math.ceil(span / step);
   const hasInfinity = errors.includes(Infinity);
@@ -45,7 +47,7 @@ function errorAxis(errors: readonly number[]): Axis {
     },
     ticks: [
       [0, "0"],
-      ...ticks.map((text) => [Number(text), text] as const),
+      ...ticks.map((text, i) => [Number(text), i === steps && fullSpan > span ? `≤${text}` : text] as const),
       ...(hasInfinity ? [[Infinity, "inf/NaN"] as const] : []),
     ],
   };

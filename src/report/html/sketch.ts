@@ -22,7 +22,7 @@ export interface Sketch {
 
 /** Small constants are written into the nodes that read them, which halves most drawings. */
 function constantText(value: Value, facts: Facts): string | undefined {
-  const tensor = value.initializer || value.producer?.is("Constant") ? facts.constant(value) : undefined;
+  const tensor = facts.constant(value);
   if (!tensor || tensor.data.length > LONGEST_INLINE_CONSTANT) return undefined;
   const items = Array.from<number | bigint | string>(tensor.data).map((item) =>
     isFloat(tensor.type) ? String(Number(Number(item).toPrecision(6))) : String(item),
@@ -33,10 +33,11 @@ function constantText(value: Value, facts: Facts): string | undefined {
 function operatorBox(node: Node, constants: readonly (string | undefined)[]): Box {
   const operands = node.inputs.map((input, i) => constants[i] ?? (input ? "•" : "–"));
   const attributes = node.attributes.map((attribute) => `${attribute.name} = ${attributeText(attribute, {})}`);
+  const hasRepeats = new Set(node.inputs).size < node.inputs.length;
   return {
     kind: "operator",
     title: node.domain ? `${node.domain}.${node.opType}` : node.opType,
-    details: [...(constants.some(Boolean) ? [`(${operands.join(", ")})`] : []), ...attributes],
+    details: [...(hasRepeats || constants.some(Boolean) ? [`(${operands.join(", ")})`] : []), ...attributes],
   };
 }
 
@@ -57,7 +58,9 @@ export function sketchOf({ nodes, outputs }: Fragment, ends: Ports, facts: Facts
   for (const node of nodes) {
     const [first] = node.outputs;
     if (node.is("Constant") && first && !outputs.includes(first) && constantText(first, facts)) continue;
-    const constants = node.inputs.map((input) => input && constantText(input, facts));
+    const constants = node.inputs.map((input) =>
+      input && !sources.has(input) ? constantText(input, facts) : undefined,
+    );
     const box = boxes.push(operatorBox(node, constants)) - 1;
     for (const [i, input] of node.inputs.entries()) if (input && !constants[i]) connect(input, box);
     for (const output of node.outputs) if (output) sources.set(output, box);

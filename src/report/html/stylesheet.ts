@@ -1,7 +1,7 @@
 import { html } from "./markup.ts";
 
 /** The content security policy names the stylesheet by this. After a change, the tests show the new one. */
-export const STYLESHEET_HASH = "sha256-Aun4Kvwk6sYuKBiYUGqJGCwOPRo3mttV1c64iiQQeiQ=";
+export const STYLESHEET_HASH = "sha256-3B0plzuWbopS1ei0+8CRcOGsPEtHVsm0jWhtfE/6Vm0=";
 
 export const STYLESHEET = html`
 :root {
@@ -19,7 +19,7 @@ export const STYLESHEET = html`
 * { box-sizing: border-box; margin: 0; }
 body {
   max-width: 1180px; margin: auto; padding: 28px clamp(12px, 3vw, 32px); overflow-wrap: anywhere;
-  font: 14px/1.5 system-ui, Inter, sans-serif; color: var(--text); background: var(--page);
+  font: 14px/1.5 Inter, system-ui, sans-serif; color: var(--text); background: var(--page);
 }
 h1 { font-size: 24px; font-weight: 650; line-height: 1.3; margin-bottom: 16px; }
 h1 .badge { font-size: 14px; vertical-align: 3px; margin-left: 6px; }
@@ -44,14 +44,14 @@ mark { font-family: var(--mono); color: var(--error); background: none; text-dec
 .card > * + * { border-top: 1px solid var(--line); }
 .card > p { padding: 10px 16px; }
 h3 .quiet, figcaption .quiet { margin-left: 6px; }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 12px; margin-bottom: 12px; }
-.tiles div { padding: 10px 16px; }
+.tiles { display: flex; flex-wrap: wrap; gap: 12px; margin-bottom: 12px; }
+.tiles div { flex: 1 1 140px; padding: 10px 16px; }
 dt { font-size: 13px; color: var(--quiet); }
 dd { font-size: 20px; font-weight: 600; }
 .finding { display: grid; gap: 5px; padding: 12px 16px; }
 .list { border-spacing: 0; padding: 6px 0; }
 .list td { padding: 4px 16px; vertical-align: baseline; }
-.list td:first-child { min-width: 130px; font: 12.5px var(--mono); }
+.list td:first-child { font: 12.5px var(--mono); overflow-wrap: normal; }
 .operators { columns: 280px; column-gap: 40px; column-rule: 1px solid var(--line); padding: 10px 16px; }
 .operators li {
   display: grid; grid-template-columns: 1fr auto 64px; gap: 12px; align-items: center; padding: 2px 0; border: 0;
@@ -66,9 +66,9 @@ dd { font-size: 20px; font-weight: 600; }
   content: ""; display: inline-block; width: 8px; height: 8px; margin: 0 5px 0 12px; border-radius: 50%;
   background: var(--tone);
 }
-.figures { display: flex; flex-wrap: wrap; gap: 16px 24px; padding: 12px 16px 16px; }
-figure { flex: 1 1 300px; max-width: 100%; }
-figure.before, figure.after { flex-basis: 240px; min-width: min(100%, 240px); }
+.figures { display: flex; flex-wrap: wrap; gap: 16px; padding: 12px 16px 16px; }
+figure { flex: 1 1 280px; max-width: 100%; }
+figure.before, figure.after { flex-basis: auto; min-width: min(100%, 220px); }
 figcaption { margin-bottom: 8px; font-size: 13px; font-weight: 600; text-align: center; color: var(--tone); }
 figure p { text-align: center; }
 .graph { display: block; margin: auto; font-family: var(--mono); text-anchor: middle; }
@@ -83,6 +83,6 @@ figure p { text-align: center; }
 .plot text { font-size: 10px; fill: var(--quiet); }
 .plot .grid { stroke: var(--line); }
 .plot g { stroke: var(--tone); stroke-linecap: round; fill: none; }
-.plot .before .dots { stroke-width: 5.5; opacity: 0.7; }
-.plot .after .dots { stroke-width: 3; }
+.plot .before .dots { stroke-width: 6; opacity: 0.55; }
+.plot .after .dots { stroke-width: 3.4; }
 `;
