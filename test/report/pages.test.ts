@@ -43,6 +43,7 @@ test("a page claims no verification that did not happen", async () => {
   const unverified = rewriteReport(await expand(await fixture("activations"), { verify: false }));
   expect(new Set(captures(unverified, /class="badge \w+">([^<]*)/g))).toEqual(new Set(["not verified"]));
   const deviating = rewriteReport(await expand(await fixture("encoder"), { literal: true }));
+  expect(deviating).not.toContain("Largest error");
   expect(textOf(deviating)).toMatch(
     /encoder numbers change .* literal-deviates .* LayerNormalization 1 place different/,
   );

@@ -40,19 +40,21 @@ function verificationTiles(verification: Verification | undefined): Tile[] {
   ];
 }
 
-function rewriteStatus({ changed, verification }: RewriteResult, { samples }: Drawings): Markup {
+function rewriteStatus({ changed, verification }: RewriteResult, deviates: boolean): Markup {
   if (!changed) return badge("note", "nothing to rewrite");
   if (!verification) return badge("warning", "not verified");
-  if (samples.some(({ verdict }) => verdict?.outcome === "different")) return badge("warning", "numbers change");
+  if (deviates) return badge("warning", "numbers change");
   return badge("good", verification.distinct > 0 ? "verified" : "rewritten");
 }
 
 export function rewritePage(result: RewriteResult | FuseResult, drawings: Drawings): string {
   const { model, before, after, verification, findings, expanded, inlined } = result;
   const isFusion = "fused" in result;
+  // The tally covers only the rewrites that passed, and would mislead beside one that did not.
+  const deviates = drawings.samples.some(({ verdict }) => verdict?.outcome === "different");
   const prospects = isFusion ? result.atHigherOpset : [];
-  return page({ command: isFusion ? "fuse" : "expand", subject: model.name, status: rewriteStatus(result, drawings) }, [
-    tiles([...outlineTiles(before, after), ...verificationTiles(verification)]),
+  return page({ command: isFusion ? "fuse" : "expand", subject: model.name, status: rewriteStatus(result, deviates) }, [
+    tiles([...outlineTiles(before, after), ...(deviates ? [] : verificationTiles(verification))]),
     findingsSection(findings),
     operatorsSection(before, after, REWRITE_SIDES),
     listSection(

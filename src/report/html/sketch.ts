@@ -6,7 +6,7 @@ import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { typeText } from "../../tensor/value-type.ts";
 
-const LONGEST_INLINE_CONSTANT = 4;
+const LONGEST_INLINE_CONSTANT = 6;
 
 export interface Box {
   readonly kind: "value" | "operator";
