@@ -58,8 +58,8 @@ export class Assessor {
     const { verify } = this.options;
     const { facts, model, verification, samples } = this.rewriter;
     const rewrite = {
-      before: region.fragment(candidate.opset),
-      after: candidate.fragment,
+      before: candidate.underPremises(region.fragment(candidate.opset)),
+      after: candidate.underPremises(candidate.fragment),
       facts,
       model,
       isFusion: true,
@@ -84,6 +84,7 @@ export class Assessor {
   }
 
   private compare(candidate: Candidate, region: Region): Assessment {
+    if (candidate.proposal.isProven) return { obstacle: this.obstacleTo(candidate, region) };
     const { facts } = this;
     const view = new ExactView(facts, region.ends());
     const others: Fragment[] = [];
@@ -106,6 +107,9 @@ export class Assessor {
     if (invalidity) return { code: "invalid-native", reason: invalidity };
     if (target && (opset > (target.opset.max ?? opset) || !target.runs(node, this.facts)))
       return { code: "target-lacks", reason: `${target.name} does not run it` };
+    const { onnxruntimeFault } = candidate.proposal;
+    if (onnxruntimeFault && target?.name.startsWith("onnxruntime"))
+      return { code: "target-lacks", reason: onnxruntimeFault };
     if (opset === region.nodes[0].opset) return undefined;
     return { code: "needs-opset", reason: `it needs opset ${opset}`, help: `add --opset ${opset}`, opset };
   }

@@ -1,6 +1,8 @@
+import type { Findings } from "../diagnostics/finding.ts";
 import type { Definition } from "../functions/definition.ts";
 import { BUILDING_BLOCKS, definitionOf } from "../functions/index.ts";
 import type { Graph } from "../graph/graph.ts";
+import { placeOf } from "../graph/locate.ts";
 import { importedVersion, type Model } from "../graph/model.ts";
 import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch } from "../graph/patch.ts";
@@ -39,11 +41,13 @@ export class Fuser {
   private readonly assessor: Assessor;
   private readonly model: Model;
   private readonly facts: Inference;
+  private readonly findings: Findings;
   private readonly options: FuserOptions;
 
   constructor(rewriter: Rewriter, options: FuserOptions) {
     this.model = rewriter.model;
     this.facts = rewriter.facts;
+    this.findings = rewriter.findings;
     this.options = options;
     this.assessor = new Assessor(rewriter, options);
   }
@@ -76,7 +80,9 @@ export class Fuser {
   private searchesByRoot(present: ReadonlySet<string>): Map<string, Search[]> {
     const byRoot = new Map<string, Search[]>();
     for (const finder of FINDERS) {
-      if (!finder.signs.some((sign) => present.has(sign)) || !this.options.isSelected(finder.opType)) continue;
+      const signs = [finder.signs, ...(finder.furtherSigns ?? [])];
+      if (!signs.every((list) => list.some((sign) => present.has(sign))) || !this.options.isSelected(finder.opType))
+        continue;
       const definition = definitionOf(finder.opType) as Definition;
       // Fusing adds no import, and a function would need one of its own.
       if (definition.domain && !this.isImportedEverywhere(definition.domain)) continue;
@@ -106,8 +112,12 @@ export class Fuser {
   }
 
   private search(search: Search, output: Value, core: Node, deadEnds: DeadEnds): boolean {
-    for (const proposal of search.proposer.propose(output, core))
-      if (unlessRefused(() => this.attempt(search, proposal, deadEnds))) return true;
+    for (const proposal of search.proposer.propose(output, core)) {
+      if ("reason" in proposal) {
+        const obstacle: Obstacle = { code: "near-miss", reason: proposal.reason };
+        this.nearMisses.add(proposal.anchor, { opType: search.definition.opType, root: core, obstacle }, []);
+      } else if (unlessRefused(() => this.attempt(search, proposal, deadEnds))) return true;
+    }
     return false;
   }
 
@@ -126,12 +136,12 @@ export class Fuser {
     if (region.stray) return miss(overridable(region.stray));
 
     const assessment = this.assessor.assess(candidate, region);
-    if (!assessment.form) return miss(assessment.obstacle);
+    if (!assessment.form && !proposal.isProven) return miss(assessment.obstacle);
     const discards = deadEnds.of(region, candidate.leaves);
     const { removed, needed } = region.removal(discards, facts);
     if (isTrivial(region.workingNodes(facts), removed, proposer)) return false;
     if (needed) {
-      const hasFurther = (operator.signature?.maxOutputs ?? 1) > 1;
+      const hasFurther = !proposal.isProven && (operator.signature?.maxOutputs ?? 1) > 1;
       const outputs = hasFurther ? withFurtherOutputs(candidate, region, facts) : undefined;
       if (outputs?.some((output, i) => output !== proposal.outputs[i]))
         return this.attempt(search, { ...proposal, outputs }, deadEnds);
@@ -151,7 +161,19 @@ export class Fuser {
       discards,
     });
     moveBehind(earlyUsers, added[added.length - 1]);
-    this.made.push(added[candidate.fragment.nodes.indexOf(candidate.node)]);
+    const native = added[candidate.fragment.nodes.indexOf(candidate.node)];
+    this.made.push(native);
+    const { onnxruntimeFault: message } = proposal;
+    if (message)
+      this.findings.add(
+        {
+          code: "runtime-deviates",
+          severity: "warning",
+          message,
+          help: `if that is your runtime, add --keep ${opType}`,
+        },
+        () => placeOf(native),
+      );
     return true;
   }
 }

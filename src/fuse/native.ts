@@ -1,5 +1,6 @@
 import type { Definition } from "../functions/definition.ts";
 import type { Fragment } from "../graph/builder.ts";
+import { Copier } from "../graph/copy.ts";
 import type { Facts } from "../graph/facts.ts";
 import { capturesOf } from "../graph/graph.ts";
 import { type Node, type Operator, operatorOf, type Ports } from "../graph/node.ts";
@@ -27,11 +28,13 @@ export class Candidate {
   readonly fragment: Fragment;
   /** The model's values that the fragment reads. */
   readonly leaves = new Set<Value>();
+  private readonly facts: Facts;
 
   constructor(proposal: Proposal, operator: Operator, opset: number, facts: Facts) {
     this.proposal = proposal;
     this.operator = operator;
     this.opset = opset;
+    this.facts = facts;
     const op = new Primitives(opset, facts);
     this.node = this.addTo(op);
     this.fragment = op.finish(this.finished(op, this.node.outputs));
@@ -50,6 +53,17 @@ export class Candidate {
     for (let i = 0; i < Math.max(required, replaced.length); i++)
       outputs.push(i < required || replaced[i] ? new Value("") : undefined);
     return op.add(this.operator.opType, inputs, outputs, settings, this.operator);
+  }
+
+  /** The fragment, reading what the proposal's premises put in the place of its inputs. */
+  underPremises(fragment: Fragment): Fragment {
+    const op = new Primitives(this.opset, this.facts);
+    const premises = this.proposal.premises?.(op);
+    if (!premises) return fragment;
+    const copier = new Copier();
+    for (const [input, standIn] of premises) copier.twins.set(input, standIn);
+    for (const node of fragment.nodes) op.adopt(copier.node(node));
+    return op.finish(fragment.outputs.map((output) => copier.twinOf(output)));
   }
 
   finished(op: Primitives, results: Ports): Ports {

@@ -30,6 +30,21 @@ export interface Proposal {
   finish?(op: Primitives, result: Value): Value;
   /** Tried after the definition's bodies and the spellings in functions/spellings/. Each must equal the operator. */
   readonly forms?: readonly Body[];
+  /** No guess: the proposer has proved that the node computes the same, so no form is compared. */
+  readonly isProven?: boolean;
+  /**
+   * Where the proof rests on a property of some inputs. For each, a value that is computed from it and has that
+   * property whatever the input holds, to take its place in verification.
+   */
+  premises?(op: Primitives): ReadonlyMap<Value, Value>;
+  /** What ONNX Runtime gets wrong about this node. It is a warning, and an obstacle if that is the target. */
+  readonly onnxruntimeFault?: string;
+}
+
+/** Nodes that a proposer has recognised, and why the operator cannot replace them. */
+export interface Rejection {
+  readonly anchor: Node;
+  readonly reason: string;
 }
 
 export interface Proposer {
@@ -42,7 +57,7 @@ export interface Proposer {
    * is tried before one inside it. Look backwards only, and a bounded way: this runs for every such node. An
    * OnnxFnError ends the guesses.
    */
-  propose(output: Value, core: Node): Iterable<Proposal>;
+  propose(output: Value, core: Node): Iterable<Proposal | Rejection>;
 }
 
 /** How to find one function operator. */
@@ -50,5 +65,7 @@ export interface Finder {
   readonly opType: string;
   /** Every spelling has one of these operators. The proposer is only made for a model that has one. */
   readonly signs: readonly string[];
+  /** It also has one of each of these lists. */
+  readonly furtherSigns?: readonly (readonly string[])[];
   proposer(facts: Facts): Proposer;
 }
