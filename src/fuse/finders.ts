@@ -1,3 +1,5 @@
+import { attention } from "./attention/attention.ts";
+import { rotaryEmbedding } from "./attention/rotary.ts";
 import { derivedFinder } from "./derived/proposer.ts";
 import { RECIPES } from "./derived/recipes.ts";
 import type { Finder } from "./proposal.ts";
@@ -16,6 +18,8 @@ import { causalConvWithState, linearAttention } from "./proposers/states.ts";
 export const FINDERS: readonly Finder[] = [
   linearAttention,
   flexAttention,
+  attention,
+  rotaryEmbedding,
   causalConvWithState,
   softmaxCrossEntropyLoss,
   negativeLogLikelihoodLoss,

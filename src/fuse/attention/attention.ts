@@ -1,0 +1,162 @@
+import { combined, type Size, sizeAt } from "../../functions/sizes.ts";
+import type { Facts } from "../../graph/facts.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Primitives } from "../../graph/primitives.ts";
+import type { Value } from "../../graph/value.ts";
+import type { Dim } from "../../tensor/value-type.ts";
+import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";
+import { exactly, ONE, sameAmount } from "../view/amount.ts";
+import { type Factor, productOf } from "./factor.ts";
+import { packed, sameAxes } from "./layout.ts";
+import { biasFrom, finiteFillOf, hiddenRows, type Masks, maskFault, maskFrom, readMasks, spreadMask } from "./masks.ts";
+import { type HeadOperands, headOperandsOf, type Reach } from "./operands.ts";
+import type { Extent } from "./positions.ts";
+import { type Core, coreOf, isMasking } from "./scores.ts";
+import { faultOf, guardsNaN, type Shown, scalingIn, shownStage } from "./stages.ts";
+import { hasOneDataUse, hasOneUse, inputFrom, placed, trailOf } from "./trail.ts";
+
+/** From the largest match to the one that takes in nothing of which even the shape is read elsewhere. */
+const REACHES: readonly (Reach & { readonly readsMasks: boolean })[] = [
+  { mayClaim: hasOneDataUse, takesPast: true, readsMasks: true },
+  { mayClaim: hasOneDataUse, takesPast: false, readsMasks: true },
+  { mayClaim: hasOneDataUse, takesPast: false, readsMasks: false },
+  { mayClaim: hasOneUse, takesPast: false, readsMasks: false },
+];
+
+const LATE_SOFT_CAP =
+  "ONNX Runtime 1.26 applies the soft cap after the mask, so its results differ from the standard's";
+
+interface Match {
+  readonly core: Core;
+  readonly heads: HeadOperands;
+  readonly masks: Masks;
+  readonly extent: Extent;
+  /** Undefined for the default of a head size that is not static. */
+  readonly scale: number | undefined;
+  readonly shown: Shown | undefined;
+}
+
+/** The usual scale is written exactly where the model has it rounded. */
+function scaleFrom(factor: Factor | undefined, headSize: Dim): Pick<Match, "scale"> | undefined {
+  if (!factor) return undefined;
+  const { amount, size, power } = factor;
+  if (power !== 0)
+    return size === headSize && power === -0.5 && sameAmount(amount, ONE) ? { scale: undefined } : undefined;
+  const usual = typeof headSize === "number" ? exactly(headSize ** -0.5) : amount;
+  const scale = Math.fround(sameAmount(amount, usual) ? usual.value : amount.value);
+  return scale !== 0 && Number.isFinite(scale) ? { scale } : undefined;
+}
+
+function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }: Match): Operands {
+  const [given, key, value] = heads.sources.map((source) => inputFrom(op, source));
+  const [pastKey, pastValue] = heads.caches?.map(({ past }) => past) ?? [];
+  const [type, softmaxType] = [given, core.weighting.start.input(0)].map((operand) => op.elementOf(operand));
+  const sizes = (): Size[] => [
+    sizeAt(op, given, -2),
+    combined(op, sizeAt(op, key, -2), "Add", pastKey ? sizeAt(op, pastKey, 2) : 0),
+  ];
+  const bare = maskFrom(op, masks.rest, type);
+  const spread = bare && spreadMask(op, bare, extent, masks.isShort ?? false, sizes);
+  const lacksHeads = spread && op.rankOf(core.mixing.input(1)) === 3 && op.rankOf(spread) === 3;
+
+  // Runtimes want a positive scale.
+  let query = scale !== undefined && scale < 0 ? op.call("Neg", [given]) : given;
+  // A row that is filled throughout has equal weights, as has one whose query is 0.
+  const fill = finiteFillOf(masks.rest);
+  if (bare && fill !== undefined) query = op.Where(hiddenRows(op, bare, fill), op.scalar(0, type), query);
+  return {
+    inputs: [
+      query,
+      key,
+      value,
+      lacksHeads ? op.Unsqueeze(spread, [1]) : spread,
+      pastKey,
+      pastValue,
+      masks.validLengths,
+    ],
+    settings: {
+      is_causal: masks.isCausal || undefined,
+      kv_num_heads: heads.headCounts?.[1],
+      q_num_heads: heads.headCounts?.[0],
+      qk_matmul_output_mode: shown?.mode || undefined,
+      scale: scale && Math.abs(scale),
+      softcap: scalingIn(core).cap,
+      softmax_precision: softmaxType === type ? undefined : softmaxType,
+    },
+  };
+}
+
+/** Runtimes disagree about a row that shows no key, so a model that wants zeros there gets them explicitly. */
+function withZeroedRows(op: Primitives, result: Value, { masks }: Match): Value {
+  const bias = biasFrom(op, masks.rest, op.elementOf(result));
+  return bias ? op.Where(hiddenRows(op, bias, -Infinity), op.scalarLike(0, result), result) : result;
+}
+
+function proposalFor(output: Value, match: Match): Proposal {
+  const { core, heads, masks, shown } = match;
+  const outputs = [output, heads.caches?.[0].present, heads.caches?.[1].present, shown?.value];
+  const isMasked = masks.rest.length > 0 || masks.isCausal || masks.validLengths !== undefined;
+  return {
+    outputs: outputs.slice(0, outputs.findLastIndex((value) => value !== undefined) + 1),
+    anchor: core.weighting.start,
+    isProven: true,
+    operands: (op) => operandsOf(op, match),
+    finish: guardsNaN(core) ? (op, result) => withZeroedRows(op, result, match) : undefined,
+    onnxruntimeFault: isMasked && scalingIn(core).cap !== undefined ? LATE_SOFT_CAP : undefined,
+  };
+}
+
+function extentOf({ scoring }: Core, { caches }: HeadOperands, facts: Facts): Extent {
+  const [query, columns] = [0, 1].map((i) => facts.shape(scoring.start.input(i)));
+  const past = caches ? facts.shape(caches[0].past)?.[2] : 0;
+  return { batch: query?.[0], queries: query?.at(-2), keys: columns?.at(-1), past };
+}
+
+/** The masks apart, unless a row may be hidden by several of them together and must then be zeroed. */
+function masksOf(core: Core, extent: Extent, readsMasks: boolean, facts: Facts): Masks {
+  const given = core.scoring.steps.filter(isMasking);
+  if (!readsMasks) return { rest: given };
+  const isGuarded = core.weighting.steps.some(({ kind }) => kind === "guard");
+  const masks = readMasks(given, isGuarded, extent, core.mixing.opset, facts);
+  const isMixed = masks.validLengths !== undefined || (masks.isCausal && masks.rest.length > 0);
+  return isMixed && guardsNaN(core) ? { rest: given } : masks;
+}
+
+function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejection> {
+  const trail = trailOf(output, facts, (value) => value === output || hasOneDataUse(value));
+  const mixing = trail.at(-1)?.value.producer as Node | undefined;
+  const core = mixing?.is("MatMul") ? coreOf(mixing, facts) : undefined;
+  if (!core) return;
+  const anchor = core.weighting.start;
+  const given = core.scoring.steps.filter(isMasking);
+  const fault = faultOf(core, facts) ?? maskFault(given);
+  if (fault) return yield { anchor, reason: fault };
+
+  const stops = placed(trail, facts);
+  const [result, mixed] = [stops[0].layout, stops[stops.length - 1].layout];
+  const isPacked = mixed.length === 4 && sameAxes(result, packed(mixed));
+  if (stops.length < trail.length || !(isPacked || sameAxes(result, mixed))) return;
+  // What adapts single rows needs the heads apart.
+  if (isPacked && (finiteFillOf(given) !== undefined || (guardsNaN(core) && given.length > 0))) return;
+
+  const shown = shownStage(core, facts);
+  const headSize = facts.shape(core.scoring.start.input(0))?.at(-1);
+  let hadPast = false;
+  for (const [level, reach] of REACHES.entries()) {
+    if (level === 1 && !hadPast) continue;
+    const heads = headOperandsOf(core, reach, isPacked, facts);
+    if (!heads) return;
+    hadPast = heads.caches !== undefined;
+    const scaled = scaleFrom(productOf(heads.factor, scalingIn(core).factor), headSize);
+    if (!scaled) return yield { anchor, reason: "the scale is neither a finite constant other than 0 nor the default" };
+    const extent = extentOf(core, heads, facts);
+    const masks = masksOf(core, extent, reach.readsMasks, facts);
+    yield proposalFor(output, { core, heads, masks, extent, shown, ...scaled });
+  }
+}
+
+export const attention: Finder = {
+  opType: "Attention",
+  signs: ["Softmax"],
+  proposer: (facts) => ({ roots: ["MatMul", "Transpose"], propose: (output) => proposalsAt(output, facts) }),
+};

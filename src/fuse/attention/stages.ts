@@ -1,0 +1,128 @@
+import type { Facts } from "../../graph/facts.ts";
+import type { Value } from "../../graph/value.ts";
+import { ONE, sameAmount } from "../view/amount.ts";
+import { sameDim } from "../view/dims.ts";
+import { isWorkingFloat } from "../view/exact-view.ts";
+import { type Factor, productOf, UNIT } from "./factor.ts";
+import { type Core, isMasking, type Step } from "./scores.ts";
+import { dataUses, isLastAxis } from "./trail.ts";
+
+/** The product of the factors among some steps. */
+function factorOf(steps: readonly Step[]): Factor | undefined {
+  let product: Factor | undefined = UNIT;
+  for (const step of steps) if (step.kind === "scale") product = productOf(product, step.factor);
+  return product;
+}
+
+/** What the steps before the masks come to. */
+export interface Scaling {
+  readonly factor: Factor | undefined;
+  readonly cap: number | undefined;
+}
+
+/** `a * tanh(b * scores)` caps `a * b * scores` at `a`. */
+export function scalingIn({ scoring: { steps } }: Core): Scaling {
+  const tanh = steps.findIndex(({ kind }) => kind === "tanh");
+  const outer = tanh < 0 ? undefined : factorOf(steps.slice(tanh));
+  return { factor: factorOf(steps), cap: tanh < 0 ? undefined : outer?.power === 0 ? outer.amount.value : Number.NaN };
+}
+
+function orderFault(core: Core): string | undefined {
+  const { steps } = core.scoring;
+  const firstMask = steps.findIndex(isMasking);
+  if (firstMask >= 0 && steps.slice(firstMask).some(({ kind }) => kind === "scale" || kind === "tanh"))
+    return "the scores are scaled or capped after the mask";
+  const { cap = 1 } = scalingIn(core);
+  if (steps.filter(({ kind }) => kind === "tanh").length > 1 || !(cap > 0 && cap < Infinity))
+    return "the Tanh of the scores is no soft cap";
+  const masks = steps.filter(isMasking);
+  const [mask] = masks;
+  const bias = masks.length === 1 && mask.kind === "add" && !mask.isSubtracted ? mask.term : undefined;
+  const isForeign = (step: Step): boolean => step.kind === "guard" && step.bias !== undefined && step.bias !== bias;
+  return core.weighting.steps.some(isForeign) ? "some weights are zeroed after the softmax" : undefined;
+}
+
+function typeFault({ scoring, weighting, mixing }: Core, facts: Facts): string | undefined {
+  const [type, valueType] = [scoring.start.input(0), mixing.input(1)].map((value) => facts.element(value));
+  const softmaxType = facts.element(weighting.start.input(0));
+  if (!isWorkingFloat(type) || !isWorkingFloat(softmaxType)) return "the type of the scores is unknown or no float";
+  if (valueType !== type) return `the queries are ${type} and the values ${valueType}`;
+  for (const step of [...scoring.steps, ...weighting.steps]) {
+    const element = facts.element(step.result);
+    if (element !== type && isMasking(step)) return `the mask is ${element} and the queries are ${type}`;
+    if (element !== type && element !== softmaxType) return `the nodes round to ${element} on the way`;
+  }
+  return undefined;
+}
+
+function shapeFault({ scoring, weighting, mixing }: Core, facts: Facts): string | undefined {
+  const operands = [scoring.start.input(0), scoring.start.input(1), mixing.input(1)];
+  const [query, columns, values] = operands.map((operand) => facts.shape(operand));
+  if (!query || !columns || !values) return "the rank of the queries, the keys or the values is unknown";
+  const rank = query.length;
+  if ((rank !== 3 && rank !== 4) || columns.length !== rank || values.length !== rank)
+    return "the queries, the keys and the values do not all have rank 3 or all rank 4";
+  const softmax = weighting.start;
+  if (!isLastAxis(softmax.int("axis"), softmax.input(0), facts)) return "the softmax is not over the keys";
+  if (!sameDim(query[0], columns[0]) || !sameDim(query[0], values[0]))
+    return "the queries, the keys and the values may differ in their batch size";
+  const hasHeads = sameDim(columns[1], values[1]) && (columns[1] === 1 || sameDim(query[1], columns[1]));
+  if (rank === 4 && !hasHeads) return "the queries, the keys and the values may differ in their number of heads";
+  // The last MatMul fails if a mask has made the scores longer than the values.
+  const isLengthFixed = sameDim(columns.at(-1), values.at(-2));
+  const scores = [...query.slice(0, -1), columns.at(-1)];
+  const fits = ({ result }: Step): boolean =>
+    facts.shape(result)?.length === rank &&
+    scores.every((dim, axis) => sameDim(dim, facts.shape(result)?.[axis]) || (isLengthFixed && axis === rank - 1));
+  return [...scoring.steps, ...weighting.steps].every(fits) ? undefined : "a mask may be larger than the scores";
+}
+
+/** Why Attention cannot compute what the core does, whatever its inputs are taken to be. */
+export const faultOf = (core: Core, facts: Facts): string | undefined =>
+  shapeFault(core, facts) ?? typeFault(core, facts) ?? orderFault(core);
+
+/** The value itself, or its copy where that is all that its other use is. `next` is what the match makes of it. */
+export function handedOn(value: Value, isOwn: (result: Value) => boolean): Value {
+  const copy =
+    dataUses(value) === 2 && value.users.find((user) => user.is("Identity") && !isOwn(user.outputs[0] as Value));
+  return (copy && copy.graph === value.producer?.graph && copy.outputs[0]) || value;
+}
+
+/** The `qk_matmul_output_mode` that yields the scores after that many steps. */
+function modeAfter(core: Core, count: number): number | undefined {
+  const { steps } = core.scoring;
+  const [done, ahead] = [steps.slice(0, count), steps.slice(count)];
+  const isTanh = ({ kind }: Step): boolean => kind === "tanh";
+  if (done.some(isMasking)) {
+    const isAdditive = done.every((step) => step.kind !== "select" || step.fill === -Infinity);
+    return isAdditive && !ahead.some(isMasking) ? 2 : undefined;
+  }
+  const missing = factorOf(ahead);
+  if (missing?.power !== 0 || !sameAmount(missing.amount, ONE)) return undefined;
+  return done.some(isTanh) ? 1 : 0;
+}
+
+export interface Shown {
+  readonly value: Value;
+  readonly mode: number;
+}
+
+/** Scores or weights that something else needs, and that the fourth output of Attention can be. */
+export function shownStage(core: Core, facts: Facts): Shown | undefined {
+  const { scoring, weighting } = core;
+  const [scores, weights] = [scoring, weighting].map(({ start, steps }) => [
+    start.outputs[0] as Value,
+    ...steps.map(({ result }) => result),
+  ]);
+  const all = [...scores, ...weights];
+  const isNeeded = (value: Value): boolean => dataUses(value) > 1;
+  const guard = weighting.steps.findLastIndex(({ kind }) => kind === "guard");
+  const value = scores.find(isNeeded) ?? weights.slice(guard + 1).find(isNeeded);
+  if (!value || facts.element(value) !== facts.element(scores[0]) || facts.shape(value)?.length !== 4) return undefined;
+  const mode = scores.includes(value) ? modeAfter(core, scores.indexOf(value)) : 3;
+  if (mode === undefined || (mode === 3 && guardsNaN(core))) return undefined;
+  return { value: handedOn(value, (result) => all.includes(result)), mode };
+}
+
+export const guardsNaN = ({ weighting }: Core): boolean =>
+  weighting.steps.some((step) => step.kind === "guard" && !step.bias);
