@@ -14,7 +14,7 @@ function reportFailure(error: OnnxFnError, wantsJson: boolean): void {
   stderr.findings(all, undefined);
   if (findings.length === 0) return;
   const errors = findings.reduce((sum, { severity, count = 1 }) => sum + (severity === "error" ? count : 0), 0);
-  stderr.lines([`${counted(errors, "error")}; nothing written.`, ...(help ? [`help: ${printable(help)}`] : [])]);
+  stderr.lines([`${counted(errors, "error")}; no model written.`, ...(help ? [`help: ${printable(help)}`] : [])]);
 }
 
 function asFailure(error: unknown): OnnxFnError {
