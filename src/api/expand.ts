@@ -1,8 +1,8 @@
-import { convertOpset, setIrVersion } from "../convert/index.ts";
+import { convertOpset, noteLowestOpset, setIrVersion } from "../convert/index.ts";
 import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
 import { fitTarget } from "../expand/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
-import { resolveNames } from "../rewrite/selection.ts";
+import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";
 import type { OnnxModel } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
@@ -33,13 +33,15 @@ export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Pr
   expandSelected(rewriter, selection);
   if (target !== undefined) fitTarget(rewriter, resolveTarget(target), selection.kept, { opset, irVersion });
   else {
+    const keep = namesOf(selection.kept);
     if (opset !== undefined || rewriter.inliner.hasMixedOpsets) {
       rewriter.throwIfRefused();
-      convertOpset(rewriter, opset ?? model.opset, selection.kept.operators);
+      convertOpset(rewriter, opset ?? model.opset, keep);
+      noteLowestOpset(rewriter, () => beginRewrite(handle), opset ?? model.opset);
       // Converting may have written selected operators.
       if (!rewriter.findings.hasErrors) expandSelected(rewriter, selection);
     }
-    if (irVersion !== undefined) setIrVersion(rewriter, irVersion);
+    if (irVersion !== undefined) setIrVersion(rewriter, irVersion, keep);
   }
   return finishRewrite(handle, before, rewriter, options);
 }

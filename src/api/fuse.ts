@@ -1,9 +1,9 @@
-import { convertOpset, setIrVersion } from "../convert/index.ts";
+import { convertOpset, noteLowestOpset, setIrVersion } from "../convert/index.ts";
 import { opsetWithinLimits } from "../expand/target-opset.ts";
 import { Fuser } from "../fuse/fuser.ts";
 import type { Prospect } from "../fuse/near-misses.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
-import { resolveNames } from "../rewrite/selection.ts";
+import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";
 import type { OnnxModel } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
@@ -28,10 +28,11 @@ export async function fuse(handle: OnnxModel, options: FuseOptions = {}): Promis
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model));
   const target = options.target === undefined ? undefined : resolveTarget(options.target);
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
-  const keep = new Set([...kept.operators, ...Array.from(kept.functions, ({ name }) => name)]);
+  const keep = namesOf(kept);
 
   const opset = options.opset ?? (target ? opsetWithinLimits(model.opset, target) : model.opset);
   if (opset !== model.opset) convertOpset(rewriter, opset, keep);
+  noteLowestOpset(rewriter, () => beginRewrite(handle), opset);
   const irVersion = options.irVersion ?? Math.min(model.irVersion, target?.irVersion ?? Infinity);
   if (irVersion !== model.irVersion) setIrVersion(rewriter, irVersion, keep);
   rewriter.throwIfRefused();

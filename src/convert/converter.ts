@@ -135,15 +135,12 @@ export class Converter {
       this.content ??= contentOf(this.rewriter.model);
       return mayOccur(type, this.content);
     };
-    if (groups.some((group) => doubtfulTypes(node, group, facts).some(isInModel))) {
-      this.report(node, {
-        code: "unchecked-type",
-        // An error has the function inlined, and at its calls the types are known.
-        severity: this.isInFunction ? "error" : "warning",
-        message: `${node.opType} takes fewer types at opset ${this.target}, and the type of an input is unknown`,
-        help: "declare it in the model's value_info",
-      });
-    }
+    if (!groups.some((group) => doubtfulTypes(node, group, facts).some(isInModel))) return true;
+    const message = `${node.opType} takes fewer types at opset ${this.target}, and the type of an input is unknown`;
+    const help = "declare it in the model's value_info";
+    // A refusal has the function inlined, and at its calls the types are known.
+    if (this.isInFunction) refuse("unchecked-type", message, help);
+    this.report(node, { code: "unchecked-type", severity: "warning", message, help });
     return true;
   }
 

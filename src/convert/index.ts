@@ -68,3 +68,10 @@ export function lowestOpset(fresh: () => Model): number {
   }
   return reached;
 }
+
+/** If the move to `opset` was refused, adds a note on how low the model can go. */
+export function noteLowestOpset({ findings }: Rewriter, fresh: () => Model, opset: number): void {
+  const lowest = findings.hasErrors ? lowestOpset(fresh) : opset;
+  if (lowest <= opset) return;
+  findings.add({ code: "lowest-opset", severity: "note", message: `the lowest opset in reach is ${lowest}` });
+}

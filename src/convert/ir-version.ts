@@ -16,8 +16,7 @@ export function inlineTooNew(
   irVersion: number,
   keep: ReadonlySet<string>,
 ): void {
-  const isTooNew = (fn: LocalFunction): boolean =>
-    irVersionOfFunction(fn) > irVersion && !keep.has(fn.name) && !keep.has(`${fn.domain}.${fn.name}`);
+  const isTooNew = (fn: LocalFunction): boolean => irVersionOfFunction(fn) > irVersion && !keep.has(fn.name);
   const count = [...model.functions.values()].filter(isTooNew).length;
   if (count === 0) return;
   inliner.inline(isTooNew);

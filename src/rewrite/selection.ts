@@ -39,3 +39,7 @@ export function resolveNames(names: readonly string[] | undefined, model: Model)
   }
   return named;
 }
+
+/** The bare names of the operators and functions. */
+export const namesOf = ({ operators, functions }: Named): Set<string> =>
+  new Set([...operators, ...Array.from(functions, ({ name }) => name)]);
