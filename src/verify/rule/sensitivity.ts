@@ -61,9 +61,13 @@ export function roundingEffect(
   epsilon: number,
   skipsJumps: boolean,
 ): Field {
+  // A disturbed scale of a Resize gives another shape, and the run would tell nothing.
+  const resizes = program.nodes.filter((node) => node.is("Resize") || node.is("Upsample"));
+  const scales = new Set(resizes.flatMap(({ inputs }) => inputs.slice(1)));
   const run = (seed: number, size: number): Field => {
     const random = randomStream(seed);
     return movement(program, probe, results, (value, tensor) => {
+      if (scales.has(value)) return tensor;
       const isData = tensor.data.length > 1 && probe.feeds.has(value);
       return moved(tensor, (number) => {
         const error = random() < 0.5 ? size : -size;
