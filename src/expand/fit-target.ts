@@ -2,7 +2,7 @@ import { convertOpset, setIrVersion } from "../convert/index.ts";
 import type { Model } from "../graph/model.ts";
 import { operatorOf } from "../graph/node.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
-import type { Named } from "../rewrite/selection.ts";
+import { type Named, namesOf } from "../rewrite/selection.ts";
 import { targetFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
 import { expandLacking, inlineFor } from "./expand-lacking.ts";
@@ -36,7 +36,7 @@ function lowerImport(model: Model, domain: string, limit: number): void {
  */
 export function fitTarget(rewriter: Rewriter, target: Target, kept: Named, pinned: Pinned = {}): void {
   const { model, facts } = rewriter;
-  const keep = new Set([...kept.operators, ...Array.from(kept.functions, ({ name }) => name)]);
+  const keep = namesOf(kept);
   inlineFor(rewriter, target, kept);
   // Only the expanded bodies tell which operators are needed, so the opset may have to move a second time.
   const tried = new Set<number>();

@@ -77,6 +77,13 @@ describe("refusals", () => {
       13,
       '(float[2] x, float[0] r, float[1] s) => (float[?] y) { y = Resize <coordinate_transformation_mode = "tf_half_pixel_for_nn"> (x, r, s) }',
     ],
+    [
+      "an average on which runtimes disagree",
+      "ambiguous-meaning",
+      11,
+      19,
+      "(float[1,1,4] x) => (float[1,1,2] y) { y = AveragePool <kernel_shape = [3], strides = [2], ceil_mode = 1, count_include_pad = 1> (x) }",
+    ],
     ["an opset that is newer than we know", "opset-too-new", 99, 17, RELU],
   ])("%s", (_, code, from, to, graph) => {
     expect(codesOf(convert(modelAt(from, graph), to).errors)).toEqual([code]);

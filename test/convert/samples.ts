@@ -4,6 +4,12 @@ const SPECIAL = [-Infinity, -2.5, -0.5, 0, 0.5, 1.5, Infinity, Number.NaN];
 
 export const LOWERED = [
   [
+    "an average that leaves out its overhang",
+    19,
+    18,
+    `(float[N,C,H,W] x) => (float[?,?,?,?] y) { y = AveragePool <kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1, count_include_pad = 1> (x) }`,
+  ],
+  [
     "reduction axes",
     18,
     7,

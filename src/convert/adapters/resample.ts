@@ -66,10 +66,10 @@ export function resampled(op: Primitives, node: Node, feature: string): Value {
     tooNew(op, feature, `export with fixed sizes of up to ${MAX_RESAMPLED_SIZE}, or stay at opset ${op.opset + 1}`);
   const data = node.input(0);
   const [type, rank, isNearest] = [op.elementOf(data), op.rankOf(data), node.string("mode") === "nearest"];
-  const isCropped = node.string("coordinate_transformation_mode") === "tf_crop_and_resize";
+  const coordinates = node.string("coordinate_transformation_mode");
   const sizes = node.inputs[3] && (op.facts.dims(node.inputs[3]) ?? refuseIt());
   const keepsAspect = sizes?.length && node.string("keep_aspect_ratio_policy", "stretch") !== "stretch";
-  if (isCropped || keepsAspect || !(isNearest || isFloat(type))) tooNew(op, feature);
+  if (coordinates === "tf_crop_and_resize" || keepsAspect || !(isNearest || isFloat(type))) tooNew(op, feature);
   const goals = sizes?.length ? sizes : (constantNumbers(op.facts, node.inputs[2]) ?? refuseIt());
   let result = isNearest || type === "float64" ? data : op.cast(data, "float32");
   for (const [i, goal] of goals.entries()) {
@@ -79,6 +79,8 @@ export function resampled(op: Primitives, node: Node, feature: string): Value {
     if (size === undefined || typeof goal !== "number") return refuseIt();
     const count = sizes?.length ? goal : Math.floor(goal * size);
     if (![size, count].every((extent) => extent >= 1 && extent <= MAX_RESAMPLED_SIZE)) refuseIt();
+    // Runtimes disagree on where the last corner is when a scaled size is not whole.
+    if (coordinates === "align_corners" && !sizes?.length && count !== goal * size) tooNew(op, feature);
     const weights = weightsOf(node, size, sizes?.length ? { size: goal } : { scale: goal });
     result = resampledAlong(op, result, axis, rank, tapsOf(weights));
   }

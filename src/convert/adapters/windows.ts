@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import { joined, sizesOf } from "../../functions/sizes.ts";
 import type { Settings } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
@@ -73,6 +74,13 @@ function roundedDown(op: Primitives, node: Node): Ports {
   const added = afters.map((after, i) => after - windows[i].after);
   if (node.int("count_include_pad", 0) === 0 || added.every((count) => count === 0))
     return restate(op, node, node.inputs, plain);
+  if (node.opset < 19) {
+    refuse(
+      "ambiguous-meaning",
+      "before opset 19, runtimes disagree on whether count_include_pad counts the overhang of ceil_mode",
+      "export at opset 19 or later, or declare fixed sizes if no window overhangs",
+    );
+  }
   const pads = [...repeated(0, windows.length), ...added];
   return restate(op, node, [padded(op, node.input(0), windows)], { ...plain, pads, count_include_pad: 0 });
 }
@@ -103,12 +111,24 @@ function dilatedWindows(op: Primitives, node: Node): { windows: Window[]; afters
   return { windows, afters, channels: fixedSize(op.facts, node.input(0), 1) ?? unknownSize(op, feature) };
 }
 
-const averageDilations: Adapter = {
+/** Whether a last window may reach past the padding, in a pool that counts padding. */
+const countsOverhang = (node: Node, facts: Facts): boolean =>
+  roundsUp(node) &&
+  node.int("count_include_pad", 0) !== 0 &&
+  windowsOf(node, facts).some(
+    ({ size, span, stride, before, after }) =>
+      stride > 1 && (size === undefined || (size + before + after - span) % stride !== 0),
+  );
+
+/** `dilations` is new. Before this version, ONNX Runtime 1.26 counts the overhang of `ceil_mode` as padding. */
+const averageWindows: Adapter = {
   operators: ["AveragePool"],
   boundary: 19,
+  up: { applies: countsOverhang, body: roundedDown },
   down: {
-    applies: isDilated,
+    applies: (node, facts) => isDilated(node) || countsOverhang(node, facts),
     body(op, node) {
+      if (!isDilated(node)) return roundedDown(op, node);
       const data = node.input(0);
       const { windows, afters, channels } = dilatedWindows(op, node);
       const pads = paddingOf(windows, afters);
@@ -208,4 +228,4 @@ const explicitCrop: Crossing = {
 /** The documented side for an odd unit of padding is swapped. */
 const transposedPadding: Adapter = { operators: ["ConvTranspose"], boundary: 11, up: explicitCrop, down: explicitCrop };
 
-export const windowAdapters = (): Adapter[] => [ceilMode, averageDilations, normWindows, lastWindow, transposedPadding];
+export const windowAdapters = (): Adapter[] => [ceilMode, averageWindows, normWindows, lastWindow, transposedPadding];
