@@ -57,11 +57,11 @@ function attributeFinding(attribute: Attribute, node: Node): Finding | undefined
 }
 
 /** Names, kinds and values of a node's attributes. Returns whether there was nothing to report. */
-export function checkAttributes(node: Node, findings: Findings): boolean {
+export function checkAttributes(node: Node, findings: Findings, written: Node = node): boolean {
   let isClean = true;
   const report = (finding: Finding, name: string): void => {
     isClean = false;
-    findings.add(finding, nodePlace(node, { on: name, text: "" }));
+    findings.add(finding, nodePlace(written, { on: name, text: "" }));
   };
   const seen = node.attributes.length > 1 ? new Set<string>() : undefined;
   for (const attribute of node.attributes) {

@@ -71,7 +71,7 @@ export class ShapeRules {
     this.findings = findings;
   }
 
-  /** `written` differs from `node` in a function, whose declarations are not held against each call. */
+  /** `written` differs from `node` in a function, where only a subgraph's declarations are held against each call. */
   check(node: Node, written: Node): void {
     const fault = argumentFinding(node, this.inference);
     if (fault) this.findings.add(this.graded(fault, node, "type"), nodePlace(written));
@@ -81,11 +81,11 @@ export class ShapeRules {
           this.graded(finding, node, finding.code === "subgraph-mismatch" ? "type" : "shape"),
           nodePlace(written),
         );
-    if (node !== written) return;
-    for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node);
+    if (!node.graph) return;
+    for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node, written);
   }
 
-  private checkDeclaration(value: Value, node: Node): void {
+  private checkDeclaration(value: Value, node: Node, written: Node): void {
     const inferred = this.inference.inferredType(value);
     const conflict = conflictOf(value.declared, inferred);
     if (!conflict) return;
@@ -96,7 +96,10 @@ export class ShapeRules {
       help: "correct the declaration, or remove it from value_info",
     };
     const text = `declared as ${typeText(value.declared)}, but is ${typeText(inferred)}`;
-    this.findings.add(this.graded(finding, node, conflict), nodePlace(node, { on: value, text }));
+    this.findings.add(
+      this.graded(finding, node, conflict),
+      nodePlace(written, { on: written.outputs[node.outputs.indexOf(value)] ?? value, text }),
+    );
   }
 
   private graded(finding: Finding, node: Node, about: "type" | "shape"): Finding {

@@ -44,6 +44,7 @@ function checkBodies(model: Model, inference: Inference, findings: Findings): vo
   for (const { body } of model.functions.values()) forEachNode(body, checkStructure);
   const isComplete = forEachReachedNode(model, inference, (node, written) => {
     if (node === written) checkStructure(node);
+    else if (written.attributes.some(({ kind }) => kind === "reference")) checkAttributes(node, findings, written);
     const { signature } = node.operator;
     if (!signature || constraints.check(node, signature, written)) shapes.check(node, written);
   });

@@ -41,7 +41,7 @@ class CallCopier extends Copier {
       if (attribute.kind !== "reference") return attribute;
       const { target } = attribute.value;
       const given = this.call.attribute(target) ?? this.local.defaults.find(({ name }) => name === target);
-      return !given ? [] : given.name === attribute.name ? given : { ...given, name: attribute.name };
+      return given ? this.attribute(given.name === attribute.name ? given : { ...given, name: attribute.name }) : [];
     });
   }
 }
