@@ -155,6 +155,7 @@ export class Cursor {
       this.ensure(HEADER_BYTES);
       read();
     }
+    if (this.position > end) throw new WireError("a packed field ends within a number");
   }
 
   private ensure(length: number): void {

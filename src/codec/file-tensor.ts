@@ -4,7 +4,7 @@ import { bitsOf, type ElementType, elementTypeOfCode } from "../tensor/element-t
 import { rawLengthOf, tensorFromRaw } from "../tensor/raw.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { sizeOf, type Tensor } from "../tensor/tensor.ts";
-import { type Cursor, cursorAt, readEntry, Wire } from "./cursor.ts";
+import { type Cursor, cursorAt, isWireError, readEntry, Wire } from "./cursor.ts";
 import { ExternalData, type OpenData } from "./external.ts";
 import { TensorField } from "./fields.generated.ts";
 
@@ -127,9 +127,14 @@ export class FileTensor implements StoredTensor {
   }
 
   private forEachDataField(read: (cursor: Cursor) => void): void {
-    for (const cursor = cursorAt(this.source, this.start); cursor.next(this.end); ) {
-      if (cursor.field === this.dataField) read(cursor);
-      else cursor.skip();
+    try {
+      for (const cursor = cursorAt(this.source, this.start); cursor.next(this.end); ) {
+        if (cursor.field === this.dataField) read(cursor);
+        else cursor.skip();
+      }
+    } catch (error) {
+      // Loading stepped over the data, so damage within it shows only now.
+      throw isWireError(error) ? damagedTensor(error.message) : error;
     }
   }
 
