@@ -1,5 +1,5 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { Graph } from "../graph/graph.ts";
+import { forEachNode, Graph } from "../graph/graph.ts";
 import { functionKey, importedVersion, type LocalFunction, Model, type OpsetImport } from "../graph/model.ts";
 import { normalDomain } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
@@ -48,14 +48,17 @@ function readFunction(cursor: Cursor, range: ByteRange, graphs: GraphReader, mod
   return Object.assign(local, { defaults: graphs.readFunctionBody(body, range) });
 }
 
-/** Training graphs are carried as bytes, so their references to data files could not follow the output. */
-function requireSelfContained(training: ByteRange, cursor: Cursor): void {
+/** Training graphs are carried as bytes: what they call must stay, and references to data files could not follow. */
+function surveyTraining(training: ByteRange, cursor: Cursor, { trainingCalls }: Model): void {
   const scratch = new Model(cursor.source);
   for (cursor.seek(training.start); cursor.next(endOf(training)); ) {
     if (cursor.field > TrainingInfoField.algorithm) cursor.skip();
     else {
-      const range = cursor.range();
-      new GraphReader(cursor, scratch, undefined).readGraph(new Graph(), range);
+      const [graph, range] = [new Graph(), cursor.range()];
+      new GraphReader(cursor, scratch, undefined).readGraph(graph, range);
+      forEachNode(graph, ({ operator }) =>
+        trainingCalls.add(functionKey(operator.domain, operator.opType, operator.overload)),
+      );
       cursor.seek(endOf(range));
     }
   }
@@ -85,7 +88,7 @@ function readModel(cursor: Cursor, openData: OpenData | undefined): Model {
   if (parts.graphs.length > 1) throw new WireError("it holds more than one main graph");
   if (cursor.source.size > MAX_FILE_BYTES) throw new WireError("it is past protobuf's limit of 2 GiB");
   model.hasTraining = parts.training.length > 0;
-  for (const range of parts.training) requireSelfContained(range, cursor);
+  for (const range of parts.training) surveyTraining(range, cursor, model);
 
   const graphs = new GraphReader(cursor, model, openData);
   for (const range of parts.functions) {

@@ -58,13 +58,14 @@ export class Copier {
   protected label(_copy: Node, _original: Node): void {}
 
   protected attributes(node: Node): readonly Attribute[] {
-    if (!node.hasSubgraphs) return node.attributes;
-    return node.attributes.map((attribute) => {
-      if (attribute.kind === "graph") return { ...attribute, value: this.graph(attribute.value) };
-      return attribute.kind === "graphs"
-        ? { ...attribute, value: attribute.value.map((graph) => this.graph(graph)) }
-        : attribute;
-    });
+    return node.hasSubgraphs ? node.attributes.map(this.attribute, this) : node.attributes;
+  }
+
+  protected attribute(attribute: Attribute): Attribute {
+    if (attribute.kind === "graph") return { ...attribute, value: this.graph(attribute.value) };
+    return attribute.kind === "graphs"
+      ? { ...attribute, value: attribute.value.map((graph) => this.graph(graph)) }
+      : attribute;
   }
 
   private twinOrNew(value: Value | undefined): Value | undefined {

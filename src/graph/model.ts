@@ -1,4 +1,3 @@
-import { normalDomain } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
@@ -15,10 +14,23 @@ export interface OpsetImport {
   readonly origin?: ByteRange;
 }
 
+const LONGEST_SEARCHED = 16;
+
+/** A list of imports is appended to or replaced, and never edited, so its index only has to catch up. */
+const indexes = new WeakMap<readonly OpsetImport[], { count: number; entries: Map<string, OpsetImport> }>();
+
+function lastImport(imports: readonly OpsetImport[], spelling: string): OpsetImport | undefined {
+  if (imports.length <= LONGEST_SEARCHED) return imports.findLast(({ domain }) => domain === spelling);
+  const index = indexes.get(imports) ?? { count: 0, entries: new Map<string, OpsetImport>() };
+  indexes.set(imports, index);
+  for (; index.count < imports.length; index.count++)
+    index.entries.set(imports[index.count].domain, imports[index.count]);
+  return index.entries.get(spelling);
+}
+
 /** The imported version of a domain; 0 if there is none. The plain spelling of the default domain wins. */
 export function importedVersion(imports: readonly OpsetImport[], domain: string): number {
-  const exact = imports.findLast((entry) => entry.domain === domain);
-  return (exact ?? imports.findLast((entry) => normalDomain(entry.domain) === domain))?.version ?? 0;
+  return (lastImport(imports, domain) ?? (domain === "" ? lastImport(imports, "ai.onnx") : undefined))?.version ?? 0;
 }
 
 export interface LocalFunction {
@@ -61,6 +73,8 @@ export class Model {
   readonly extras: ByteRange[] = [];
   /** Training graphs refer to the main graph by name and share its opset; we carry them unread. */
   hasTraining = false;
+  /** The operators in training graphs, by `functionKey`. */
+  readonly trainingCalls = new Set<string>();
   /** Has multi-device configurations, which came with IR 11. */
   hasDeviceConfigurations = false;
   /** Until this is set, writing copies the file. The patch operation sets it; so must any other edit. */

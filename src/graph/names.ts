@@ -39,6 +39,15 @@ export class Stem implements NameStore, NodeOrigin {
   /** The replaced node's label, and the text that new names start with. */
   get parts(): NodeLabel & { readonly text: string } {
     if (this.known) return this.known;
+    // Each label is made from the one before it, and a chain of calls may be longer than the stack.
+    const earlier: Stem[] = [];
+    for (let stem = this.replaced.origin; stem instanceof Stem && !stem.known; stem = stem.replaced.origin)
+      earlier.push(stem);
+    for (const stem of earlier.reverse()) stem.settle();
+    return this.settle();
+  }
+
+  private settle(): Stem["parts"] {
     const { label, outputs, opType } = this.replaced;
     const full = label.name || (outputs.find((output) => output)?.name ?? opType);
     this.known = {

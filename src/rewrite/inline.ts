@@ -1,20 +1,19 @@
-import { MAX_NESTING } from "../codec/limits.ts";
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { OnnxFnError, refuse } from "../diagnostics/error.ts";
 import type { Attribute } from "../graph/attribute.ts";
 import { liveNodes } from "../graph/builder.ts";
-import { forEachNode, type Graph } from "../graph/graph.ts";
+import { forEachNode } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import { functionKey, importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
 import { type Node, operatorOf } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
 import { calleesFirst, callsIn, type FunctionCall, functionName } from "./call-graph.ts";
-
-/** The most nodes that inlining may make. */
-export const MAX_INLINED_NODES = 3_000_000;
+import { growthCounter, requireBoundedGrowth } from "./growth.ts";
 
 /** Copies a function's body for one call. */
 class CallStamp extends Stamp {
   private readonly call: FunctionCall;
+  /** In a graph that the call passes, references are to the caller's attributes, and stay. */
+  private isInPassedGraph = false;
 
   constructor(model: Model, call: FunctionCall) {
     super(model, call.node);
@@ -24,7 +23,7 @@ class CallStamp extends Stamp {
 
   protected override attributes(node: Node): readonly Attribute[] {
     const copied = super.attributes(node);
-    if (!copied.some(({ kind }) => kind === "reference")) return copied;
+    if (this.isInPassedGraph || !copied.some(({ kind }) => kind === "reference")) return copied;
     return copied.flatMap((attribute) =>
       attribute.kind === "reference" ? this.resolve(attribute.name, attribute.value.target) : [attribute],
     );
@@ -36,45 +35,10 @@ class CallStamp extends Stamp {
       this.call.node.attribute(target) ?? this.call.callee.defaults.find((attribute) => attribute.name === target);
     if (!given) return [];
     const renamed = given.name === name ? given : { ...given, name, origin: undefined };
-    return [renamed.kind === "graph" ? { ...renamed, value: this.graph(renamed.value) } : renamed];
-  }
-}
-
-/** Refuses a body that inlining would make too large or too deep, before any of it is made. */
-function requireBoundedGrowth(model: Model, selected: ReadonlySet<LocalFunction>): void {
-  const extents = new Map<LocalFunction, { nodes: number; depth: number }>();
-  const measure = (graph: Graph): { nodes: number; depth: number } => {
-    const extent = { nodes: graph.nodeCount, depth: 0 };
-    for (let node = graph.first; node; node = node.next) {
-      const callee = model.functionOf(node);
-      const inlined = callee && selected.has(callee) ? extents.get(callee) : undefined;
-      const nested = node.hasSubgraphs ? node.subgraphs.map(measure) : [];
-      extent.nodes += nested.reduce((sum, { nodes }) => sum + nodes, inlined?.nodes ?? 0);
-      extent.depth = nested.reduce(
-        (most, { depth }) => Math.max(most, depth + 1),
-        Math.max(extent.depth, inlined?.depth ?? 0),
-      );
-    }
-    return extent;
-  };
-  for (const local of calleesFirst(model)) extents.set(local, measure(local.body));
-  const results = [
-    measure(model.graph),
-    ...[...extents].flatMap(([local, extent]) => (selected.has(local) ? [] : [extent])),
-  ];
-  const help = "keep the function with --keep";
-  if (results.reduce((sum, { nodes }) => sum + nodes, -model.graph.nodeCount) > MAX_INLINED_NODES) {
-    throw new OnnxFnError("expansion-limit", "refused", `inlining would pass the limit of ${MAX_INLINED_NODES} nodes`, {
-      help,
-    });
-  }
-  if (results.some(({ depth }) => depth > MAX_NESTING)) {
-    throw new OnnxFnError(
-      "nesting-limit",
-      "refused",
-      `inlining would nest subgraphs past the limit of ${MAX_NESTING} levels`,
-      { help },
-    );
+    this.isInPassedGraph = true;
+    const copy = this.attribute(renamed);
+    this.isInPassedGraph = false;
+    return [copy];
   }
 }
 
@@ -106,9 +70,14 @@ export class Inliner {
         selected.add(local);
     }
     if (selected.size === 0) return;
+    for (const local of selected) {
+      if (model.trainingCalls.has(functionKey(local.domain, local.name, local.overload)))
+        refuse("training-model", `a training graph calls ${functionName(local)}`, "keep the function with --keep");
+    }
     requireBoundedGrowth(model, selected);
+    const count = growthCounter();
     for (const host of [model, ...model.functions.values()]) {
-      if (!("body" in host && selected.has(host))) this.inlineInto(host, selected);
+      if (!("body" in host && selected.has(host))) this.inlineInto(host, selected, count);
     }
     for (const { domain, name, overload } of selected) model.functions.delete(functionKey(domain, name, overload));
     const idle = new Set(Array.from(selected, ({ domain }) => domain));
@@ -118,13 +87,18 @@ export class Inliner {
     model.isModified = true;
   }
 
-  private inlineInto(host: Model | LocalFunction, selected: ReadonlySet<LocalFunction>): void {
+  private inlineInto(
+    host: Model | LocalFunction,
+    selected: ReadonlySet<LocalFunction>,
+    count: (made: Node) => void,
+  ): void {
     const { model } = this;
     const pending = callsIn(model, "body" in host ? host.body : host.graph).reverse();
     for (let call = pending.pop(); call; call = pending.pop()) {
       if (!selected.has(call.callee) || !call.node.graph) continue;
       const inner: FunctionCall[] = [];
       const adopt = (node: Node): void => {
+        count(node);
         const callee = model.functionOf(node);
         if (callee) inner.push({ node, callee });
         this.alignOpset(node, host, callee !== undefined);
@@ -157,7 +131,7 @@ export class Inliner {
     const imported = importedVersion(host.imports, domain);
     if (imported === opset) return;
     if (imported === 0) {
-      host.imports = [...host.imports, { domain, version: opset }];
+      host.imports.push({ domain, version: opset });
       return;
     }
     const moved = operatorOf(opType, imported, domain, overload);
