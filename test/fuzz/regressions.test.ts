@@ -1,0 +1,88 @@
+import { describe, expect, test } from "vitest";
+import { check, expand, load, type OnnxModel, run, save } from "../../src/index.ts";
+import { modelFromObject, modelFromText, objectFromModel, opTypesOf } from "../support/models.ts";
+import { parseModel } from "../support/onnx-text.ts";
+
+const HEADER = '<ir_version: 10, opset_import: ["": 18, "local": 1]>';
+const LOCAL = '<domain: "local", opset_import: ["": 18, "local": 1]>';
+
+const loadText = (text: string): Promise<OnnxModel> => load(modelFromText(`${HEADER} ${text}`));
+const codesOf = async (model: OnnxModel): Promise<string[]> => (await check(model)).findings.map(({ code }) => code);
+const times = (count: number, text: (i: number) => string): string[] =>
+  Array.from({ length: count }, (_, i) => text(i));
+
+describe("check holds a function's body against each call", () => {
+  test.each([
+    ["missing-attribute", "", "b = Constant<value: tensor = @k>()"],
+    ["attribute-type", "<k = 1>", "b = LeakyRelu<alpha: float = @k>(a)"],
+    [
+      "declared-shape",
+      "",
+      "b = If(c) <then_branch = t () => (float[5] p) { p = Neg(a) }, else_branch = e () => (float[3] q) { q = Abs(a) }>",
+    ],
+  ])("%s", async (code, attributes, body) => {
+    const model = await loadText(
+      `g (bool c, float[3] x) => (float[3] y) { y = local.F${attributes}(c, x) } ${LOCAL} F <k> (c, a) => (b) { ${body} }`,
+    );
+    expect(await codesOf(model)).toContain(code);
+  });
+});
+
+describe("inlining", () => {
+  const either = `${LOCAL} Either <k, branch> (c) => (b) { b = If(c) <then_branch: graph = @branch, else_branch: graph = @branch> }`;
+
+  test("leaves the references in a passed graph to the function that passes it", async () => {
+    const original = await loadText(`g (bool c) => (float y) { y = local.Outer<k = 2.0>(c) }
+      ${LOCAL} Outer <k> (c) => (b) {
+        b = local.Either<k = 5.0, branch = t () => (float p) { p = Constant<value_float: float = @k>() }>(c) } ${either}`);
+    const { model } = await expand(original, { keep: ["Outer"] });
+    const { outputs } = await run(model, { c: { type: "bool", shape: [], data: Uint8Array.of(1) } });
+    expect(outputs.y).toMatchObject({ data: Float32Array.of(2) });
+  });
+
+  test("refuses a function that calls itself from a default graph", async () => {
+    const model = await loadText(`g () => (float y) { y = local.F() }
+      ${LOCAL} F <branch = t () => (float p) { p = local.F() }> () => (b) {
+        c = Constant<value = bool {1}>() b = If(c) <then_branch: graph = @branch> }`);
+    await expect(expand(model)).rejects.toMatchObject({ code: "nesting-limit" });
+  });
+
+  test("counts a node with many inputs as several", async () => {
+    const doubling = times(16, (i) => `${LOCAL} f${i + 1} (a) => (b) { t = local.f${i}(a) b = local.f${i}(t) }`);
+    const model = await loadText(`g (float x) => (float y) { y = local.f16(x) }
+      ${LOCAL} f0 (a) => (b) { b = Sum(${times(5000, () => "a")}) } ${doubling.join(" ")}`);
+    await expect(expand(model)).rejects.toMatchObject({ code: "expansion-limit" });
+  });
+
+  test("names the nodes of a chain of calls that is longer than the stack", async () => {
+    const chain = times(10_000, (i) => `${LOCAL} f${i + 1} (a) => (b) { b = local.f${i}(a) }`);
+    const original = await loadText(`g (float x) => (float y) { y = local.f10000(x) }
+      ${LOCAL} f0 (a) => (b) { b = Neg(a) } ${chain.join(" ")}`);
+    expect(opTypesOf(await save((await expand(original)).model))).toEqual(["Neg"]);
+  });
+
+  test("finds each of many imports", async () => {
+    const domains = times(40, (i) => `d${i}`);
+    const model = parseModel(`${HEADER} g (float x) => (float y) { y = local.F(x) }
+      <domain: "local", opset_import: [${domains.map((domain) => `"${domain}": 2`)}]> F (a) => (b) {
+        ${domains.map((domain) => `t${domain} = ${domain}.Op(a) u${domain} = ${domain}.Op(a)`).join(" ")} b = d0.Op(a) }`);
+    const result = await expand(await load(modelFromObject(model)));
+    expect(objectFromModel(await save(result.model)).opsetImport.map(({ domain }) => domain)).toEqual(["", ...domains]);
+  });
+
+  test("refuses to remove a function that a training graph calls", async () => {
+    const model = parseModel(
+      `${HEADER} g (float x) => (float y) { y = local.F(x) } ${LOCAL} F (a) => (b) { b = Neg(a) }`,
+    );
+    const { graph: algorithm } = parseModel("step () => (float z) { z = local.F(y) }");
+    const original = await load(modelFromObject({ ...model, trainingInfo: [{ algorithm }] }));
+    await expect(expand(original)).rejects.toMatchObject({ code: "training-model" });
+    expect((await expand(original, { keep: ["F"] })).changed).toBe(false);
+  });
+});
+
+test("packed data that ends within a number is a damaged tensor", async () => {
+  const bytes = Buffer.from(modelFromText(`${HEADER} g () => (int64[2] y) <int64[2] w = {77, 78}> { y = Neg(w) }`));
+  bytes[bytes.indexOf(Uint8Array.of(77, 78)) + 1] |= 0x80;
+  await expect(run(await load(bytes))).rejects.toMatchObject({ code: "damaged-tensor" });
+});
