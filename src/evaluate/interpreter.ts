@@ -5,13 +5,14 @@ import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { type Datum, isTensor, type Tensor, withElementLimit } from "../tensor/tensor.ts";
+import { type Datum, isTensor, type Tensor, withElementLimit, withSpareArrays } from "../tensor/tensor.ts";
 import { checkArguments } from "./arguments.ts";
 import { type Call, invalid, unsupported } from "./kernel.ts";
 import { kernelOf } from "./kernels/index.ts";
-import { type Plan, planOf } from "./plan.ts";
+import { type Plan, planOf, withLateWeights } from "./plan.ts";
 import { roundResult, widen, widenedType } from "./precision.ts";
 import { randomStream } from "./random.ts";
+import { Recycler } from "./recycler.ts";
 
 export interface EvaluateOptions {
   /** `float64` carries every float16, bfloat16 and float32 value as float64. Constants keep their stored values. */
@@ -55,7 +56,13 @@ class Interpreter {
   run(nodes: readonly Node[], feeds: Iterable<readonly [Value, Datum]>, wanted: readonly Value[]): Datum[] {
     const frame: Frame = { values: new Map(), attributes: [], depth: 0 };
     for (const [value, datum] of feeds) frame.values.set(value, this.carried(datum));
-    this.runPlan(planOf(nodes, wanted, "all"), frame);
+    const plan = planOf(withLateWeights(nodes), wanted, "all");
+    // An observer may keep the results that it sees.
+    const recycler = this.options.onValue || this.isWide ? undefined : new Recycler();
+    withSpareArrays(
+      (length) => recycler?.take(length),
+      () => this.runPlan(plan, frame, recycler),
+    );
     return wanted.map((value) => this.require(value, frame));
   }
 
@@ -82,16 +89,24 @@ class Interpreter {
     return this.read(value, frame) ?? invalid(`"${value.name}" is an omitted input`);
   }
 
-  private runPlan({ nodes, released }: Plan, frame: Frame): void {
+  private runPlan({ nodes, released }: Plan, frame: Frame, recycler?: Recycler): void {
     const { onValue } = this.options;
     for (let step = 0; step < nodes.length; step++) {
-      const { outputs } = nodes[step];
+      const { inputs, outputs } = nodes[step];
       const results = this.runNode(nodes[step], frame);
+      recycler?.record(
+        nodes[step],
+        inputs.map((value) => value && frame.values.get(value)),
+        results.slice(0, outputs.length),
+      );
       for (let i = 0; i < outputs.length; i++) {
         const [output, result] = [outputs[i], results[i]];
         if (output && result) frame.values.set(output, onValue?.(output, result) ?? result);
       }
-      for (const value of released[step] ?? []) frame.values.delete(value);
+      for (const value of released[step] ?? []) {
+        recycler?.release(frame.values.get(value));
+        frame.values.delete(value);
+      }
     }
   }
 

@@ -27,3 +27,25 @@ export function planOf(nodes: readonly Node[], kept: readonly Value[], releases:
   }
   return { nodes, released };
 }
+
+const WEIGHT_MAKERS: readonly string[] = ["Cast", "ConstantOfShape", "DequantizeLinear"];
+
+const makesWeight = ({ opType, signature, inputs }: Node): boolean =>
+  signature !== undefined && WEIGHT_MAKERS.includes(opType) && inputs.every((input) => !input || input.initializer);
+
+/** Moves each node that unpacks a stored weight to just before its first user, so that few are in memory at once. */
+export function withLateWeights(nodes: readonly Node[]): Node[] {
+  const ordered: Node[] = [];
+  const waiting = new Set<Node>();
+  for (const node of nodes) {
+    if (makesWeight(node)) {
+      waiting.add(node);
+      continue;
+    }
+    for (const value of node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs) {
+      if (value?.producer && waiting.delete(value.producer)) ordered.push(value.producer);
+    }
+    ordered.push(node);
+  }
+  return ordered.concat([...waiting]);
+}

@@ -79,6 +79,22 @@ const ARRAYS: Partial<Record<ElementType, new (length: number) => NumberArray | 
 const tooLarge = (shape: Shape, reason: string): OnnxFnError =>
   new OnnxFnError("tensor-too-large", "undecided", `a tensor of shape [${shape}] ${reason}`);
 
+/** Gives a zeroed array of that length that is no longer in use, if there is one. */
+type SpareArrays = (length: number) => Float32Array | undefined;
+
+let takeSpare: SpareArrays | undefined;
+
+/** Runs `work` with float32 storage taken from `spares` before any is allocated. */
+export function withSpareArrays<Result>(spares: SpareArrays, work: () => Result): Result {
+  const previous = takeSpare;
+  takeSpare = spares;
+  try {
+    return work();
+  } finally {
+    takeSpare = previous;
+  }
+}
+
 /** A tensor of zeros. Every tensor is allocated here, so that the size limit holds everywhere. */
 export function zeros(type: ElementType, shape: Shape): Tensor {
   const size = sizeOf(shape);
@@ -90,6 +106,8 @@ export function zeros(type: ElementType, shape: Shape): Tensor {
   if (!Storage && type !== "string") {
     throw new OnnxFnError("unsupported-type", "undecided", `tensors of type ${type} cannot be evaluated`);
   }
+  const spare = Storage === Float32Array && takeSpare?.(size);
+  if (spare) return { type, shape, data: spare };
   try {
     return { type, shape, data: Storage ? new Storage(size) : new Array<string>(size).fill("") };
   } catch {
