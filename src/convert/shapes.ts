@@ -5,9 +5,15 @@ import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import { numbersOf, vectorOf } from "../tensor/tensor.ts";
 
-export const range = (count: number): number[] => integersBetween(0, count);
+/** The longest list that a conversion writes out. Lengths come from what a model claims. */
+const MAX_LIST_LENGTH = 2 ** 20;
 
-export const repeated = (value: number, count: number): number[] => new Array<number>(count).fill(value);
+export function range(count: number): number[] {
+  if (count > MAX_LIST_LENGTH) refuse("conversion-limit", `it takes a list of more than ${MAX_LIST_LENGTH} numbers`);
+  return integersBetween(0, count);
+}
+
+export const repeated = (value: number, count: number): number[] => range(count).fill(value);
 
 /** The elements of a small constant. A vector that is declared empty is one too. */
 export function constantNumbers(facts: Facts, value: Value | undefined): number[] | undefined {

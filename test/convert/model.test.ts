@@ -84,6 +84,13 @@ describe("refusals", () => {
       19,
       "(float[1,1,4] x) => (float[1,1,2] y) { y = AveragePool <kernel_shape = [3], strides = [2], ceil_mode = 1, count_include_pad = 1> (x) }",
     ],
+    [
+      "a list as long as a claimed size",
+      "conversion-limit",
+      10,
+      9,
+      "(float[4000000000] x) => (float[?] y) <int64[1] a = {0}, int64[1] e = {-1}, int64[1] t = {2}> { y = Slice(x, a, e, a, t) }",
+    ],
     ["an opset that is newer than we know", "opset-too-new", 99, 17, RELU],
   ])("%s", (_, code, from, to, graph) => {
     expect(codesOf(convert(modelAt(from, graph), to).errors)).toEqual([code]);

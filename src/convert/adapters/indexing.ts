@@ -6,6 +6,7 @@ import { isFloat } from "../../tensor/element-type.ts";
 import { numbersOf, tensorOf } from "../../tensor/tensor.ts";
 import { type Adapter, dynamic, restate, tooNew } from "../adapter.ts";
 import {
+  checkedAxis,
   constantNumbers,
   fixedSize,
   frontAxis,
@@ -106,7 +107,7 @@ const gatherBatches: Adapter = {
       const indices = node.input(1);
       const rank = op.rankOf(indices);
       const columnShape = op.ints(joined(op, [...sizesOf(op, indices, 0, -1), 1]));
-      const columns = range(node.int("batch_dims")).map((axis) => {
+      const columns = range(checkedAxis(node.int("batch_dims"), rank)).map((axis) => {
         const along = op.Reshape(positionsAlong(op, indices, axis), [-1, ...repeated(1, rank - 1 - axis)]);
         return op.call("Expand", [along, columnShape]);
       });

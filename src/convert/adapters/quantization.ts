@@ -5,11 +5,11 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { type ElementType, elementTypeOfCode, integerRange, isInteger } from "../../tensor/element-type.ts";
-import { zeros } from "../../tensor/tensor.ts";
+import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { type Adapter, restate, unknownSize } from "../adapter.ts";
 import { rounded } from "../decompositions/basic.ts";
-import { alongAxis, positionsAlong } from "../shapes.ts";
+import { alongAxis, positionsAlong, repeated } from "../shapes.ts";
 
 const BOTH = ["QuantizeLinear", "DequantizeLinear"];
 
@@ -86,7 +86,8 @@ const blocks: Adapter = {
       if (node.int("block_size") > 0) return spelledOut(op, node);
       const shape = op.facts.shape(node.input(1));
       if (!isStatic(shape)) return unknownSize(op, "QuantizeLinear with output_dtype");
-      return restate(op, node, [node.input(0), node.input(1), op.constant(zeros(quantizedType(op, node), shape))]);
+      const zeroPoint = tensorOf(quantizedType(op, node), shape, repeated(0, sizeOf(shape)));
+      return restate(op, node, [node.input(0), node.input(1), op.constant(zeroPoint)]);
     },
   },
 };
