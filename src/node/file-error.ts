@@ -10,12 +10,15 @@ const CAUSES: Readonly<Record<string, string>> = {
   ENOSPC: "the disk is full",
   EDQUOT: "the disk quota is used up",
   EFBIG: "the file would be too large",
+  ERR_FS_FILE_TOO_LARGE: "it is past the limit of 2 GiB",
 };
 
 /** Turns the system's error into one that names the file and the cause. Other errors pass. */
 export function fileError(error: unknown, verb: "read" | "write", path: string): unknown {
-  if (!(error instanceof Error) || !("syscall" in error)) return error;
-  const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? error.message;
+  if (!(error instanceof Error)) return error;
+  const { code = "", syscall } = error as NodeJS.ErrnoException;
+  const cause = CAUSES[code] ?? (syscall && error.message);
+  if (!cause) return error;
   return new OnnxFnError(
     verb === "read" ? "unreadable-file" : "unwritable-file",
     "bad-input",

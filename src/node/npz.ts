@@ -1,3 +1,4 @@
+import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { type Datum, isTensor, type Tensor } from "../tensor/tensor.ts";
 import { badTensorFile, decodeNpy, encodeNpy } from "./npy.ts";
 
@@ -12,6 +13,7 @@ async function unzip(bytes: Uint8Array, label: string): Promise<Record<string, U
   const filter = ({ originalSize }: { originalSize: number }): boolean => {
     claimed += originalSize;
     if (claimed > bytes.length * BEST_COMPRESSION) throw new Error("it claims more data than it can hold");
+    if (claimed > MAX_FILE_BYTES) throw new Error("unpacked, it is past the limit of 2 GiB");
     return true;
   };
   try {

@@ -5,8 +5,8 @@ import type { LocalFunction, Model } from "../graph/model.ts";
 import { Node } from "../graph/node.ts";
 import { calleesFirst } from "./call-graph.ts";
 
-/** The most nodes that inlining may make. */
-const MAX_INLINED_NODES = 3_000_000;
+/** The most nodes that inlining may make. That many fit in 2 GiB. */
+const MAX_INLINED_NODES = 1_200_000;
 const PORTS_PER_NODE = 8;
 const HELP = "keep the function with --keep";
 

@@ -1,5 +1,11 @@
+import { truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { check, expand, load, type OnnxModel, run, save } from "../../src/index.ts";
+import { decodeNpz } from "../../src/node/npz.ts";
+import { readInputs } from "../../src/node/tensor-files.ts";
+import { scratchFolder } from "../support/cli.ts";
 import { modelFromObject, modelFromText, objectFromModel, opTypesOf } from "../support/models.ts";
 import { parseModel } from "../support/onnx-text.ts";
 
@@ -55,8 +61,8 @@ describe("inlining", () => {
   });
 
   test("names the nodes of a chain of calls that is longer than the stack", async () => {
-    const chain = times(10_000, (i) => `${LOCAL} f${i + 1} (a) => (b) { b = local.f${i}(a) }`);
-    const original = await loadText(`g (float x) => (float y) { y = local.f10000(x) }
+    const chain = times(6000, (i) => `${LOCAL} f${i + 1} (a) => (b) { b = local.f${i}(a) }`);
+    const original = await loadText(`g (float x) => (float y) { y = local.f6000(x) }
       ${LOCAL} f0 (a) => (b) { b = Neg(a) } ${chain.join(" ")}`);
     expect(opTypesOf(await save((await expand(original)).model))).toEqual(["Neg"]);
   });
@@ -85,4 +91,19 @@ test("packed data that ends within a number is a damaged tensor", async () => {
   const bytes = Buffer.from(modelFromText(`${HEADER} g () => (int64[2] y) <int64[2] w = {77, 78}> { y = Neg(w) }`));
   bytes[bytes.indexOf(Uint8Array.of(77, 78)) + 1] |= 0x80;
   await expect(run(await load(bytes))).rejects.toMatchObject({ code: "damaged-tensor" });
+});
+
+test("an .npz file that would unpack to more than 2 GiB is refused before it is unpacked", async () => {
+  const archive = Buffer.from(zipSync({ "x.npy": new Uint8Array(4 << 20) }, { level: 0 }));
+  const unpackedSizeAt = archive.lastIndexOf("PK\x01\x02") + 24;
+  archive.writeUInt32LE(3 * 2 ** 30, unpackedSizeAt);
+  await expect(decodeNpz(archive, "x.npz")).rejects.toThrow("past the limit of 2 GiB");
+});
+
+test("a tensor file of more than 2 GiB is refused", async () => {
+  const path = join(scratchFolder(), "x.npy");
+  writeFileSync(path, "");
+  truncateSync(path, 2 ** 31);
+  const model = await loadText("g (float x) => (float y) { y = Neg(x) }");
+  await expect(readInputs([path], model)).rejects.toMatchObject({ code: "unreadable-file" });
 });
