@@ -95,6 +95,7 @@ export async function exerciseModel(random: Random, bytes: Uint8Array, seed: Uin
     [`expand --target ${target}`]: () => expand(model, { target }),
     fuse: () => fuse(model),
   };
+  const compared = random.pick(Object.keys(rewrites).slice(1));
   for (const [name, rewrite] of Object.entries(rewrites)) {
     const result = await attempt(rewrite);
     const written = result && (await attempt(() => save(result.model)));
@@ -102,6 +103,9 @@ export async function exerciseModel(random: Random, bytes: Uint8Array, seed: Uin
     const reloaded = await loadBytes(written);
     if (checked.passed) await requireValid(reloaded, `the result of ${name}`, checked.findings);
     else await attempt(() => check(reloaded));
+    if (name !== compared || checked.findings.length > 0) continue;
+    const verdict = await attempt(() => verify(model, reloaded));
+    assert.notEqual(verdict?.outcome, "different", `the result of ${name} computes something else`);
   }
   return checked.passed ? "valid" : "invalid";
 }

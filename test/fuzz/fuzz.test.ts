@@ -10,7 +10,7 @@ import { EXTERNAL_DATA, seedModels } from "./seed-models.ts";
 
 // A mutant depends on its number alone, so FUZZ_FIRST=<number> FUZZ_RUNS=1 makes it again.
 const FIRST = Number(process.env.FUZZ_FIRST ?? 0);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 400);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 300);
 const NO_TIMEOUT = 0;
 
 test("the seed models are valid", async () => {
