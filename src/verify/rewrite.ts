@@ -14,7 +14,7 @@ import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
 import { formOf, tensorsOf } from "./rule/results.ts";
 import { isExact } from "./rule/sensitivity.ts";
-import type { Rewrite, RewriteVerdict } from "./verdict.ts";
+import type { Rewrite, RewriteVerdict, Witness } from "./verdict.ts";
 
 /** Inputs with more elements than this are shrunk where the nodes allow it. */
 const SMALL_PROBE = 1024;
@@ -48,6 +48,13 @@ export function pairOf({ before, after, model }: Rewrite, { constants }: Prober)
   }));
   const narrow = [...constants].filter(([, tensor]) => isHalf(tensor.type) && !numbersOf(tensor).every(isExact));
   return { before: first, after: second, narrowConstants: new Map(narrow.map(([value, { type }]) => [value, type])) };
+}
+
+function witnessOf({ inputs, actual }: Mismatch, { feeds, swept }: Probe): Witness | undefined {
+  if (!swept) return feeds;
+  const point = Number(inputs?.[0]);
+  const isLikely = Number.isFinite(Number(actual)) ? Number.isFinite(point) : Math.abs(point) <= LARGEST_LIKELY_INPUT;
+  return isLikely ? point : undefined;
 }
 
 class Trial {
@@ -150,10 +157,7 @@ class Trial {
       if ("compared" in result) return { outcome: "equivalent", ...result, isExhaustive: false };
       if (this.prober.nodes.some(isRandom) && dependsOnChance(this.pair.before, probe, expected))
         return undecided("the results depend on random numbers, which the two sides draw differently");
-      const witness = Number(result.inputs?.[0]);
-      const isLikely = Number.isFinite(Number(result.actual)) || Math.abs(witness) <= LARGEST_LIKELY_INPUT;
-      const reason = this.describe(result, probe, flavour);
-      return { outcome: "different", reason, ...(Number.isFinite(witness) && isLikely && { witness }) };
+      return { outcome: "different", reason: this.describe(result, probe, flavour), witness: witnessOf(result, probe) };
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
       if (error.code === "no-kernel") return undecided(error.message);

@@ -1,6 +1,8 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
+import type { Value } from "../graph/value.ts";
+import type { Datum } from "../tensor/tensor.ts";
 
 /** Old nodes and the nodes that are to replace them. Both read the same free values; outputs pair up by position. */
 export interface Rewrite {
@@ -21,6 +23,9 @@ export interface EvaluatedRegion extends Rewrite {
   count: number;
 }
 
+/** What shows a difference: for element-wise nodes one finite input, and for others a whole probe. */
+export type Witness = number | ReadonlyMap<Value, Datum>;
+
 export type RewriteVerdict =
   | {
       readonly outcome: "equivalent";
@@ -35,6 +40,5 @@ export type RewriteVerdict =
       readonly outcome: "different" | "undecided";
       /** One line, with the input value and both results where they differ. */
       readonly reason: string;
-      /** For element-wise nodes: the finite input at which they differ. */
-      readonly witness?: number;
+      readonly witness?: Witness;
     };

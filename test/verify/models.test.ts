@@ -194,6 +194,7 @@ describe("a difference", () => {
     ["of 4.7e-4", "y = Gelu(x)", 'y = Gelu <approximate = "tanh"> (x)'],
     ["in the order of operands", "e = Exp(x) y = Sub(x, e)", "e = Exp(x) y = Sub(e, x)"],
     ["in the shape", "y = Identity(x)", `${ints("s", [-1])} y = Reshape(x, s)`],
+    ["only in rows of large values", "y = ReduceLogSumExp(x)", "e = Exp(x) s = ReduceSum(e) y = Log(s)"],
     ["between NaN and a number", "y = Log(x)", "a = Abs(x) y = Log(a)"],
   ])("%s is found", async (_, first, second) => {
     expect((await compare(text(first), text(second))).outcome).toBe("different");

@@ -4,9 +4,9 @@ import { randomStream } from "../../evaluate/random.ts";
 import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { floatFormat, ulp } from "../../tensor/float-format.ts";
-import type { NumberArray, Tensor } from "../../tensor/tensor.ts";
+import { type NumberArray, type Tensor, zeros } from "../../tensor/tensor.ts";
 import type { Probe } from "./probe.ts";
-import { type Disturbance, type Program, runProgram } from "./program.ts";
+import { type Disturbance, type Precision, type Program, runProgram } from "./program.ts";
 import { linesUp, tensorsOf } from "./results.ts";
 
 /** A number for each element of each result. */
@@ -21,17 +21,26 @@ export const isExact = (number: number): boolean => Number.isInteger(2 * number)
 
 const emptyField = (results: readonly Tensor[]): Field => results.map(({ data }) => new Float64Array(data.length));
 
-function moved(tensor: Tensor, move: (number: number) => number): Tensor {
+function moved(tensor: Tensor, move: (number: number) => number, precision: Precision = "float64"): Tensor {
   if (widenedType(tensor.type) !== "float64") return tensor;
-  return { type: "float64", shape: tensor.shape, data: new Float64Array(tensor.data as NumberArray).map(move) };
+  const result = zeros(precision === "float64" ? precision : tensor.type, tensor.shape);
+  const [from, to] = [tensor.data, result.data] as NumberArray[];
+  for (let i = 0; i < to.length; i++) to[i] = move(from[i]);
+  return result;
 }
 
-/** How far a disturbance moves each result of a float64 run. One that changes a shape or a finiteness tells nothing. */
-function movement(program: Program, probe: Probe, results: readonly Tensor[], disturb: Disturbance): Field {
+/** How far a disturbance moves each result. One that changes a shape or a finiteness tells nothing. */
+function movement(
+  program: Program,
+  probe: Probe,
+  results: readonly Tensor[],
+  disturb: Disturbance,
+  precision: Precision = "float64",
+): Field {
   const field = emptyField(results);
   let disturbed: Tensor[];
   try {
-    disturbed = tensorsOf(runProgram(program, probe, "float64", disturb));
+    disturbed = tensorsOf(runProgram(program, probe, precision, disturb));
   } catch (error) {
     if (error instanceof OnnxFnError) return field;
     throw error;
@@ -49,6 +58,37 @@ function movement(program: Program, probe: Probe, results: readonly Tensor[], di
 const combined = (a: Field, b: Field, combine: (a: number, b: number) => number): Field =>
   a.map((numbers, output) => numbers.map((number, i) => combine(number, b[output][i])));
 
+/** Moves each number up or down at random, by the relative amount that `sizeFor` gives for its type. */
+function jitter(
+  { nodes }: Program,
+  probe: Probe,
+  seed: number,
+  sizeFor: (type: ElementType) => number,
+  precision?: Precision,
+): Disturbance {
+  const random = randomStream(seed);
+  // A disturbed scale of a Resize gives another shape, and the run would tell nothing.
+  const resizes = nodes.filter((node) => node.is("Resize") || node.is("Upsample"));
+  const scales = new Set(resizes.flatMap(({ inputs }) => inputs.slice(1)));
+  return (value, tensor) => {
+    if (scales.has(value)) return tensor;
+    const isData = tensor.data.length > 1 && probe.feeds.has(value);
+    const size = sizeFor(tensor.type);
+    const move = (number: number): number =>
+      isData || !isExact(number) ? number * (random() < 0.5 ? 1 + size : 1 - size) : number;
+    return moved(tensor, move, precision);
+  };
+}
+
+/** One step of a type, and no less than one of float32. */
+export const stepOf = (type: ElementType): number => Math.max(2 ** -23, floatFormat(type)?.epsilon ?? 0);
+
+/** A rough conditioning, from one run in the declared types: the most that any result moves. */
+export function declaredNoise(program: Program, probe: Probe, results: readonly Tensor[]): number {
+  const field = movement(program, probe, results, jitter(program, probe, 1, stepOf, "declared"), "declared");
+  return field.reduce((most, distances) => distances.reduce((a, b) => Math.max(a, b), most), 0);
+}
+
 /**
  * The conditioning: how far the results move when the inputs and all intermediates are off by a relative `epsilon`.
  * With `skipsJumps`, each error is tried in both directions and the smaller effect counts, so that a threshold
@@ -61,19 +101,9 @@ export function roundingEffect(
   epsilon: number,
   skipsJumps: boolean,
 ): Field {
-  // A disturbed scale of a Resize gives another shape, and the run would tell nothing.
-  const resizes = program.nodes.filter((node) => node.is("Resize") || node.is("Upsample"));
-  const scales = new Set(resizes.flatMap(({ inputs }) => inputs.slice(1)));
   const run = (seed: number, size: number): Field => {
-    const random = randomStream(seed);
-    return movement(program, probe, results, (value, tensor) => {
-      if (scales.has(value)) return tensor;
-      const isData = tensor.data.length > 1 && probe.feeds.has(value);
-      return moved(tensor, (number) => {
-        const error = random() < 0.5 ? size : -size;
-        return isData || !isExact(number) ? number * (1 + error) : number;
-      });
-    });
+    const disturb = jitter(program, probe, seed, () => size);
+    return movement(program, probe, results, disturb);
   };
   let effect = emptyField(results);
   for (let seed = 1; seed <= (probe.swept ? 5 : 3); seed++) {

@@ -1,8 +1,8 @@
 import { type ElementType, isFloat } from "../../tensor/element-type.ts";
-import { floatFormat } from "../../tensor/float-format.ts";
 import type { Datum, NumberArray } from "../../tensor/tensor.ts";
 import { type Agreement, elementMismatch, formMismatch, type Mismatch } from "../rule/compare.ts";
 import { countMeaningful, isSame, tensorsOf } from "../rule/results.ts";
+import { stepOf } from "../rule/sensitivity.ts";
 
 /** The largest difference that is allowed at an element of the first model's output. */
 export type Limit = (expected: number, typical: number, type: ElementType) => number;
@@ -11,10 +11,7 @@ export type Limit = (expected: number, typical: number, type: ElementType) => nu
 export const depthLimit =
   (nodeCount: number, steps: number): Limit =>
   (expected, typical, type) =>
-    steps *
-    Math.sqrt(nodeCount) *
-    Math.max(2 ** -23, floatFormat(type)?.epsilon ?? 0) *
-    Math.max(Math.abs(expected), typical);
+    steps * Math.sqrt(nodeCount) * stepOf(type) * Math.max(Math.abs(expected), typical);
 
 function medianMagnitude(data: NumberArray): number {
   const stride = Math.ceil(data.length / 1024);

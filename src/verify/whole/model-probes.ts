@@ -9,6 +9,8 @@ import { describeInput, type ProbedInput } from "../probe/inputs.ts";
 import { elementCount, type Filling, type Layout, layoutOf, STAND_IN_RANKS } from "../probe/layouts.ts";
 import { type Flavour, filled, integerIn, normal, type Random } from "../probe/samples.ts";
 import { type Piece, Usage } from "../probe/usage.ts";
+import { formOf } from "../rule/results.ts";
+import type { Witness } from "../verdict.ts";
 
 const LARGEST_INPUT = 2 ** 26;
 
@@ -27,8 +29,8 @@ export interface Recipe {
   readonly flavour: Flavour;
   /** The deviation of float data. */
   readonly deviation: number;
-  /** A value at which a region differs; half of the float data takes it. */
-  readonly witness?: number;
+  /** Where a region differs. Half of the float data takes a number; a probe goes to the inputs that the region reads. */
+  readonly witness?: Witness;
   /** Integers of unknown meaning are 0 or 1, which nearly everything accepts. */
   readonly isCautious?: boolean;
 }
@@ -71,7 +73,12 @@ export class ModelProbes {
     const { facts, random } = this;
     const data = (input: ProbedInput, shape: Shape): Float64Array =>
       filled(sizeOf(shape), this.sampler(input, shape, recipe));
-    return generateFeeds(this.inputs, layout, { facts, flavour: recipe.flavour, random, wraps: false, data });
+    const feeds = generateFeeds(this.inputs, layout, { facts, flavour: recipe.flavour, random, wraps: false, data });
+    for (const [input, datum] of typeof recipe.witness === "object" ? recipe.witness : []) {
+      const generated = feeds.get(input);
+      if (generated && formOf(generated) === formOf(datum)) feeds.set(input, datum);
+    }
+    return feeds;
   }
 
   private steered(input: ProbedInput): ProbedInput {
@@ -95,7 +102,8 @@ export class ModelProbes {
     // Padding: every second row ends in a hidden place, and no row is hidden completely.
     if (/mask/i.test(value.name) && (!isFloat(element) || shape.length === 2))
       return (index) => Number(width === 1 || index % (2 * width) !== width - 1);
-    if (isFloat(element)) return () => (witness !== undefined && random() < 0.5 ? witness : deviation * normal(random));
+    if (isFloat(element))
+      return () => (typeof witness === "number" && random() < 0.5 ? witness : deviation * normal(random));
     if (element === "bool" && sizeOf(shape) === 1) return () => Number(flavour === "ordinary");
     const limit =
       element === "bool" || isCautious ? 2 : Math.min(256, 2 ** (bitsOf(element) - 1) * (isUnsigned(element) ? 2 : 1));

@@ -1,6 +1,7 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import type { OnProgress } from "../../diagnostics/progress.ts";
 import type { Layout } from "../probe/layouts.ts";
+import type { Witness } from "../verdict.ts";
 import type { ModelProbes, Recipe } from "./model-probes.ts";
 import type { Feeds, WholeModels } from "./whole-models.ts";
 
@@ -45,7 +46,7 @@ export class Runs {
   }
 
   /** Ordinary data in several sizes, and the other kinds of data in the first size that the model takes. */
-  async onGenerated(probes: ModelProbes, witness: number | undefined, onProgress?: OnProgress): Promise<void> {
+  async onGenerated(probes: ModelProbes, witness: Witness | undefined, onProgress?: OnProgress): Promise<void> {
     const further = witness === undefined ? FURTHER : [{ ...ORDINARY, witness }, ...FURTHER];
     const attempt = (layout: Layout, recipe: Recipe, isHarsh: boolean): Promise<boolean> => {
       onProgress?.({ task: "running both models", done: this.count, total: MOST_LAYOUTS + further.length });

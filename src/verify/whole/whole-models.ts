@@ -12,11 +12,15 @@ import { Usage } from "../probe/usage.ts";
 import { type Agreement, compareResults, type Mismatch, type Pair } from "../rule/compare.ts";
 import { dependsOnChance, type Program, runProgram } from "../rule/program.ts";
 import { tensorsOf } from "../rule/results.ts";
+import { declaredNoise } from "../rule/sensitivity.ts";
 import { compareWithin, depthLimit, type Limit } from "./closeness.ts";
 import type { ValuePair } from "./interface.ts";
 
 /** Within this many steps for each square root of the nodes, no float64 run is needed to tell. */
 const CERTAIN_STEPS = 4;
+/** Nor is one needed for a gap this many times that limit and the effect of rounding. */
+const FAR_FROM_LIMIT = 8;
+const FAR_FROM_NOISE = 64;
 /** Another engine gives no float64 reference, so its limit has to cover the conditioning too. */
 const ENGINE_STEPS = 16;
 const ENGINE_NARROW_STEPS = 2;
@@ -133,8 +137,20 @@ export class WholeModels {
     const hasNarrow = tensorsOf(expected).some(({ type }) => isFloat(type) && bitsOf(type) <= 16);
     const limit = (steps: number): Limit => depthLimit(this.nodeCount, steps);
     if (runElsewhere) return compareWithin(limit(hasNarrow ? ENGINE_NARROW_STEPS : ENGINE_STEPS), expected, actual);
-    const quick = hasNarrow ? undefined : compareWithin(limit(CERTAIN_STEPS), expected, actual);
-    return quick && "compared" in quick ? quick : compareResults(this.pair, probe, expected, actual);
+    const near = limit(CERTAIN_STEPS);
+    const quick = compareWithin(near, expected, actual);
+    if ("compared" in quick && !hasNarrow) return quick;
+    const isFloatGap = "at" in quick && Number.isFinite(Number(quick.expected)) && !probe.isHarsh;
+    if (isFloatGap && tensorsOf([expected[quick.output]]).every(({ type }) => isFloat(type))) {
+      const noise = FAR_FROM_NOISE * declaredNoise(this.pair.before, probe, tensorsOf(expected));
+      const far = compareWithin(
+        (...element) => FAR_FROM_LIMIT * near(...element) + noise,
+        [expected[quick.output]],
+        [actual[quick.output]],
+      );
+      if ("expected" in far && Number.isFinite(Number(far.expected))) return { ...far, output: quick.output };
+    }
+    return compareResults(this.pair, probe, expected, actual);
   }
 
   private describe({ output, at, expected, actual, isInFloat64 }: Mismatch): string {
