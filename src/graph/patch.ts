@@ -7,6 +7,9 @@ import { type Serials, Stem } from "./names.ts";
 import { Node, operatorOf, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
+/** For more outputs, a set of the nodes is faster than a search for each. */
+const MOST_SEARCHES = 16;
+
 /** A copier that names what it makes after the node that is being replaced, and keeps that node's metadata. */
 export class Stamp extends Copier {
   private readonly serials: Serials;
@@ -63,13 +66,17 @@ export function applyPatch(model: Model, patch: Patch): Node[] {
   const graph = at.graph as Graph;
   const retired: Node[] = patch.discards ? [...patch.discards] : [];
   const forwarded: [from: Value, to: Value][] = [];
+  const own = replaces.length > MOST_SEARCHES ? new Set(fragment.nodes) : undefined;
   for (let i = 0; i < replaces.length; i++) {
     const [old, result] = [replaces[i], fragment.outputs[i]];
     if (old?.useCount && !stamp.twinOf(result))
       refuse("missing-output", `nothing computes output ${i + 1} of ${at.opType}`);
     if (!old || !result) continue;
     if (old.producer && old.producer !== at && !retired.includes(old.producer)) retired.push(old.producer);
-    const isOwn = result.producer !== undefined && !stamp.twins.has(result) && fragment.nodes.includes(result.producer);
+    const isOwn =
+      result.producer !== undefined &&
+      !stamp.twins.has(result) &&
+      (own?.has(result.producer) ?? fragment.nodes.includes(result.producer));
     if (isOwn) stamp.twins.set(result, old);
     else forwarded.push([result, old]);
   }

@@ -8,6 +8,8 @@ import { calleesFirst } from "./call-graph.ts";
 /** The most nodes that inlining may make. That many fit in 2 GiB. */
 const MAX_INLINED_NODES = 1_200_000;
 const PORTS_PER_NODE = 8;
+/** About the most nodes that one operator is rewritten to. */
+const LARGEST_BODY = 100;
 const HELP = "keep the function with --keep";
 
 interface Extent {
@@ -56,13 +58,29 @@ export function requireBoundedGrowth(model: Model, selected: ReadonlySet<LocalFu
   }
 }
 
-/** Holds the nodes to the same limits as they are made: graphs that are passed as attributes escape the forecast. */
-export function growthCounter(): (made: Node) => void {
-  let nodes = 0;
-  return (made) => {
+/** Holds nodes to the limits as they are made: passed graphs and the bodies of operators escape the forecast. */
+export class Growth {
+  private nodes = 0;
+  /** What the file's own nodes may be rewritten to, which is no growth by inlining. */
+  private allowance = 0;
+
+  constructor(model: Model) {
+    model.forEachNode(() => {
+      this.allowance += LARGEST_BODY;
+    });
+  }
+
+  countInlined(made: Node): void {
     let depth = made.hasSubgraphs ? 1 : 0;
     if (depth > 0) for (let host = made.graph?.owner; host instanceof Node; host = host.graph?.owner) depth++;
-    nodes += weightOf(made);
-    requireWithinLimits(nodes, depth);
-  };
+    this.nodes += weightOf(made);
+    requireWithinLimits(this.nodes, depth);
+  }
+
+  countRewritten(count: number): void {
+    const allowed = Math.min(count, this.allowance);
+    this.allowance -= allowed;
+    this.nodes += count - allowed;
+    requireWithinLimits(this.nodes, 0);
+  }
 }

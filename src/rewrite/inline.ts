@@ -7,7 +7,7 @@ import { functionKey, importedVersion, type LocalFunction, type Model } from "..
 import { type Node, operatorOf } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
 import { calleesFirst, callsIn, type FunctionCall, functionName } from "./call-graph.ts";
-import { growthCounter, requireBoundedGrowth } from "./growth.ts";
+import { Growth, requireBoundedGrowth } from "./growth.ts";
 
 /** Copies a function's body for one call. */
 class CallStamp extends Stamp {
@@ -52,6 +52,8 @@ export class Inliner {
   readonly counts = new Map<string, number>();
   /** Some inlined node selects another operator version than its new home imports, and has to be converted. */
   hasMixedOpsets = false;
+  /** Undefined until something is inlined. */
+  growth: Growth | undefined;
   private readonly model: Model;
 
   constructor(model: Model) {
@@ -75,9 +77,9 @@ export class Inliner {
         refuse("training-model", `a training graph calls ${functionName(local)}`, "keep the function with --keep");
     }
     requireBoundedGrowth(model, selected);
-    const count = growthCounter();
+    this.growth ??= new Growth(model);
     for (const host of [model, ...model.functions.values()]) {
-      if (!("body" in host && selected.has(host))) this.inlineInto(host, selected, count);
+      if (!("body" in host && selected.has(host))) this.inlineInto(host, selected, this.growth);
     }
     for (const { domain, name, overload } of selected) model.functions.delete(functionKey(domain, name, overload));
     const idle = new Set(Array.from(selected, ({ domain }) => domain));
@@ -87,18 +89,14 @@ export class Inliner {
     model.isModified = true;
   }
 
-  private inlineInto(
-    host: Model | LocalFunction,
-    selected: ReadonlySet<LocalFunction>,
-    count: (made: Node) => void,
-  ): void {
+  private inlineInto(host: Model | LocalFunction, selected: ReadonlySet<LocalFunction>, growth: Growth): void {
     const { model } = this;
     const pending = callsIn(model, "body" in host ? host.body : host.graph).reverse();
     for (let call = pending.pop(); call; call = pending.pop()) {
       if (!selected.has(call.callee) || !call.node.graph) continue;
       const inner: FunctionCall[] = [];
       const adopt = (node: Node): void => {
-        count(node);
+        growth.countInlined(node);
         const callee = model.functionOf(node);
         if (callee) inner.push({ node, callee });
         this.alignOpset(node, host, callee !== undefined);

@@ -72,6 +72,7 @@ export class Rewriter {
     const { inputs } = sample.before.nodes[0];
     for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
     sample.count++;
+    this.inliner.growth?.countRewritten(sample.after.nodes.length);
     return applyPatch(this.model, { at: node, fragment: sample.after, stamp });
   }
 

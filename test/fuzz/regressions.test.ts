@@ -2,9 +2,11 @@ import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
+import { takeContents } from "../../src/api/model.ts";
 import { check, expand, load, type OnnxModel, run, save } from "../../src/index.ts";
 import { decodeNpz } from "../../src/node/npz.ts";
 import { readInputs } from "../../src/node/tensor-files.ts";
+import { Inliner } from "../../src/rewrite/inline.ts";
 import { scratchFolder } from "../support/cli.ts";
 import { modelFromObject, modelFromText, objectFromModel, opTypesOf } from "../support/models.ts";
 import { parseModel } from "../support/onnx-text.ts";
@@ -106,4 +108,12 @@ test("a tensor file of more than 2 GiB is refused", async () => {
   truncateSync(path, 2 ** 31);
   const model = await loadText("g (float x) => (float y) { y = Neg(x) }");
   await expect(readInputs([path], model)).rejects.toMatchObject({ code: "unreadable-file" });
+});
+
+test("what inlined nodes are rewritten to counts towards the limit of inlining", async () => {
+  const original = await loadText(`g (float x) => (float y) { y = local.F(x) } ${LOCAL} F (a) => (b) { b = Neg(a) }`);
+  const inliner = new Inliner(takeContents(original));
+  inliner.inline(() => true);
+  inliner.growth?.countRewritten(1_200_000);
+  expect(() => inliner.growth?.countRewritten(1000)).toThrow("limit of 1200000 nodes");
 });
