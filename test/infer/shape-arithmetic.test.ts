@@ -109,3 +109,27 @@ test("long chains of detached nodes need no stack, for types or for constants", 
   expect(facts.shape(varying)).toEqual([2, "n"]);
   expect(numbersOf(facts.constant(constant) ?? scalarOf("int64", 0))).toEqual([-7]);
 }, 30_000);
+
+test("sizes keep a name through any number of strided layers", () => {
+  const pools = (prefix: string, stride: number): string =>
+    Array.from(
+      { length: 40 },
+      (_, i) =>
+        `${prefix}${i + 1} = MaxPool <kernel_shape = [1], strides = [${i === 0 ? stride : 2}]> (${i === 0 ? "x" : prefix + i})`,
+    ).join(" ");
+  const subject = new Subject("float[1,1,samples] x", `${pools("a", 2)} ${pools("b", 2)} ${pools("c", 3)}`);
+  expect(subject.dim("a40", 2)).toBeTypeOf("string");
+  expect(subject.dim("a40", 2)).toBe(subject.dim("b40", 2));
+  expect(subject.dim("a40", 2)).not.toBe(subject.dim("c40", 2));
+  expect(subject.dim("a40", 2)).not.toBe(subject.dim("a39", 2));
+});
+
+test("a slice that counts from the end undoes the padding", () => {
+  const subject = new Subject(
+    "float[seq] x",
+    "padded = Concat <axis = 0> (x, pad) y = Slice(padded, zero, rest) unsure = Slice(x, zero, rest)",
+    { values: `${values}, float[1] pad = {0}` },
+  );
+  expect([subject.type("y"), subject.type("unsure")]).toEqual(["float[seq]", "float[?]"]);
+  expect(subject.wrongClaims()).toEqual([]);
+});

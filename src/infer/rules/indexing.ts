@@ -49,9 +49,10 @@ function sizeAfter(size: Dim, { start, end, step }: Cut): Dim {
     return divideUp(isAtMost(OPEN_END, end) ? size : minimum(end, size), step);
   }
   if (step === -1 && start === -1 && isAtMost(end, -OPEN_END)) return size;
-  const stop = isAtMost(OPEN_END, end) ? size : end;
-  const liesInside = isNonNegative(start) && isAtMost(start, stop) && isAtMost(stop, size);
-  return step === 1 && liesInside ? subtract(stop, start) : derivedSymbol("slice", [size, ...bounds]);
+  const fromFront = (bound: Dim): Dim => (typeof bound === "number" && bound < 0 ? subtract(size, -bound) : bound);
+  const [first, stop] = [fromFront(start), isAtMost(OPEN_END, end) ? size : fromFront(end)];
+  const liesInside = isNonNegative(first) && isAtMost(first, stop) && isAtMost(stop, size);
+  return step === 1 && liesInside ? subtract(stop, first) : derivedSymbol("slice", [size, ...bounds]);
 }
 
 function slice(site: Site): Dims | undefined {
