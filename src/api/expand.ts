@@ -1,4 +1,5 @@
 import { convertOpset, noteLowestOpset, setIrVersion } from "../convert/index.ts";
+import { adoptEarlyNodes } from "../expand/early-nodes.ts";
 import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
 import { fitTarget } from "../expand/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
@@ -30,6 +31,9 @@ export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Pr
   const rewriter = new Rewriter(model, { verify, literal, keptFunctions: selection.kept.functions });
 
   inlineSelected(rewriter, selection);
+  const mustFit = opset !== undefined || target !== undefined;
+  if (adoptEarlyNodes(model, selection, mustFit))
+    convertOpset(rewriter, Math.max(model.opset, opset ?? 0), namesOf(selection.kept));
   expandSelected(rewriter, selection);
   if (target !== undefined) fitTarget(rewriter, resolveTarget(target), selection.kept, { opset, irVersion });
   else {

@@ -6,6 +6,7 @@ import { renewedFacts } from "./common.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Fact, UNKNOWN } from "./fact.ts";
 import { inferOperator } from "./operator.ts";
+import { contribFacts } from "./rules/contrib.ts";
 import { type RunGraph, Site } from "./site.ts";
 import { symbolMark } from "./symbol.ts";
 
@@ -61,7 +62,7 @@ export class Walker {
     const { node } = site;
     if (node.signature) return inferOperator(site, node.signature, run);
     const callee = this.model?.functionOf(node);
-    return callee && this.call({ callee, caller: node }, site.inputs);
+    return callee ? this.call({ callee, caller: node }, site.inputs) : contribFacts(site);
   }
 
   /** Runs the subgraphs of a node that is not being walked itself. */

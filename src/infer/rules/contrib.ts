@@ -1,0 +1,42 @@
+import { tensorType } from "../../tensor/value-type.ts";
+import { type Dims, type Fact, factOf } from "../fact.ts";
+import { each, type Site } from "../site.ts";
+
+// ONNX Runtime's optimiser and quantiser write operators of their own and do not declare their results. Without a
+// type for those, no later node would have one.
+
+/** The first output. */
+type Rule = (site: Site) => Fact;
+
+const typedLike =
+  (input: number, shapeOf: (site: Site) => Dims | undefined = () => undefined): Rule =>
+  (site) =>
+    factOf(tensorType(site.element(input), shapeOf(site)));
+
+const likeInput = typedLike(0, (site) => site.shape(0));
+
+const contrib = (opTypes: string): string => opTypes.replace(/\w+/g, "com.microsoft.$&");
+
+const buildRules = (): Record<string, Rule | undefined> => ({
+  ...each(
+    ".LayerNormalization .SimplifiedLayerNormalization",
+    typedLike(1, (site) => site.shape(0)),
+  ),
+  ...each(contrib("BiasGelu FastGelu Gelu QuickGelu RotaryEmbedding"), likeInput),
+  ...each(contrib("SkipLayerNormalization SkipSimplifiedLayerNormalization"), likeInput),
+  ...each(contrib("QLinearLeakyRelu QLinearSigmoid QLinearSoftmax"), likeInput),
+  ...each(contrib("Attention GroupQueryAttention MultiHeadAttention"), typedLike(0)),
+  ...each(contrib("DynamicQuantizeMatMul FusedConv FusedGemm FusedMatMul MatMulNBits"), typedLike(0)),
+  ...each(contrib("QLinearAdd QLinearAveragePool QLinearGlobalAveragePool QLinearMul"), typedLike(0)),
+  ...each(contrib("QLinearConcat"), typedLike(1)),
+});
+
+let rules: Record<string, Rule | undefined> | undefined;
+
+/** What is known of the results of a node that is not standard. The file's own declarations come first. */
+export function contribFacts(site: Site): Fact[] | undefined {
+  const { domain, opType, outputs } = site.node;
+  rules ??= buildRules();
+  const rule = rules[`${domain}.${opType}`];
+  return rule && !outputs.some((output) => output?.declared) ? [rule(site)] : undefined;
+}
