@@ -117,7 +117,9 @@ export class Converter {
   private expand(node: Node): Node[] | undefined {
     if (this.keep.has(node.opType))
       refuse("kept-operator", `opset ${this.target} cannot hold this ${node.opType}`, "do not keep it");
-    return this.watchTypes(this.rewriter.expand(node));
+    // From opset 11 on, the body of Range counts with a CumSum that could not be lowered.
+    const opset = node.is("Range") && this.target < 11 ? 10 : undefined;
+    return this.watchTypes(this.rewriter.expand(node, opset));
   }
 
   /** A body may pass the data to an operator that lacks its type, and verification may be off. */

@@ -30,7 +30,9 @@ function staticCount(op: Primitives, node: Node, type: ElementType): number | un
 
 function indicesBelow(op: Primitives, count: Size): Value {
   if (isStorable(count)) return positions(op, count);
-  return op.call("CumSum", [op.filled(joined(op, [count]), 1, "int64"), op.scalar(0, "int64")], { exclusive: 1 });
+  const ones = op.filled(joined(op, [count]), 1, "int64");
+  if (op.opset < 11) return op.Squeeze(op.call("NonZero", [ones]), [0]);
+  return op.call("CumSum", [ones, op.scalar(0, "int64")], { exclusive: 1 });
 }
 
 export const range: Definition = {

@@ -76,9 +76,10 @@ export class Rewriter {
     return applyPatch(this.model, { at: node, fragment: sample.after, stamp });
   }
 
-  /** Replaces a function operator by its body. */
-  expand(node: Node): Node[] | undefined {
-    const added = this.rewrite(node, this.expansionRules.get(node.operator) ?? this.expansionRule(node));
+  /** Replaces a function operator by its body, written for `opset` or else for the node's own. */
+  expand(node: Node, opset?: number): Node[] | undefined {
+    const rule = this.expansionRules.get(node.operator) ?? this.expansionRule(node);
+    const added = this.rewrite(node, opset === undefined ? rule : { ...rule, opset });
     if (added) this.expansionOf(node).count++;
     return added;
   }

@@ -4,6 +4,13 @@ const SPECIAL = [-Infinity, -2.5, -0.5, 0, 0.5, 1.5, Infinity, Number.NaN];
 
 export const LOWERED = [
   [
+    "a Range whose length is a size",
+    15,
+    9,
+    `(float[N,S] x) => (int64[?] y) <int64 one = {1}> {
+      sizes = Shape(x) length = Gather(sizes, one) y = Range(one, length, one) }`,
+  ],
+  [
     "an average that leaves out its overhang",
     19,
     18,
