@@ -296,3 +296,14 @@ describe("is undecided", () => {
     });
   });
 });
+
+test("generated inputs fit a mask that covers the cached and the new tokens", async () => {
+  const decoder = (activation: string): string =>
+    text(
+      `all = Concat <axis = 0> (cache, x) a = ${activation}(all) y = MatMul(a, weights)`,
+      24,
+      "float[seq] x, float[total] weights, float[past] cache",
+    );
+  expect(await compare(decoder("Tanh"), decoder("Tanh"), { full: true })).toMatchObject({ outcome: "equivalent" });
+  expect(await compare(decoder("Tanh"), decoder("Erf"))).toMatchObject({ outcome: "different" });
+});

@@ -13,6 +13,7 @@ import { formOf } from "../rule/results.ts";
 import type { Witness } from "../verdict.ts";
 
 const LARGEST_INPUT = 2 ** 26;
+const MOST_SUMS = 8;
 
 /** Sizes for the free dimensions: small and distinct first, then what strides and windows may need. */
 const FILLINGS: readonly Filling[] = [
@@ -59,9 +60,10 @@ export class ModelProbes {
 
   *layouts(): Generator<Layout> {
     const seen = new Set<string>();
+    const plain = FILLINGS.map((filling) => ({ filling, sum: {} }));
     for (const rank of STAND_IN_RANKS) {
-      for (const filling of FILLINGS) {
-        const layout = layoutOf(this.inputs, filling, { fixed: this.options.dims }, rank);
+      for (const { filling, sum } of [...plain, ...this.fillingsWithSum()]) {
+        const layout = layoutOf(this.inputs, filling, { fixed: { ...sum, ...this.options.dims } }, rank);
         const key = layout.shapes.join(";");
         if (!seen.has(key) && elementCount(layout) <= LARGEST_INPUT) yield layout;
         seen.add(key);
@@ -79,6 +81,13 @@ export class ModelProbes {
       if (generated && formOf(generated) === formOf(datum)) feeds.set(input, datum);
     }
     return feeds;
+  }
+
+  /** One size is the sum of two others, as a decoder's mask covers the cached tokens and the new ones. */
+  private fillingsWithSum(): { filling: Filling; sum: Record<string, number> }[] {
+    const names = new Set(this.inputs.flatMap(({ shape = [] }) => shape.filter((dim) => typeof dim === "string")));
+    const candidates = names.size > 1 ? [...names].slice(0, MOST_SUMS) : [];
+    return [3, 1].flatMap((all) => candidates.map((name) => ({ filling: { all }, sum: { [name]: 2 * all } })));
   }
 
   private steered(input: ProbedInput): ProbedInput {
