@@ -98,6 +98,13 @@ const SPELLINGS: readonly (readonly [
     "int64[3] groups = {0, 2, -1}, float[2] ones = {1, 1}, float[2] zeros = {0, 0}",
     "g = Reshape(x, groups) n = InstanceNormalization(g, ones, zeros) s = Shape(x) r = Reshape(n, s) p = Mul(r, w) y = Add(p, b)",
   ],
+  [
+    "InstanceNormalization and no weights",
+    "GroupNormalization",
+    "(float[N, 4, H, W] x) => (float[N, 4, H, W] y)",
+    "int64[3] groups = {0, 2, -1}, float[2] ones = {1, 1}, float[2] zeros = {0, 0}",
+    "g = Reshape(x, groups) n = InstanceNormalization(g, ones, zeros) s = Shape(x) y = Reshape(n, s)",
+  ],
 ];
 
 describe("an exporter's spelling", () => {

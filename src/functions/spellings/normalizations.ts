@@ -61,12 +61,13 @@ export const layerAsBatch: Body = (op, node) => {
   return scaledAndShifted(op, node, op.Reshape(normalized, op.Shape(x)));
 };
 
-/** PyTorch: each group becomes a channel of an instance normalisation. */
+/** PyTorch: each group becomes a channel of an instance normalisation. The weights may be left out. */
 export const groupsAsInstances: Body = (op, node) => {
   const [x, count] = [node.input(0), node.int("num_groups")];
   const [ones, zeros] = [1, 0].map((fill) => op.filled([count], fill, op.elementOf(x)));
   const normalized = op.call("InstanceNormalization", [op.Reshape(x, [0, count, -1]), ones, zeros], {
     epsilon: node.float("epsilon"),
   });
-  return affineOnChannels(op, node, op.Reshape(normalized, op.Shape(x)), op.rankOf(x));
+  const restored = op.Reshape(normalized, op.Shape(x));
+  return node.inputs[1] ? affineOnChannels(op, node, restored, op.rankOf(x)) : restored;
 };

@@ -1,5 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
+import { bitsOf } from "../../tensor/element-type.ts";
 import { ONE, sameAmount } from "../view/amount.ts";
 import { sameDim } from "../view/dims.ts";
 import { isWorkingFloat } from "../view/exact-view.ts";
@@ -50,7 +51,8 @@ function typeFault({ scoring, weighting, mixing }: Core, facts: Facts): string |
   for (const step of [...scoring.steps, ...weighting.steps]) {
     const element = facts.element(step.result);
     if (element !== type && isMasking(step)) return `the mask is ${element} and the queries are ${type}`;
-    if (element !== type && element !== softmaxType) return `the nodes round to ${element} on the way`;
+    const isWider = isWorkingFloat(element) && bitsOf(element) > Math.max(bitsOf(type), bitsOf(softmaxType));
+    if (element !== type && element !== softmaxType && !isWider) return `the nodes round to ${element} on the way`;
   }
   return undefined;
 }

@@ -6,6 +6,7 @@ import type { Value } from "../../graph/value.ts";
 import { signatureOf } from "../../schema/signature.ts";
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
+import type { Dims } from "../view/dims.ts";
 import { TOTALS } from "../view/operators.ts";
 import { integersOf, reducedAxes } from "../view/settings.ts";
 import type { Completion, Reading } from "./recipe.ts";
@@ -34,10 +35,10 @@ export const alongOneAxis = (reading: Reading): Completion[] =>
 
 const MOST_ONES = 2 ** 20;
 
-function onesFor(op: Primitives, data: Value, axis: number): Value {
-  const shape = op.facts.shape(data)?.slice(axis);
+/** Stands for a scale or a bias that the nodes do without. */
+function neutralWeight(op: Primitives, data: Value, shape: Dims | undefined, fill: 0 | 1): Value {
   if (!isStatic(shape) || sizeOf(shape) > MOST_ONES) refuse("unknown-size", "a scale of ones needs a static shape");
-  return op.constant(tensorOf(op.elementOf(data), shape, new Float32Array(sizeOf(shape)).fill(1)));
+  return op.constant(tensorOf(op.elementOf(data), shape, new Float32Array(sizeOf(shape)).fill(fill)));
 }
 
 /** By default the statistics are taken in float32, which would cost float64 its precision. */
@@ -48,7 +49,10 @@ function stashSettings(reading: Reading): Settings {
 
 const overTrailingAxes = (reading: Reading, further: Settings): Completion[] =>
   axesToTry(reading).map((axis) => (op) => ({
-    inputs: reading.inputs.with(1, reading.inputs[1] ?? onesFor(op, reading.input, axis)),
+    inputs: reading.inputs.with(
+      1,
+      reading.inputs[1] ?? neutralWeight(op, reading.input, op.facts.shape(reading.input)?.slice(axis), 1),
+    ),
     settings: { axis, ...reading.settings, ...further },
   }));
 
@@ -62,11 +66,13 @@ export function asGroupNormalization(reading: Reading): Completion[] {
   const grouped = (nodes.find((node) => node.is("InstanceNormalization")) ?? reductionIn(reading))?.inputs[0];
   const count = grouped && facts.shape(grouped)?.[1];
   if (typeof count !== "number" || !nodes.some((node) => node.is("Reshape"))) return [];
-  const vector = (op: Primitives, weight: Value | undefined): Value | undefined =>
-    weight && facts.shape(weight)?.length !== 1 ? op.Reshape(weight, [-1]) : weight;
+  const vector = (op: Primitives, weight: Value | undefined, neutral: 0 | 1): Value => {
+    if (!weight) return neutralWeight(op, input, facts.shape(input)?.slice(1, 2), neutral);
+    return facts.shape(weight)?.length === 1 ? weight : op.Reshape(weight, [-1]);
+  };
   return [
     (op) => ({
-      inputs: [input, vector(op, inputs[1]), vector(op, inputs[2])],
+      inputs: [input, vector(op, inputs[1], 1), vector(op, inputs[2], 0)],
       settings: { num_groups: count, ...settings, ...stashSettings(reading) },
     }),
   ];

@@ -28,6 +28,13 @@ export const RECIPES: readonly Recipe[] = [
   },
   { opType: "GroupNormalization", signs: ["ReduceMean", "InstanceNormalization"], complete: asGroupNormalization },
   {
+    opType: "GroupNormalization",
+    signs: ["InstanceNormalization"],
+    variations: [{ without: [1, 2] }],
+    takesLoneNode: true,
+    complete: asGroupNormalization,
+  },
+  {
     opType: "MeanVarianceNormalization",
     signs: ["ReduceMean"],
     variations: [{}, { element: "float32" }],
