@@ -63,7 +63,7 @@ ${table(overviewOf(operators))}
 ## Corrected bodies
 
 Where the body that onnx 1.22 documents gives wrong numbers, \`expand\` writes a corrected one and says so.
-\`--literal\` writes the documented one, also for the types for which that is not valid ONNX.
+\`--literal\` writes the documented one, and refuses the types for which that is not valid ONNX.
 
 ${table([["Operator", "The documented body", "The corrected body"], ...operators.flatMap(correctionRows)])}
 

@@ -2,12 +2,12 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Body } from "../functions/definition.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
+import { isMisfit, type TypeGroup, typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
 import type { Value } from "../graph/value.ts";
 import { acceptsElement, type Signature, versionsOf } from "../schema/signature.ts";
 import { bitsOf, type ElementType, integerRange, isFloat, isInteger } from "../tensor/element-type.ts";
 import { numbersOf, tensorOf } from "../tensor/tensor.ts";
 import { restate } from "./adapter.ts";
-import { isMisfit, type TypeGroup, typeGroupsOf, typeNamesOf } from "./misfit.ts";
 
 /** The types that may stand in for another, the most widely supported first. */
 const CARRIERS: readonly ElementType[] = ["int32", "int64", "float32", "float64"];

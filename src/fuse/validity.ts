@@ -1,9 +1,10 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { type Parameter, parameterAt } from "../schema/signature.ts";
-import { constraintName, typeText } from "../tensor/value-type.ts";
+import { typeText } from "../tensor/value-type.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
 import { broadcastsInto, fromFront, sameDim } from "./view/dims.ts";
@@ -21,30 +22,21 @@ function isImplied(value: Value, parameter: Parameter, region: Region): boolean 
 }
 
 function typeFault({ node, proposal }: Candidate, region: Region, facts: Facts): string | undefined {
-  const bound = new Map<string, string>();
-  const untyped: [Value, Parameter][] = [];
-  const sides: [Ports, readonly Parameter[]][] = [
-    [node.inputs, node.signature?.inputs ?? []],
-    [proposal.finish ? [] : proposal.outputs, node.signature?.outputs ?? []],
-  ];
-  for (const [values, parameters] of sides) {
-    for (const [i, value] of values.entries()) {
-      const parameter = parameterAt(parameters, i);
-      if (!value) continue;
-      if (!parameter) return `it has fewer inputs or outputs at opset ${node.opset}`;
-      const type = constraintName(facts.type(value));
-      if (!type && values === node.inputs) untyped.push([value, parameter]);
-      if (!type) continue;
-      if (!parameter.types.has(type)) return `its ${parameter.name} cannot be ${type} at opset ${node.opset}`;
-      const other = bound.get(parameter.typeVariable) ?? type;
-      if (other !== type && parameter.arity !== "mixed") return `it cannot mix ${other} and ${type}`;
-      bound.set(parameter.typeVariable, type);
-    }
+  const { signature, opset, inputs } = node;
+  const outputs = proposal.finish ? [] : proposal.outputs;
+  const count = (ports: Ports): number => ports.findLastIndex((value) => value !== undefined) + 1;
+  if (!signature || count(inputs) > signature.maxInputs || count(outputs) > signature.maxOutputs)
+    return `it has fewer inputs or outputs at opset ${opset}`;
+  for (const group of typeGroupsOf({ inputs, outputs }, signature)) {
+    const { parameter } = group;
+    const names = typeNamesOf({ ...group, inputs: [...group.inputs, ...group.outputs] }, facts);
+    const lacked = names.find((name) => !parameter.types.has(name));
+    if (lacked) return `its ${parameter.name} cannot be ${lacked} at opset ${opset}`;
+    if (names.length > 1) return `it cannot mix ${names.join(" and ")}`;
+    if (names.length === 0 && group.inputs.some((value) => !isImplied(value, parameter, region)))
+      return `the type of its ${parameter.name} is unknown`;
   }
-  const open = untyped.find(
-    ([value, parameter]) => !bound.has(parameter.typeVariable) && !isImplied(value, parameter, region),
-  );
-  return open && `the type of its ${open[1].name} is unknown`;
+  return undefined;
 }
 
 type Fit = (node: Node, operand: Value, facts: Facts) => boolean;

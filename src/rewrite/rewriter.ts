@@ -1,22 +1,19 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { type Finding, Findings } from "../diagnostics/finding.ts";
+import { Findings } from "../diagnostics/finding.ts";
 import { correctionFor } from "../functions/definition.ts";
 import { definitionOf } from "../functions/index.ts";
-import type { Facts } from "../graph/facts.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
-import { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import { Inference } from "../infer/inference.ts";
-import { noVerification, tally } from "../verify/tally.ts";
+import type { Verification } from "../verify/tally.ts";
 import { calleesFirst, callsIn, omittedInputs } from "./call-graph.ts";
 import { Inliner } from "./inline.ts";
-import { isParameterType, NodeKeys } from "./node-key.ts";
-import { applyRule, fragmentOf, type Rule, type Sample } from "./rule.ts";
-import { verifyRule } from "./verify-rule.ts";
+import { type Plan, Planner, refusal } from "./planner.ts";
+import type { Rule, Sample } from "./rule.ts";
 
 export interface RewriterOptions {
   readonly verify?: boolean;
@@ -26,32 +23,24 @@ export interface RewriterOptions {
   readonly keptFunctions?: ReadonlySet<LocalFunction>;
 }
 
-/** What a rule makes of a node and of all that are like it. */
-interface Plan {
-  /** Undefined if the rule refuses. */
-  readonly sample: Sample | undefined;
-  readonly finding: Finding | undefined;
-}
-
 export interface Expansion {
   count: number;
   /** Why the documented body was not used, if it was not for some node. */
   correction: string | undefined;
 }
 
-/** Replaces single nodes. Each distinct replacement is built and verified once, and then only copied. */
+/** Replaces single nodes by copies of their plans, and collects what is refused. */
 export class Rewriter {
   readonly model: Model;
   readonly facts: Inference;
   readonly inliner: Inliner;
-  readonly verification = noVerification();
-  readonly samples: Sample[] = [];
+  readonly verification: Verification;
+  readonly samples: Sample[];
   /** By operator. */
   readonly expansions = new Map<string, Expansion>();
   findings = new Findings();
   private readonly options: RewriterOptions;
-  private readonly keys: NodeKeys;
-  private readonly plans = new Trie<Plan>();
+  private readonly planner: Planner;
   private readonly expansionRules = new Map<Operator, Rule>();
   private omitted: ReadonlySet<Value> = new Set();
 
@@ -60,7 +49,9 @@ export class Rewriter {
     this.options = options;
     this.facts = new Inference(model);
     this.inliner = new Inliner(model);
-    this.keys = new NodeKeys(this.facts);
+    this.planner = new Planner(this.facts, options.verify !== false);
+    this.verification = this.planner.verification;
+    this.samples = this.planner.samples;
   }
 
   /** Returns the new nodes; or undefined, with the reason in `findings`. */
@@ -147,8 +138,7 @@ export class Rewriter {
       const message = "each call of the function sets its attributes or inputs";
       return refusal(rule, { code: "depends-on-call", severity: "error", message });
     }
-    const slot = this.keys.walk(this.plans.step(rule.name).step(rule.opset), node);
-    return slot?.entry ?? this.planAnew(node, rule, slot);
+    return this.planner.planFor(node, rule);
   }
 
   private dependsOnCall({ graph, attributes, inputs }: Node): boolean {
@@ -157,64 +147,4 @@ export class Rewriter {
       attributes.some(({ kind }) => kind === "reference") || inputs.some((input) => input && this.omitted.has(input))
     );
   }
-
-  /** Keeps the plan in `slot`, unless it rests on the contents of an input that the slot's key leaves out. */
-  private planAnew(node: Node, rule: Rule, slot: Trie<Plan> | undefined): Plan {
-    const { facts } = this;
-    const answers: unknown[] = [];
-    const watch = <Answer>(value: Value, answer: Answer): Answer => {
-      if (node.inputs.includes(value) && !isParameterType(node, facts.type(value))) answers.push(answer);
-      return answer;
-    };
-    const plan = this.makePlan(node, rule, {
-      type: (value) => facts.type(value),
-      element: (value) => facts.element(value),
-      shape: (value) => facts.shape(value),
-      constant: (value) => watch(value, facts.constant(value)),
-      dims: (value) => watch(value, facts.dims(value)),
-    });
-    // What was built without knowing the contents holds for any; a refusal for want of them does not.
-    if (slot && answers.every((answer) => answer === undefined && plan.sample)) slot.entry = plan;
-    return plan;
-  }
-
-  private makePlan(node: Node, rule: Rule, watchedFacts: Facts): Plan {
-    try {
-      const rewrite = { before: fragmentOf(node), after: applyRule(rule, node, watchedFacts), facts: this.facts };
-      const verdict = this.options.verify === false ? undefined : verifyRule(rule, node, rewrite);
-      if (verdict?.outcome === "undecided" && !rule.isEvident) {
-        return refusal(rule, {
-          code: "unverified",
-          severity: "error",
-          message: `the result could not be verified: ${verdict.reason}`,
-          help: "--no-verify writes it unchecked",
-        });
-      }
-      const deviation = verdict?.outcome === "different" ? verdict.reason : undefined;
-      if (deviation && !rule.mayDeviate)
-        return refusal(rule, {
-          code: "numbers-differ",
-          severity: "error",
-          message: `the numbers would change: ${deviation}`,
-        });
-      const sample = { ...rewrite, name: rule.name, verdict, count: 0 };
-      if (verdict) tally(this.verification, verdict);
-      this.samples.push(sample);
-      const message = `the documented body of ${node.opType} changes the numbers: ${deviation}`;
-      return {
-        sample,
-        finding: deviation
-          ? { code: "literal-deviates", severity: "warning", message, help: "leave out --literal for a corrected body" }
-          : undefined,
-      };
-    } catch (error) {
-      if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
-      return refusal(rule, error.toFinding());
-    }
-  }
 }
-
-const refusal = (rule: Rule, finding: Finding): Plan => ({
-  sample: undefined,
-  finding: { ...finding, message: `cannot ${rule.name}: ${finding.message}` },
-});

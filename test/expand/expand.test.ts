@@ -99,3 +99,10 @@ test("the model that was passed in does not change", async () => {
   expect((await expand(first, { all: true })).changed).toBe(true);
   expect(await save(first)).toEqual(firstBytes);
 });
+
+test("--literal may change the numbers, with a warning, and never writes an invalid model", async () => {
+  const { findings } = await expandText(textOf("y = Celu <alpha = -1.0> (x)"), { literal: true });
+  expect(findings).toMatchObject([{ code: "literal-deviates", severity: "warning" }]);
+  const unsigned = expandText(textOf("y = Shrink(x)", 22, "uint8"), { literal: true, verify: false });
+  await expect(unsigned).rejects.toMatchObject({ code: "literal-invalid" });
+});

@@ -1,8 +1,8 @@
-import type { Facts } from "../graph/facts.ts";
-import type { Node, Ports } from "../graph/node.ts";
-import type { Value } from "../graph/value.ts";
 import { type Parameter, parameterAt, type Signature } from "../schema/signature.ts";
 import { constraintName } from "../tensor/value-type.ts";
+import type { Facts } from "./facts.ts";
+import type { Node, Ports } from "./node.ts";
+import type { Value } from "./value.ts";
 
 /** The inputs and outputs of a node that a signature wants to have one type. */
 export interface TypeGroup {
@@ -11,7 +11,7 @@ export interface TypeGroup {
   readonly outputs: Value[];
 }
 
-export function typeGroupsOf(node: Node, signature: Signature): TypeGroup[] {
+export function typeGroupsOf(node: Pick<Node, "inputs" | "outputs">, signature: Signature): TypeGroup[] {
   const groups: TypeGroup[] = [];
   const collect = (side: "inputs" | "outputs", ports: Ports): void => {
     for (let i = 0; i < ports.length; i++) {
