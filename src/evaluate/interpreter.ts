@@ -196,7 +196,7 @@ class Interpreter {
   }
 }
 
-function operatorText({ domain, opType, opset }: Node): string {
+export function operatorText({ domain, opType, opset }: Node): string {
   return domain ? `${domain}.${opType}` : `${opType} at opset ${opset}`;
 }
 

@@ -59,7 +59,7 @@ function witnessOf({ inputs, actual }: Mismatch, { feeds, swept }: Probe): Witne
 
 class Trial {
   /** Why the last probe showed nothing. */
-  private obstacle = "the nodes have no output to compare";
+  private obstacle = "no small shapes were found for them";
   private readonly prober: Prober;
   private readonly pair: Pair;
   /** Every result is empty whatever the inputs hold, so only types and shapes can be compared. */
@@ -73,7 +73,7 @@ class Trial {
   }
 
   verdict(): RewriteVerdict {
-    if (this.pair.before.outputs.length === 0) return undecided(this.obstacle);
+    if (this.pair.before.outputs.length === 0) return undecided("the nodes have no output to compare");
     return (this.prober.isElementWise ? this.alongTheLine() : undefined) ?? this.atAnyScale(FLAVOURS);
   }
 

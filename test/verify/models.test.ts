@@ -152,6 +152,18 @@ describe("regions", () => {
     });
   });
 
+  test.each([
+    ["float[1,320,512,512] a, float[320] b, float[320] c", "GroupNormalization <num_groups = 32> (a, b, c)"],
+    ["float[1,512,512,512] a, float[512] b, float[512] c", "GroupNormalization <num_groups = 32> (a, b, c)"],
+    ["float[1,32,2048,128] a, float[1,8,2048,128] b, float[1,8,2048,128] c", "Attention <is_causal = 1> (a, b, c)"],
+    ["float[1,32,2048,128] a, float[4096,64] b, float[4096,64] c, int64[1,2048] d", "RotaryEmbedding(a, b, c, d)"],
+  ])("are probed on small shapes when a body spells out large ones: %s", async (inputs, call) => {
+    const model = await load(modelFromText(text(`z = ${call} y = custom.Op(z)`, 24, inputs)));
+    const result = await verify(model, (await expand(model)).model);
+    expect(result).toMatchObject({ outcome: "equivalent", regions: { count: 1 } });
+    expect(result.regions.compared).toBeLessThan(1_000_000);
+  });
+
   test("keep up with a long model and a value of many users", async () => {
     const chain = (step: (from: string, to: string) => string, prefix: string): string => {
       const blocks = Array.from(

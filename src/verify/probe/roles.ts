@@ -166,7 +166,7 @@ function roleTable(): Readonly<Record<string, Role>> {
     "TopK.K": list((setting) => Math.min(2, axisExtent(setting, -1))),
     "Trilu.k": scalar(({ random }) => integerIn(random, -2, 3)),
     start: rangeInput(0),
-    limit: rangeInput(1),
+    limit: sizes(rangeInput(1)),
     delta: rangeInput(2),
     min: scalar((setting) => (isVaried(setting) ? 3 : setting.type.startsWith("u") ? 1 : -1)),
     max: scalar(() => 2),

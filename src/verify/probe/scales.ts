@@ -6,7 +6,7 @@ import { type Layout, type LayoutOptions, layoutOf, layoutsOf, staticSizesOf } f
 import type { Prober } from "./prober.ts";
 import { relatedShapes } from "./related-shapes.ts";
 import { roleOf } from "./roles.ts";
-import { multiplesOf, SMALL_SIZE, shrinkSizes } from "./sizes.ts";
+import { type Multiple, multiplesOf, SMALL_SIZE, shrinkSizes } from "./sizes.ts";
 
 /** The sizes that stay as they are in the first and in the second attempt to shrink. */
 export const KEPT_SIZES = [0, 128];
@@ -76,7 +76,12 @@ interface Demands {
   readonly reach: number;
 }
 
-function demandsOf({ constants, usages, nodes }: Prober, mapsConstants: boolean): Demands {
+function demandsOf(
+  { constants, usages, nodes, inputs }: Prober,
+  multiples: readonly Multiple[],
+  mapsConstants: boolean,
+): Demands {
+  const quotients = multiples.map(({ size, count }) => size / count);
   const spelled = new Map<Value, Tensor>();
   const pinned = new Set<number>();
   let reach = 0;
@@ -87,9 +92,12 @@ function demandsOf({ constants, usages, nodes }: Prober, mapsConstants: boolean)
   for (const [value, constant] of constants) {
     const roles = usages.flatMap((usage) => usage.reach(value)).map(roleOf);
     if (!roles.some((role) => role?.isParameter)) for (const size of constant.shape) pinned.add(size);
-    // A mean may be written as a sum and a factor, which holds the size of the axis.
+    // A factor may hold the size of an axis: that of a mean, or a root of a head's size in an attention.
     const factor = isFloat(constant.type) && constant.data.length === 1 ? Number(constant.data[0]) : 0;
-    if (factor > 0) pinned.add(Math.round(Math.max(factor, 1 / factor)));
+    for (const size of factor > 0 ? staticSizesOf(inputs).concat(quotients) : []) {
+      const holds = (power: number): boolean => Math.abs(Math.max(factor, 1 / factor) / size ** power - 1) < 2 ** -8;
+      if ([1, 0.5, 0.25].some(holds)) pinned.add(size);
+    }
     if (!isInteger(constant.type) || bitsOf(constant.type) < 32) continue;
     if (mapsConstants && roles.some((role) => role?.holdsSizes)) spelled.set(value, constant);
     else reaches(numbersOf(constant));
@@ -102,15 +110,16 @@ function demandsOf({ constants, usages, nodes }: Prober, mapsConstants: boolean)
 
 /** Small sizes in place of the large ones above `kept`. Constants that spell out sizes follow if `mapsConstants`. */
 export function shrunkScale(prober: Prober, kept: number, mapsConstants: boolean): Scale {
-  const { spelled, pinned, reach } = demandsOf(prober, mapsConstants);
-  const floor = Math.max(SMALL_SIZE, kept, reach, windowReach(prober));
   const multiples = prober.nodes.flatMap((node) =>
     multiplesOf(node, (index) => node.inputs[index] && prober.facts.shape(node.inputs[index])),
   );
+  const { spelled, pinned, reach } = demandsOf(prober, multiples, mapsConstants);
+  const floor = Math.max(SMALL_SIZE, kept, reach, windowReach(prober));
   for (const { size, count } of multiples) if (size > count) pinned.add(count);
   const spelledSizes = [...spelled.values()].flatMap(numbersOf).map(Math.abs);
   const sizes = [...staticSizesOf(prober.inputs), ...spelledSizes.filter((size) => size < UNBOUNDED)];
-  const images = shrinkSizes(sizes, { floor, pinned, multiples, areSpelled: spelled.size > 0 });
+  const shapes = prober.inputs.map((input) => staticSizesOf([input]));
+  const images = shrinkSizes(sizes, { floor, pinned, multiples, shapes, areSpelled: spelled.size > 0 });
   const image = (size: number): number => Math.sign(size) * (images.get(Math.abs(size)) ?? Math.abs(size));
   const overrides = new Map<Value, Tensor>();
   for (const [value, { type, shape, data }] of spelled) {

@@ -1,4 +1,5 @@
 import type { Node } from "../../graph/node.ts";
+import { type Shape, sizeOf } from "../../tensor/tensor.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 
 /** Sizes up to this are never shrunk. */
@@ -8,6 +9,8 @@ export const SMALL_SIZE = 4;
 export interface Multiple {
   readonly size: number;
   readonly count: number;
+  /** Groups of channels, not heads. */
+  readonly areGroups: boolean;
 }
 
 export interface SizeRules {
@@ -16,6 +19,8 @@ export interface SizeRules {
   /** The sizes of constants that are used as they are. */
   readonly pinned: ReadonlySet<number>;
   readonly multiples: readonly Multiple[];
+  /** The static sizes of each input. */
+  readonly shapes: readonly Shape[];
   /** Constants spell out sizes: a product may then be more than a coincidence, and no two sizes may become one. */
   readonly areSpelled: boolean;
 }
@@ -23,13 +28,13 @@ export interface SizeRules {
 /** The multiples that a node's groups and heads ask for, given the shapes of its inputs. */
 export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim[] | undefined): Multiple[] {
   const multiples: Multiple[] = [];
-  const add = (size: Dim, count: Dim): void => {
+  const add = (size: Dim, count: Dim, areGroups = false): void => {
     if (typeof size === "number" && typeof count === "number" && count > 1 && size % count === 0)
-      multiples.push({ size, count });
+      multiples.push({ size, count, areGroups });
   };
   for (const { name, kind, value } of node.attributes) {
     if (kind !== "int") continue;
-    if (name === "num_groups" || name === "group") add(shapeOf(0)?.[1], value);
+    if (name === "num_groups" || name === "group") add(shapeOf(0)?.[1], value, true);
     if (name === "num_heads" || name === "q_num_heads") add(shapeOf(0)?.at(-1), value);
     if (name === "kv_num_heads") for (const input of [1, 2]) add(shapeOf(input)?.at(-1), value);
   }
@@ -40,21 +45,45 @@ export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim
   return multiples;
 }
 
+/** The sizes that come of merging neighbouring axes, each with its factors. Groups and heads count as axes. */
+function mergedSizes({ shapes, multiples }: SizeRules): Map<number, Shape> {
+  const merged = new Map<number, Shape>();
+  for (const shape of shapes) {
+    const splits = shape.flatMap((size, axis) =>
+      multiples.flatMap(({ size: whole, count }) =>
+        whole === size ? [shape.toSpliced(axis, 1, count, size / count)] : [],
+      ),
+    );
+    for (const axes of [shape, ...splits].map((sizes) => sizes.filter((size) => size > 1))) {
+      for (let start = 0; start < axes.length; start++) {
+        for (let end = start + 2; end <= axes.length; end++) {
+          const factors = axes.slice(start, end);
+          if (!merged.has(sizeOf(factors))) merged.set(sizeOf(factors), factors);
+        }
+      }
+    }
+  }
+  return merged;
+}
+
 /**
  * Gives each size a small one. Equal sizes stay equal, different ones different and even ones even, and a size
  * that is the double, the product or the sum of others stays that.
  */
 export function shrinkSizes(sizes: Iterable<number>, rules: SizeRules): Map<number, number> {
   const { floor, pinned, multiples, areSpelled } = rules;
-  const all = new Set([...sizes, ...pinned, ...multiples.map(({ size, count }) => size / count)]);
+  const quotients = multiples.map(({ size, count }) => size / count);
+  const all = new Set([...sizes, ...pinned, ...quotients]);
   const images = new Map<number, number>();
   const taken = new Set(pinned);
+  const stated = new Set([...rules.shapes.flat(), ...quotients]);
+  const merged = mergedSizes(rules);
   let last = floor;
 
-  const derived = (size: number): number | undefined => {
+  const derived = (size: number, mayBeProduct: boolean): number | undefined => {
     const known = [...images].filter(([other]) => other > 1).reverse();
     for (const [factor, image] of known) {
-      const cofactor = size / factor === 2 ? 2 : areSpelled && images.get(size / factor);
+      const cofactor = size / factor === 2 ? 2 : mayBeProduct && images.get(size / factor);
       if (cofactor) return image * cofactor;
     }
     for (const [term, image] of images) {
@@ -75,7 +104,14 @@ export function shrinkSizes(sizes: Iterable<number>, rules: SizeRules): Map<numb
     const multiple = multiples.find((candidate) => candidate.size === size);
     if (multiple) return multiple.count * (images.get(size / multiple.count) as number);
     if (size <= floor) return size;
-    const image = derived(size);
+    // Image sizes often equal the number of channels and then shrink no further, so a group is kept very small.
+    const isGroup = multiples.some((other) => other.areGroups && other.size === other.count * size);
+    const tiny = isGroup && floor === SMALL_SIZE ? [2, 3, 4].find((small) => !taken.has(small)) : undefined;
+    if (tiny && !rules.shapes.flat().includes(size)) return tiny;
+    const factors = areSpelled && !stated.has(size) ? merged.get(size) : undefined;
+    if (factors) return sizeOf(factors.map((factor) => images.get(factor) as number));
+    // The inputs' own sizes are more often multiples of each other by chance than by need.
+    const image = derived(size, areSpelled && !stated.has(size));
     return image === undefined || (areSpelled && taken.has(image)) ? fresh(size) : image;
   };
 

@@ -1,4 +1,6 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
+import { hasKernel, operatorText } from "../../evaluate/interpreter.ts";
+import { unsupported } from "../../evaluate/kernel.ts";
 import { isHalf } from "../../evaluate/precision.ts";
 import type { Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
@@ -101,6 +103,11 @@ export class WholeModels {
   async compare(feeds: Feeds, isHarsh: boolean): Promise<Outcome> {
     const probe = { feeds, isHarsh };
     const { runElsewhere } = this.options;
+    // Better said before the nodes in front of it have run.
+    const lacking = runElsewhere
+      ? undefined
+      : [this.pair.before, this.pair.after].flatMap(({ nodes }) => nodes).find((node) => !hasKernel(node));
+    if (lacking) unsupported(operatorText(lacking));
     const results: Datum[][] = [];
     for (const [side, program] of [[0, this.pair.before] as const, [1, this.pair.after] as const]) {
       try {
