@@ -13,6 +13,7 @@ import { type HeadOperands, headOperandsOf, type Reach } from "./operands.ts";
 import type { Extent } from "./positions.ts";
 import { type Core, coreOf, isMasking } from "./scores.ts";
 import { faultOf, guardsNaN, type Shown, scalingIn, shownStage } from "./stages.ts";
+import { withStatedWidth } from "./stated-width.ts";
 import { hasOneDataUse, hasOneUse, inputFrom, placed, trailOf } from "./trail.ts";
 
 /** From the largest match to the one that takes in nothing of which even the shape is read elsewhere. */
@@ -68,7 +69,7 @@ function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }
     inputs: [
       query,
       key,
-      value,
+      withStatedWidth(op, value),
       lacksHeads ? op.Unsqueeze(spread, [1]) : spread,
       pastKey,
       pastValue,
