@@ -2,8 +2,9 @@ import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import { bitsOf, elementTypeOfCode } from "../tensor/element-type.ts";
+import { asTensorType } from "../tensor/value-type.ts";
 
-// Rules of single operators that the official checker enforces, and that no result's shape depends on.
+// Rules of single operators that the official checker enforces and that inference does not.
 
 /** Says what is wrong, as the rest of a sentence that starts with the operator. */
 type Rule = (node: Node, facts: Facts) => string | undefined;
@@ -60,6 +61,26 @@ const float32Only: Rule = ({ inputs: [data] }, facts) =>
     ? "has a standard body that is valid for float only"
     : undefined;
 
+/** Before opset 22, the standard's formula also counts a last window that starts in the padding. Runtimes drop it. */
+const ceilModeSize: Rule = (node, facts) => {
+  const [data, result] = [node.inputs[0], node.outputs[0]];
+  const declared = asTensorType(result?.declared)?.shape;
+  const padding = node.attribute("auto_pad")?.value ?? "NOTSET";
+  if (node.opset >= 22 || intOf(node, "ceil_mode") !== 1 || !data || !declared || padding !== "NOTSET")
+    return undefined;
+  const [kernel, strides, dilations, pads] = ["kernel_shape", "strides", "dilations", "pads"].map((name) => {
+    const attribute = node.attribute(name);
+    return attribute?.kind === "ints" ? attribute.value : [];
+  });
+  const isOneShort = kernel.some((extent, i) => {
+    const size = facts.shape(data)?.[i + 2];
+    if (typeof size !== "number") return false;
+    const room = size + (pads[i] ?? 0) + (pads[i + kernel.length] ?? 0) - (extent - 1) * (dilations[i] ?? 1) - 1;
+    return declared[i + 2] === Math.ceil(room / (strides[i] ?? 1));
+  });
+  return isOneShort ? "is declared without its last window, which ceil_mode counts before opset 22" : undefined;
+};
+
 function ruleOf({ opType, opset }: Node): Rule | undefined {
   switch (opType) {
     case "AffineGrid":
@@ -67,6 +88,10 @@ function ruleOf({ opType, opset }: Node): Rule | undefined {
       return vectorsAt(1);
     case "Attention":
       return headCounts;
+    case "AveragePool":
+    case "LpPool":
+    case "MaxPool":
+      return ceilModeSize;
     case "BatchNormalization":
       return opset >= 14 ? vectorsAt(1, 2, 3, 4) : undefined;
     case "BitCast":

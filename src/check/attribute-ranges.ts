@@ -3,7 +3,7 @@ import type { Attribute } from "../graph/attribute.ts";
 import type { Signature } from "../schema/signature.ts";
 import { RESTAMP_HELP } from "./operators.ts";
 
-// The values that the standard's text allows. The official checker enforces the sizes only, so the rest are warnings.
+// The values that the standard's text allows. The official checker enforces only sizes and Flatten's axis.
 
 /** By `operator attribute`, or by the attribute alone: the words from each version of the operator on. */
 const WORDS: Readonly<Record<string, Readonly<Record<number, string>>>> = {
@@ -64,11 +64,13 @@ export function rangeFinding(attribute: Attribute, signature: Signature): Findin
   if (attribute.kind === "string") return wordFinding(name, attribute.value, signature);
   if (attribute.kind !== "int" && attribute.kind !== "ints") return undefined;
   const lowest = [attribute.value].flat().reduce((a, b) => Math.min(a, b), Infinity);
-  if (lowest < 0 && since < 11 && (name === "axis" || name === "axes") && NEGATIVE_AXES_FROM_11.test(opType))
-    return outOfRange(
+  if (lowest < 0 && since < 11 && (name === "axis" || name === "axes") && NEGATIVE_AXES_FROM_11.test(opType)) {
+    const finding = outOfRange(
       `${opType} takes a negative axis only from opset 11`,
       `count from the front; or, ${RESTAMP_HELP}`,
     );
+    return opType === "Flatten" ? { ...finding, severity: "error" } : finding;
+  }
   const least = POSITIVE.test(name) ? 1 : NOT_NEGATIVE.test(name) && opType !== "Pad" ? 0 : -Infinity;
   if (lowest < least)
     return { ...outOfRange(`${name} of ${opType} cannot be ${lowest}`, `it is at least ${least}`), severity: "error" };

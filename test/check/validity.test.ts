@@ -39,6 +39,12 @@ describe("one fault gives one finding", () => {
     ["error duplicate-attribute", "y = Elu <alpha = 1.0, alpha = 2.0> (x)"],
     ["warning attribute-range", 'y = Gelu <approximate = "fast"> (x)', { opset: 20 }],
     ["warning attribute-range", "y = Softmax <axis = -1> (x)", { opset: 10 }],
+    ["error attribute-range", "y = Flatten <axis = -1> (x)", { opset: 10 }],
+    [
+      "error invalid-argument",
+      "y = MaxPool <ceil_mode = 1, kernel_shape = [1], strides = [2]> (x)",
+      { ports: "(float[1,1,2] x) => (float[1,1,1] y)" },
+    ],
     ["error invalid-argument", "y = Cast <to = 99> (x)"],
     ["error invalid-argument", "y = Resize(x)"],
     ["error type-not-allowed", "y = Sin(x)", { ports: "(int32[2] x) => (int32[2] y)" }],
