@@ -14,6 +14,7 @@ import {
   save,
   verify,
 } from "../../src/index.ts";
+import { callsIn } from "../../src/rewrite/call-graph.ts";
 import { memorySource } from "../../src/tensor/bytes.ts";
 import { sizeOf, withElementLimit, zeros } from "../../src/tensor/tensor.ts";
 import type { Random } from "../functions/random.ts";
@@ -64,12 +65,19 @@ function runOnZeros(model: OnnxModel): Promise<unknown> {
   return withElementLimit(LARGEST_RUN, () => run(model, Object.fromEntries(inputs)));
 }
 
-/** A fault of the input that `check` only warned of, as the official checker misses it, may show in the output. */
-export async function requireValid(model: OnnxModel, what: string, warnings: readonly Finding[] = []): Promise<void> {
+/**
+ * The codes of faults that a model may have although it passes, and that a rewrite can bring to light: those that
+ * `check` only warns of, and false declarations behind a call that passes a graph, where inference does not look.
+ */
+function hiddenFaults(handle: OnnxModel, warnings: readonly Finding[]): string[] {
+  const model = contentsOf(handle);
+  const passesGraph = model.bodies().some((body) => callsIn(model, body).some(({ node }) => node.hasSubgraphs));
+  return [...warnings.map(({ code }) => code), ...(passesGraph ? ["declared-type", "declared-shape"] : [])];
+}
+
+export async function requireValid(model: OnnxModel, what: string, excused: readonly string[] = []): Promise<void> {
   const { findings } = await check(model);
-  const [error] = findings.filter(
-    ({ severity, code }) => severity === "error" && !warnings.some((warning) => warning.code === code),
-  );
+  const [error] = findings.filter(({ severity, code }) => severity === "error" && !excused.includes(code));
   assert(!error, `${what} is invalid: ${error?.code}: ${error?.message}`);
 }
 
@@ -101,7 +109,7 @@ export async function exerciseModel(random: Random, bytes: Uint8Array, seed: Uin
     const written = result && (await attempt(() => save(result.model)));
     if (!written) continue;
     const reloaded = await loadBytes(written);
-    if (checked.passed) await requireValid(reloaded, `the result of ${name}`, checked.findings);
+    if (checked.passed) await requireValid(reloaded, `the result of ${name}`, hiddenFaults(model, checked.findings));
     else await attempt(() => check(reloaded));
     if (name !== compared || checked.findings.length > 0) continue;
     const verdict = await attempt(() => verify(model, reloaded));
