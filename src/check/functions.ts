@@ -5,7 +5,8 @@ import { pathOf } from "../graph/locate.ts";
 import { importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { calleesFirst } from "../rewrite/call-graph.ts";
-import { signatureOf } from "../schema/signature.ts";
+import { parameterAt, signatureOf } from "../schema/signature.ts";
+import { checkAttributes } from "./attributes.ts";
 import { checkImports } from "./header.ts";
 import { domainText } from "./operators.ts";
 import { nodePlace } from "./places.ts";
@@ -97,4 +98,16 @@ export function checkCall(node: Node, local: LocalFunction, findings: Findings):
   for (const { name } of node.attributes)
     if (!attributeNamesOf(local).includes(name))
       warn("unknown-attribute", `function ${local.name} has no attribute ${name}`);
+}
+
+/** A node of a function's body, with the attributes and inputs that one call gives it. */
+export function checkAsCalled(node: Node, written: Node, findings: Findings): void {
+  if (written.attributes.some(({ kind }) => kind === "reference")) checkAttributes(node, findings, written);
+  for (const [i, input] of node.inputs.entries()) {
+    const parameter = !input && written.inputs[i] && node.signature && parameterAt(node.signature.inputs, i);
+    if (!parameter || parameter.arity === "optional") continue;
+    // The official checker notices that for some operators only.
+    const message = `a call omits what ${node.opType} needs as its input ${parameter.name}`;
+    findings.add({ code: "missing-input", severity: "warning", message, help: "pass it" }, nodePlace(written));
+  }
 }

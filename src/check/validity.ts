@@ -7,7 +7,7 @@ import type { Node, Operator } from "../graph/node.ts";
 import type { Inference } from "../infer/inference.ts";
 import { forEachReachedNode, TOO_MANY_CALLS } from "../targets/calls.ts";
 import { checkAttributes } from "./attributes.ts";
-import { checkCall, checkFunctions } from "./functions.ts";
+import { checkAsCalled, checkCall, checkFunctions } from "./functions.ts";
 import { checkGraph, checkIrregularities } from "./graphs.ts";
 import { checkHeader } from "./header.ts";
 import { checkArity, operatorFinding } from "./operators.ts";
@@ -44,7 +44,7 @@ function checkBodies(model: Model, inference: Inference, findings: Findings): vo
   for (const { body } of model.functions.values()) forEachNode(body, checkStructure);
   const isComplete = forEachReachedNode(model, inference, (node, written) => {
     if (node === written) checkStructure(node);
-    else if (written.attributes.some(({ kind }) => kind === "reference")) checkAttributes(node, findings, written);
+    else checkAsCalled(node, written, findings);
     const { signature } = node.operator;
     if (!signature || constraints.check(node, signature, written)) shapes.check(node, written);
   });

@@ -59,15 +59,18 @@ export function forEachReachedNode(
 ): boolean {
   const originals = new Map<Node, Node>();
   const seen = new Memo<number>(facts);
-  const calls: [Node, LocalFunction][] = [];
+  const calls: [call: Node, local: LocalFunction, depth: number][] = [];
+  let depth = 0;
   const step = (node: Node): void => {
     visit(node, (originals.size > 0 && originals.get(node)) || node);
     const local = model.functionOf(node);
-    if (!local || !entersCall(node)) return;
-    seen.get(local, node, () => calls.push([node, local]));
+    // A chain of more calls than there are functions is recursion, which is reported elsewhere.
+    if (!local || depth >= model.functions.size || !entersCall(node)) return;
+    seen.get(local, node, () => calls.push([node, local, depth + 1]));
   };
   forEachNode(model.graph, step);
-  for (const [call, local] of calls) {
+  for (const [call, local, callDepth] of calls) {
+    depth = callDepth;
     if (originals.size > MOST_COPIED_NODES) return false;
     const copier = new CallCopier(call, local, originals);
     for (let node = local.body.first; node; node = node.next) {

@@ -22,6 +22,7 @@ const times = (count: number, text: (i: number) => string): string[] =>
 describe("check holds a function's body against each call", () => {
   test.each([
     ["missing-attribute", "", "b = Constant<value: tensor = @k>()"],
+    ["missing-input", "", "b = Add(a, omitted)"],
     ["attribute-type", "<k = 1>", "b = LeakyRelu<alpha: float = @k>(a)"],
     [
       "declared-shape",
@@ -30,10 +31,16 @@ describe("check holds a function's body against each call", () => {
     ],
   ])("%s", async (code, attributes, body) => {
     const model = await loadText(
-      `g (bool c, float[3] x) => (float[3] y) { y = local.F${attributes}(c, x) } ${LOCAL} F <k> (c, a) => (b) { ${body} }`,
+      `g (bool c, float[3] x) => (float[3] y) { y = local.F${attributes}(c, x) } ${LOCAL} F <k> (c, a, omitted) => (b) { ${body} }`,
     );
     expect(await codesOf(model)).toContain(code);
   });
+});
+
+test("check does not follow a recursive call that passes a graph", async () => {
+  const model = await loadText(`g (float x) => (float y) { y = local.F(x) }
+    ${LOCAL} F <branch> (a) => (b) { b = local.F<branch = t () => (float p) { p = Neg(a) }>(a) }`);
+  expect(await codesOf(model)).toEqual(["recursive-function"]);
 });
 
 describe("inlining", () => {
