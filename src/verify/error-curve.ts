@@ -18,7 +18,7 @@ const MEANS = [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000];
 const LARGEST_ROWS = 2 ** 14;
 
 /** Errors are against the old nodes in float64, over max(1, |y|), and Infinity where a result is wrongly not finite. */
-export interface ErrorPoint {
+interface ErrorPoint {
   readonly x: number;
   /** Of the old nodes in their declared types. */
   readonly before: number;

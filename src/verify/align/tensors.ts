@@ -16,7 +16,7 @@ function sameBytesOneByOne(a: Uint8Array, b: Uint8Array): boolean {
   return true;
 }
 
-export const sameForm = (a: StoredTensor | Tensor, b: StoredTensor | Tensor): boolean =>
+const sameForm = (a: StoredTensor | Tensor, b: StoredTensor | Tensor): boolean =>
   a.type !== undefined && a.type === b.type && sameShape(a.shape, b.shape);
 
 export function sameTensor(a: Tensor, b: Tensor): boolean {

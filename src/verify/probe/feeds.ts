@@ -11,7 +11,7 @@ import { type Flavour, filled, integerIn, type Random } from "./samples.ts";
 const SEQUENCE_LENGTH = 3;
 const WORDS = ["", "a", "onnx", "Two words", "1.5"];
 
-export interface FeedOptions {
+interface FeedOptions {
   readonly facts: Facts;
   readonly flavour: Flavour;
   readonly random: Random;

@@ -13,7 +13,7 @@ export interface Multiple {
   readonly areGroups: boolean;
 }
 
-export interface SizeRules {
+interface SizeRules {
   /** Sizes up to this stay, and no larger one gets below it: some parameter reaches that far along an axis. */
   readonly floor: number;
   /** The sizes of constants that are used as they are. */

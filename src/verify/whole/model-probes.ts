@@ -36,7 +36,7 @@ export interface Recipe {
   readonly isCautious?: boolean;
 }
 
-export interface ModelProbeOptions {
+interface ModelProbeOptions {
   readonly dims?: Readonly<Record<string, number>>;
   readonly seed: number;
   /** Lookups in these tables are sent to the changed row. */

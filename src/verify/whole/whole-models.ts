@@ -28,7 +28,7 @@ const ENGINE_STEPS = 16;
 const ENGINE_NARROW_STEPS = 2;
 
 /** Runs the first (0) or the second model in another engine. */
-export type RunElsewhere = (side: 0 | 1, inputs: Record<string, Datum>) => Promise<Record<string, Datum>>;
+type RunElsewhere = (side: 0 | 1, inputs: Record<string, Datum>) => Promise<Record<string, Datum>>;
 
 export interface WholeOptions {
   readonly rtol?: number;
@@ -38,7 +38,7 @@ export interface WholeOptions {
 
 export type Feeds = ReadonlyMap<Value, Datum>;
 
-export type Outcome =
+type Outcome =
   | ({ readonly kind: "agree"; readonly isEmpty: boolean } & Agreement)
   | { readonly kind: "differ"; readonly reason: string }
   /** The first model does not take these inputs. */
