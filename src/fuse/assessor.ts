@@ -11,9 +11,9 @@ import { computesSame, narrowerType, spelledForms } from "./confirm.ts";
 import { differenceOf } from "./explain.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import type { Spelled } from "./forms.ts";
-import type { Candidate } from "./native.ts";
+import { Candidate } from "./native.ts";
 import type { Obstacle } from "./near-misses.ts";
-import type { Region } from "./region.ts";
+import { Region } from "./region.ts";
 import { invalidityOf } from "./validity.ts";
 import { ExactView } from "./view/exact-view.ts";
 
@@ -58,13 +58,14 @@ export class Assessor {
     const { verify } = this.options;
     const { facts, model, verification, samples } = this.rewriter;
     const rewrite = {
-      before: candidate.underPremises(region.fragment(candidate.opset)),
-      after: candidate.underPremises(candidate.fragment),
+      before: region.fragment(candidate.opset),
+      after: candidate.fragment,
       facts,
       model,
       isFusion: true,
     };
-    const verdict = verify || this.mayDeviate(candidate, assessment) ? verifyRewrite(rewrite) : undefined;
+    const isEvaluated = verify || this.mayDeviate(candidate, assessment);
+    const verdict = isEvaluated ? verifyRewrite({ ...rewrite, ...this.probedSides(candidate, region) }) : undefined;
     if (verdict?.outcome === "different") assessment.obstacle = { code: "fusion-differs", reason: verdict.reason };
     else if (verdict?.outcome === "undecided" && verify) {
       const reason = `it could not be verified: ${verdict.reason}`;
@@ -74,6 +75,16 @@ export class Assessor {
       assessment.sample = { ...rewrite, name: `fuse ${candidate.operator.opType}`, verdict, count: 0 };
       samples.push(assessment.sample);
     }
+  }
+
+  private probedSides(whole: Candidate, wholeRegion: Region): { before: Fragment; after: Fragment } {
+    const essence = whole.proposal.essence?.();
+    const candidate = essence ? new Candidate(essence, whole.operator, whole.opset, this.facts) : whole;
+    const region = essence ? new Region(essence.outputs, candidate.leaves, this.facts) : wholeRegion;
+    return {
+      before: candidate.underPremises(region.fragment(candidate.opset)),
+      after: candidate.underPremises(candidate.fragment),
+    };
   }
 
   /** Structure alone proves nothing for a documented body that is known to differ from its operator. */

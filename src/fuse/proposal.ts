@@ -37,6 +37,8 @@ export interface Proposal {
    * property whatever the input holds, to take its place in verification.
    */
   premises?(op: Primitives): ReadonlyMap<Value, Value>;
+  /** For a proven match that is too large to evaluate and cannot be shrunk: its arithmetic, to verify in its place. */
+  essence?(): Proposal | undefined;
   /** What ONNX Runtime gets wrong about this node. It is a warning, and an obstacle if that is the target. */
   readonly onnxruntimeFault?: string;
 }

@@ -60,10 +60,7 @@ const isFound = ({ opType }: Definition): boolean => FINDERS.some((finder) => fi
 describe("fuse undoes expand", () => {
   it("for every function operator but Bernoulli and CastLike", () => {
     const others = DEFINITIONS.filter((definition) => !isFound(definition)).map(({ opType }) => opType);
-    expect(others.filter((opType) => !["Attention", "RotaryEmbedding"].includes(opType))).toEqual([
-      "Bernoulli",
-      "CastLike",
-    ]);
+    expect(others).toEqual(["Bernoulli", "CastLike"]);
   });
 
   it.each(DEFINITIONS.filter(isFound))("for $opType", (definition) => {

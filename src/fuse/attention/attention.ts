@@ -3,9 +3,11 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { sizeOf } from "../../tensor/tensor.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";
 import { exactly, ONE, sameAmount } from "../view/amount.ts";
+import { standardName } from "../view/operators.ts";
 import { type Factor, productOf } from "./factor.ts";
 import { packed, sameAxes } from "./layout.ts";
 import { biasFrom, finiteFillOf, hiddenRows, type Masks, maskFault, maskFrom, readMasks, spreadMask } from "./masks.ts";
@@ -17,12 +19,21 @@ import { withStatedWidth } from "./stated-width.ts";
 import { hasOneDataUse, hasOneUse, inputFrom, placed, trailOf } from "./trail.ts";
 
 /** From the largest match to the one that takes in nothing of which even the shape is read elsewhere. */
-const REACHES: readonly (Reach & { readonly readsMasks: boolean })[] = [
+const REACHES: readonly Reach[] = [
   { mayClaim: hasOneDataUse, takesPast: true, readsMasks: true },
   { mayClaim: hasOneDataUse, takesPast: false, readsMasks: true },
   { mayClaim: hasOneDataUse, takesPast: false, readsMasks: false },
   { mayClaim: hasOneUse, takesPast: false, readsMasks: false },
 ];
+
+const ARITHMETIC: Reach = {
+  mayClaim: ({ producer }) => ["Cast", "Div", "Identity", "Mul", "Transpose"].includes(standardName(producer)),
+  takesPast: false,
+  readsMasks: false,
+};
+
+/** A match with up to this many products of a query's and a key's elements is verified as a whole. */
+const LARGEST_WHOLE = 2 ** 16;
 
 const LATE_SOFT_CAP =
   "ONNX Runtime 1.26 applies the soft cap after the mask, so its results differ from the standard's";
@@ -123,6 +134,23 @@ function masksOf(core: Core, extent: Extent, readsMasks: boolean, facts: Facts):
   return isMixed && guardsNaN(core) ? { rest: given } : masks;
 }
 
+function matchOf(core: Core, heads: HeadOperands, { readsMasks }: Reach, facts: Facts): Match | undefined {
+  const headSize = facts.shape(core.scoring.start.input(0))?.at(-1);
+  const scaled = scaleFrom(productOf(heads.factor, scalingIn(core).factor), headSize);
+  const extent = extentOf(core, heads, facts);
+  const masks = masksOf(core, extent, readsMasks, facts);
+  return scaled && { core, heads, masks, extent, shown: shownStage(core, facts), ...scaled };
+}
+
+/** Reshapes and causal masks hold sizes as constants. Without them, probes can have any size. */
+function essenceOf(core: Core, facts: Facts): Proposal | undefined {
+  const [query = [], columns = []] = [0, 1].map((i) => facts.shape(core.scoring.start.input(i)));
+  const work = sizeOf([...query, columns.at(-1)].filter((dim) => typeof dim === "number"));
+  const heads = work > LARGEST_WHOLE ? headOperandsOf(core, ARITHMETIC, false, facts) : undefined;
+  const match = heads && matchOf(core, heads, ARITHMETIC, facts);
+  return match && proposalFor(core.mixing.outputs[0] as Value, match);
+}
+
 function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejection> {
   const trail = trailOf(output, facts, (value) => value === output || hasOneDataUse(value));
   const mixing = trail.at(-1)?.value.producer as Node | undefined;
@@ -140,19 +168,16 @@ function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejecti
   // What adapts single rows needs the heads apart.
   if (isPacked && (finiteFillOf(given) !== undefined || (guardsNaN(core) && given.length > 0))) return;
 
-  const shown = shownStage(core, facts);
-  const headSize = facts.shape(core.scoring.start.input(0))?.at(-1);
+  const essence = (): Proposal | undefined => essenceOf(core, facts);
   let hadPast = false;
   for (const [level, reach] of REACHES.entries()) {
     if (level === 1 && !hadPast) continue;
     const heads = headOperandsOf(core, reach, isPacked, facts);
     if (!heads) return;
     hadPast = heads.caches !== undefined;
-    const scaled = scaleFrom(productOf(heads.factor, scalingIn(core).factor), headSize);
-    if (!scaled) return yield { anchor, reason: "the scale is neither a finite constant other than 0 nor the default" };
-    const extent = extentOf(core, heads, facts);
-    const masks = masksOf(core, extent, reach.readsMasks, facts);
-    yield proposalFor(output, { core, heads, masks, extent, shown, ...scaled });
+    const match = matchOf(core, heads, reach, facts);
+    if (!match) return yield { anchor, reason: "the scale is neither a finite constant other than 0 nor the default" };
+    yield { ...proposalFor(output, match), essence };
   }
 }
 

@@ -64,9 +64,11 @@ function cacheOf({ source, stops }: Heads, facts: Facts): (Cache & { readonly fr
   return { past: node.input(0), fresh: node.input(1), present };
 }
 
+/** How much of what surrounds the core a match takes in. */
 export interface Reach {
   readonly mayClaim: Claim;
   readonly takesPast: boolean;
+  readonly readsMasks: boolean;
 }
 
 /** Undefined if `isPacked` and not all three come from [batch, sequence, heads * size]. */

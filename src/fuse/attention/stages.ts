@@ -95,10 +95,9 @@ function modeAfter(core: Core, count: number): number | undefined {
   const { steps } = core.scoring;
   const [done, ahead] = [steps.slice(0, count), steps.slice(count)];
   const isTanh = ({ kind }: Step): boolean => kind === "tanh";
-  if (done.some(isMasking)) {
-    const isAdditive = done.every((step) => step.kind !== "select" || step.fill === -Infinity);
-    return isAdditive && !ahead.some(isMasking) ? 2 : undefined;
-  }
+  // The native node matches a finite fill in its weights alone.
+  if (steps.some((step) => step.kind === "select" && step.fill !== -Infinity)) return undefined;
+  if (done.some(isMasking)) return ahead.some(isMasking) ? undefined : 2;
   const missing = factorOf(ahead);
   if (missing?.power !== 0 || !sameAmount(missing.amount, ONE)) return undefined;
   return done.some(isTanh) ? 1 : 0;
