@@ -148,6 +148,7 @@ describe("spellings of attention", () => {
     [4096, 32, 128],
     [64, 64, 64],
     [197, 3, 80],
+    [512, 8, 64],
   ])("verifies %i tokens and %i heads of size %i", async (length, heads, size) => {
     const { opTypes, messages } = await fuseGraph(layer(length, heads, size));
     expect([opTypes, messages]).toEqual([["Expand", "Attention"], []]);

@@ -84,6 +84,8 @@ function demandsOf(
   const quotients = multiples.map(({ size, count }) => size / count);
   const spelled = new Map<Value, Tensor>();
   const pinned = new Set<number>();
+  // An attention that states its scale means that number, whatever the size of its heads.
+  const isScaleStated = nodes.some((node) => node.is("Attention") && node.attribute("scale"));
   let reach = 0;
   const reaches = (parameters: readonly number[]): void => {
     for (const parameter of parameters)
@@ -94,7 +96,7 @@ function demandsOf(
     if (!roles.some((role) => role?.isParameter)) for (const size of constant.shape) pinned.add(size);
     // A factor may hold the size of an axis: that of a mean, or a root of a head's size in an attention.
     const factor = isFloat(constant.type) && constant.data.length === 1 ? Number(constant.data[0]) : 0;
-    for (const size of factor > 0 ? staticSizesOf(inputs).concat(quotients) : []) {
+    for (const size of factor > 0 && !isScaleStated ? staticSizesOf(inputs).concat(quotients) : []) {
       const holds = (power: number): boolean => Math.abs(Math.max(factor, 1 / factor) / size ** power - 1) < 2 ** -8;
       if ([1, 0.5, 0.25].some(holds)) pinned.add(size);
     }
