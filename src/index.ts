@@ -23,6 +23,7 @@ export {
   targets,
 } from "./api/targets.ts";
 export { type VerifyOptions, type VerifyResult, verify } from "./api/verify.ts";
+export type { Code } from "./diagnostics/code.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";
 export type { Finding, Place, Severity } from "./diagnostics/finding.ts";
 export type { OnProgress, Progress } from "./diagnostics/progress.ts";

@@ -1,3 +1,4 @@
+import type { Code } from "./code.ts";
 import type { Finding, Place } from "./finding.ts";
 
 /** `refused`: the answer is no. `bad-input`: wrong usage or an unreadable file. `undecided`: we cannot tell. */
@@ -13,13 +14,13 @@ export interface ErrorDetails {
 /** Every failure that a model, a file or an option can cause. Any other exception is a bug. */
 export class OnnxFnError extends Error {
   override readonly name = "OnnxFnError";
-  readonly code: string;
+  readonly code: Code;
   readonly failure: Failure;
   readonly help: string | undefined;
   readonly place: Place | undefined;
   readonly findings: readonly Finding[];
 
-  constructor(code: string, failure: Failure, message: string, details: ErrorDetails = {}) {
+  constructor(code: Code, failure: Failure, message: string, details: ErrorDetails = {}) {
     super(message);
     this.code = code;
     this.failure = failure;
@@ -34,6 +35,6 @@ export class OnnxFnError extends Error {
 }
 
 /** Gives up on one rewrite. The driver adds the place and reports every refusal together. */
-export function refuse(code: string, message: string, help?: string): never {
+export function refuse(code: Code, message: string, help?: string): never {
   throw new OnnxFnError(code, "refused", message, { help });
 }

@@ -1,3 +1,5 @@
+import type { Code } from "./code.ts";
+
 export type Severity = "error" | "warning" | "note";
 
 /** A place in a model. */
@@ -12,8 +14,8 @@ export interface Place {
 
 /** One thing that the user should know about a model. Plain data, with names from the model unescaped. */
 export interface Finding {
-  /** Stable, in kebab case, and listed in docs/codes.md. */
-  readonly code: string;
+
+  readonly code: Code;
   readonly severity: Severity;
   readonly message: string;
   readonly place?: Place;
