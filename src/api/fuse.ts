@@ -38,7 +38,7 @@ export async function fuse(handle: OnnxModel, options: FuseOptions = {}): Promis
   rewriter.throwIfRefused();
 
   const isSelected = (opType: string): boolean => (!ops || added.operators.has(opType)) && !kept.operators.has(opType);
-  const fuser = new Fuser(rewriter, { verify, target, isSelected });
+  const fuser = new Fuser(rewriter, { verify, target, isSelected, named: added.operators });
   fuser.run();
   for (const finding of fuser.nearMisses.findings(explain)) rewriter.findings.add(finding);
   return {

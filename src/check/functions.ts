@@ -1,3 +1,4 @@
+import type { Code } from "../diagnostics/code.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Findings, Severity } from "../diagnostics/finding.ts";
 import { forEachNode } from "../graph/graph.ts";
@@ -61,7 +62,7 @@ function checkRecursion(model: Model, findings: Findings): void {
 
 /** The definitions of the model's functions, apart from what holds for every graph. */
 export function checkFunctions(model: Model, findings: Findings): void {
-  const report = (local: LocalFunction, severity: Severity, code: string, message: string, help: string): void =>
+  const report = (local: LocalFunction, severity: Severity, code: Code, message: string, help: string): void =>
     findings.add({ code, severity, message, help }, () => ({ path: pathOf(local.body) }));
   checkRecursion(model, findings);
   for (const local of model.hiddenFunctions)
@@ -88,12 +89,15 @@ export function checkFunctions(model: Model, findings: Findings): void {
 
 /** A call against the function that it names. */
 export function checkCall(node: Node, local: LocalFunction, findings: Findings): void {
-  const warn = (code: string, message: string): void =>
+  const warn = (code: Code, message: string): void =>
     findings.add({ code, severity: "warning", message, help: "match the call to the function" }, nodePlace(node));
   for (const side of ["inputs", "outputs"] as const) {
     const [given, wanted] = [node[side].length, local.body[side].length];
     if (given > wanted)
-      warn(`${side.slice(0, -1)}-count`, `a call has ${given} ${side}, and function ${local.name} has ${wanted}`);
+      warn(
+        side === "inputs" ? "input-count" : "output-count",
+        `a call has ${given} ${side}, and function ${local.name} has ${wanted}`,
+      );
   }
   for (const { name } of node.attributes)
     if (!attributeNamesOf(local).includes(name))

@@ -1,6 +1,7 @@
 import { cursorAt, endOf, readEntry } from "../codec/cursor.ts";
 import { ModelField } from "../codec/fields.generated.ts";
 import { LATEST_IR_VERSION } from "../convert/ir-content.ts";
+import type { Code } from "../diagnostics/code.ts";
 import type { Findings, Place } from "../diagnostics/finding.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
 import { latestOpsetOf, normalDomain } from "../schema/signature.ts";
@@ -35,7 +36,7 @@ function hasRepeatedMetadata({ extras }: Model): boolean {
 /** The IR version, the imports and the metadata. */
 export function checkHeader(model: Model, findings: Findings): void {
   const { irVersion, imports } = model;
-  const reject = (code: string, message: string, help: string): void =>
+  const reject = (code: Code, message: string, help: string): void =>
     findings.add({ code, severity: "error", message, help });
   const setIt = "`onnx-fn expand --ir-version N` sets it";
   if (irVersion <= 0) reject("bad-ir-version", "the model states no IR version", setIt);

@@ -1,3 +1,4 @@
+import type { Code } from "../diagnostics/code.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Model } from "../graph/model.ts";
@@ -20,7 +21,7 @@ function inputsText(inputs: readonly Value[]): string {
   return listed.join(", ") + (inputs.length > MOST_LISTED ? ` and ${inputs.length - MOST_LISTED} more` : "");
 }
 
-function badInput(code: string, message: string, help?: string): never {
+function badInput(code: Code, message: string, help?: string): never {
   throw new OnnxFnError(code, "bad-input", message, { help });
 }
 

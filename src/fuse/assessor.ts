@@ -20,6 +20,8 @@ import { ExactView } from "./view/exact-view.ts";
 export interface AssessmentOptions {
   readonly verify: boolean;
   readonly target?: Target;
+  /** The operators that the user asked for by name. */
+  readonly named?: ReadonlySet<string>;
 }
 
 /** What is known about all candidates with one fingerprint. */
@@ -121,6 +123,13 @@ export class Assessor {
     const { onnxruntimeFault } = candidate.proposal;
     if (onnxruntimeFault && target?.name.startsWith("onnxruntime"))
       return { code: "target-lacks", reason: onnxruntimeFault };
+    // Without a target, the runtime may well be that one, and the model would silently compute something else there.
+    if (onnxruntimeFault && !target && !this.options.named?.has(node.opType))
+      return {
+        code: "runtime-deviates",
+        reason: onnxruntimeFault,
+        help: `for another runtime, add --op ${node.opType}`,
+      };
     if (opset === region.nodes[0].opset) return undefined;
     return { code: "needs-opset", reason: `it needs opset ${opset}`, help: `add --opset ${opset}`, opset };
   }

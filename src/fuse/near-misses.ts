@@ -9,6 +9,7 @@ const CODES = [
   "value-needed",
   "target-lacks",
   "needs-opset",
+  "runtime-deviates",
   "fusion-unverified",
   "fusion-differs",
 ] as const;
@@ -54,12 +55,12 @@ export class NearMisses {
       for (const node of nodes) this.covered.add(node);
   }
 
-  /** Failed verifications are warnings; the other misses are notes, given on request. */
+  /** Matches that would change the numbers are warnings; the other misses are notes, given on request. */
   findings(withNotes: boolean): Finding[] {
     const findings = new Findings();
     for (const [anchor, { opType, root, obstacle }] of this.remaining()) {
       const { code, reason, help } = obstacle;
-      const severity = code.startsWith("fusion-") ? "warning" : "note";
+      const severity = rankOf(obstacle) > CODES.indexOf("needs-opset") ? "warning" : "note";
       if (severity === "note" && !withNotes) continue;
       const message = `not fused into ${opType}: ${reason}`;
       findings.add({ code, severity, message, help }, () => placeOf(root.graph ? root : anchor));

@@ -1,3 +1,4 @@
+import type { Code } from "../diagnostics/code.ts";
 import { type Finding, Findings } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import { placeOf } from "../graph/locate.ts";
@@ -12,7 +13,7 @@ import type { Target } from "./target.ts";
 function addLimitFindings({ opset, irVersion, imports }: Model, target: Target, findings: Findings): void {
   const { name, profile } = target;
   const { min = 0, max = Infinity } = target.opset;
-  const add = (code: string, message: string, isError = true): void =>
+  const add = (code: Code, message: string, isError = true): void =>
     findings.add({ code, severity: isError ? "error" : "warning", message: `${name} ${message}` });
   if (opset > max) add("target-opset", `stops at opset ${max}, and the model is at ${opset}`);
   if (opset > 0 && opset < min) {

@@ -1,3 +1,4 @@
+import type { Code } from "../diagnostics/code.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Node } from "../graph/node.ts";
 import type { Remark } from "./placement.ts";
@@ -14,7 +15,7 @@ function spanText(target: Target, node: Node): string {
   return high === Infinity ? `from opset ${low}` : `at opsets ${low} to ${high}`;
 }
 
-function lack({ node, lookup }: Remark, target: Target): { code: string; what: string; help?: string } {
+function lack({ node, lookup }: Remark, target: Target): { code: Code; what: string; help?: string } {
   const name = nameOf(node);
   switch (lookup.kind) {
     case "no-version":

@@ -178,7 +178,8 @@ describe("look-alikes of attention", () => {
 
   it("warns of a soft cap before a mask, and leaves it for ONNX Runtime", async () => {
     const graph = masked("float[L,S]", `h = Tanh(s) ${scalar("cap", 2)} u = Mul(h, cap) t = Add(u, m)`);
-    const { bytes, findings } = await fuseGraph(graph);
+    expect((await fuseGraph(graph)).fused).toEqual([]);
+    const { bytes, findings } = await fuseGraph(graph, 24, { ops: ["Attention"] });
     expect(nodesIn(bytes)).toEqual(["Attention scale=0.5 softcap=2"]);
     expect(findings).toMatchObject([{ code: "runtime-deviates", severity: "warning" }]);
     expect((await fuseGraph(graph, 24, { target: "onnxruntime" })).fused).toEqual([]);
