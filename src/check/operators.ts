@@ -84,7 +84,7 @@ function reportCount(node: Node, side: "input" | "output", wanted: string, findi
 function checkOmitted(node: Node, ports: Ports, parameters: readonly Parameter[], findings: Findings): void {
   for (let i = 0; i < ports.length; i++) {
     if (ports[i] || parameters[i]?.arity !== "single") continue;
-    const side = ports === node.inputs ? "input" : "output";
+    const side = parameters === node.signature?.inputs ? "input" : "output";
     const message = `${node.opType} needs its ${side} ${parameters[i].name}`;
     const help = "only an optional one may have an empty name";
     findings.add({ code: `missing-${side}`, severity: "error", message, help }, nodePlace(node));

@@ -76,7 +76,7 @@ export class TypeConstraints {
       if (!type) continue;
       const bound = parameter.arity === "mixed" ? type : this.bind(parameter.typeVariable, type);
       if (bound === type && parameter.types.has(type)) continue;
-      const side = ports === node.inputs ? "inputs" : "outputs";
+      const side = parameters === node.signature?.inputs ? "inputs" : "outputs";
       const finding: Finding =
         bound === type
           ? notAllowed(node, side, i, type)

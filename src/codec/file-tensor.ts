@@ -3,7 +3,7 @@ import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { bitsOf, type ElementType, elementTypeOfCode } from "../tensor/element-type.ts";
 import { rawLengthOf, tensorFromRaw } from "../tensor/raw.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
-import { sizeOf, type Tensor } from "../tensor/tensor.ts";
+import { type Shape, sameShape, sizeOf, type Tensor } from "../tensor/tensor.ts";
 import { type Cursor, cursorAt, isWireError, readEntry, Wire } from "./cursor.ts";
 import { ExternalData, type OpenData } from "./external.ts";
 import { TensorField } from "./fields.generated.ts";
@@ -22,10 +22,18 @@ function typedFieldOf(type: ElementType): TensorField {
 
 const isFixedWidth = (field: number): boolean => field === TensorField.floatData || field === TensorField.doubleData;
 
+let lastShape: Shape = [];
+
+/** Neighbouring tensors often have one shape. A copy also sheds the spare room of an array that has grown. */
+function shared(shape: Shape): Shape {
+  if (!sameShape(shape, lastShape)) lastShape = shape.slice();
+  return lastShape;
+}
+
 /** A TensorProto in a file. Making one reads its header and steps over its data. */
 export class FileTensor implements StoredTensor {
   readonly type: ElementType | undefined = undefined;
-  readonly shape: number[] = [];
+  readonly shape: Shape;
   readonly source: ByteSource;
   /** Where its field, with the tag, starts; and the range of the message. */
   readonly fieldStart: number;
@@ -47,11 +55,12 @@ export class FileTensor implements StoredTensor {
     this.end = end;
     let entries: [string, string][] | undefined;
     let isExternal = false;
+    const shape: number[] = [];
     while (cursor.next(end)) {
       const { field } = cursor;
       if (field === TensorField.dims) {
-        if (cursor.wire === Wire.varint) this.shape.push(cursor.int());
-        else cursor.repeated(Wire.varint, () => this.shape.push(cursor.int()));
+        if (cursor.wire === Wire.varint) shape.push(cursor.int());
+        else cursor.repeated(Wire.varint, () => shape.push(cursor.int()));
       } else if (field === TensorField.dataType) this.type = elementTypeOfCode(cursor.int());
       else if (field === TensorField.name && onName) onName();
       else if (field === TensorField.dataLocation) isExternal = cursor.int() === EXTERNAL_LOCATION;
@@ -73,6 +82,7 @@ export class FileTensor implements StoredTensor {
         this.dataLength += cursor.position - (field === TensorField.stringData ? start - 1 : start);
       }
     }
+    this.shape = shared(shape);
     if (isExternal)
       this.external = new ExternalData(entries ?? [], this.type && rawLengthOf(this.type, this.shape), openData);
   }

@@ -3,7 +3,7 @@ import { Graph } from "./graph.ts";
 import { Node, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
-/** V8 learns that arrays from a literal live long, and then spares them two copies by the collector. */
+/** As `map`, which is slow for the usual one or two ports. */
 function mapPorts(ports: Ports, twinOf: (value: Value | undefined) => Value | undefined, copier: Copier): Ports {
   if (ports.length === 0) return ports;
   if (ports.length === 1) return [twinOf.call(copier, ports[0])];

@@ -54,8 +54,10 @@ const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind =
 export class Node {
   /** Reassigned only to another opset at which the same bytes mean the same. */
   operator: Operator;
-  readonly inputs: Ports;
-  readonly outputs: Ports;
+  // The usual one or two ports are held without an array, which would triple the objects of a large graph.
+  private readonly firstInput: Value | undefined;
+  private readonly furtherInputs: Value | Ports | undefined;
+  private readonly heldOutputs: Value | Ports;
   readonly attributes: readonly Attribute[];
   /** Undefined before the node is added to a graph, and after it is removed. */
   graph: Graph | undefined = undefined;
@@ -71,9 +73,27 @@ export class Node {
 
   constructor(operator: Operator, inputs: Ports, outputs: Ports, attributes = NO_ATTRIBUTES) {
     this.operator = operator;
-    this.inputs = inputs;
-    this.outputs = outputs;
+    const isInline =
+      inputs.length === 1
+        ? inputs[0] !== undefined
+        : inputs.length === 2 && inputs[0] !== undefined && inputs[1] !== undefined;
+    this.firstInput = isInline ? inputs[0] : undefined;
+    this.furtherInputs = !isInline ? inputs : inputs.length === 2 ? inputs[1] : undefined;
+    this.heldOutputs = (outputs.length === 1 && outputs[0]) || outputs;
     this.attributes = attributes;
+  }
+
+  /** May be a new array at each call. */
+  get inputs(): Ports {
+    const { firstInput, furtherInputs } = this;
+    if (firstInput === undefined) return furtherInputs as Ports;
+    return furtherInputs === undefined ? [firstInput] : [firstInput, furtherInputs as Value];
+  }
+
+  /** May be a new array at each call. */
+  get outputs(): Ports {
+    const { heldOutputs } = this;
+    return Array.isArray(heldOutputs) ? heldOutputs : [heldOutputs as Value];
   }
 
   get opType(): string {

@@ -15,7 +15,9 @@ import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Dims, type Fact, UNKNOWN } from "./fact.ts";
 import { functionAround, Homes, holderOf } from "./homes.ts";
 import { planOf } from "./plan.ts";
+import { RecentResults } from "./recent.ts";
 import { type RunGraph, Site } from "./site.ts";
+import { symbolMark } from "./symbol.ts";
 import { MAX_DEPTH, Walker } from "./walker.ts";
 
 /** A node whose attributes the calls of its function set in more ways than this is inferred without them. */
@@ -42,6 +44,7 @@ function passedThrough({ operator: { signature }, inputs }: Node): Fact | undefi
  * is one that the model does not name; two of them are equal sizes if they are equal names.
  */
 export class Inference implements Facts {
+  private readonly recent = new RecentResults();
   private readonly homes: Homes;
   private readonly walker: Walker;
   private readonly runOutsideFunction: RunGraph;
@@ -130,6 +133,19 @@ export class Inference implements Facts {
 
   private inferNode(node: Node): void {
     const callee = node.graph?.owner && functionAround(node);
+    const facts = (callee ? undefined : this.recent.find(node)) ?? this.applyRule(node, callee);
+    const { outputs } = node;
+    for (let i = 0; i < outputs.length; i++) {
+      const output = outputs[i];
+      if (output === undefined || output.inferred !== undefined) continue;
+      const inferred = facts?.[i] ?? UNKNOWN;
+      output.inferred = output.declared && !callee ? outputFact(facts, i, output.declared) : inferred;
+      if (output.inferred !== inferred) undeclared.set(output, inferred);
+    }
+  }
+
+  private applyRule(node: Node, callee: LocalFunction | undefined): readonly Fact[] | undefined {
+    const mark = symbolMark();
     const site = new Site(node, node.inputs.map(cached));
     const run = callee ? this.runInFunction : this.runOutsideFunction;
     const facts = callee && hasReferences(node) ? this.inferForEachCall(site, callee) : this.walker.infer(site, run);
@@ -137,13 +153,8 @@ export class Inference implements Facts {
       faults ??= new WeakMap();
       faults.set(node, site.fault);
     }
-    for (let i = 0; i < node.outputs.length; i++) {
-      const output = node.outputs[i];
-      if (output === undefined || output.inferred !== undefined) continue;
-      const inferred = facts?.[i] ?? UNKNOWN;
-      output.inferred = output.declared && !callee ? outputFact(facts, i, output.declared) : inferred;
-      if (output.inferred !== inferred) undeclared.set(output, inferred);
-    }
+    if (facts && !callee && symbolMark() === mark) this.recent.keep(site, facts);
+    return facts;
   }
 
   private inferForEachCall(site: Site, callee: LocalFunction): readonly Fact[] | undefined {
