@@ -179,7 +179,7 @@ class ModelComparison {
         });
         await runs.onGenerated(
           probes,
-          partings.find(({ verdict }) => verdict?.witness !== undefined)?.verdict?.witness,
+          partings.flatMap(({ verdict }) => verdict ?? []),
           options.onProgress,
         );
       }

@@ -219,6 +219,50 @@ describe("a difference", () => {
     expect((await compare(erf, tanh)).outcome).toBe("different");
   });
 
+  test("is not excused by the rounding of float16 weights that both models have", async () => {
+    // Bit patterns of numbers from 0.25 to 1, of either sign.
+    const bits = Array.from(
+      { length: 256 },
+      (_, i) => 0x3400 + ((i * i * 37) % 2048) + (Math.sin(i * i) < 0 ? 0x8000 : 0),
+    );
+    const weights = `w = Constant <value = float16[16,16] {${bits}}> ()`;
+    const [first, second] = ["Sigmoid", "HardSigmoid"].map((gate) =>
+      modelText("float16[2,16] x", "y", `${weights} g = ${gate}(x) a = MatMul(g, w) b = MatMul(a, w) y = MatMul(b, w)`),
+    );
+    const inputs = {
+      x: tensorOf(
+        "float16",
+        [2, 16],
+        Array.from({ length: 32 }, (_, i) => Math.cos(i) / 64),
+      ),
+    };
+    expect((await compare(first, second, { inputs })).outcome).toBe("different");
+  });
+
+  test("is not excused by an infinite float16 constant", async () => {
+    const [first, second] = ["none", "tanh"].map((kind) =>
+      modelText(
+        "float16[N,2] x",
+        "y",
+        `hidden = Constant <value = float16 {64512}> () zero = Constant <value = float16 {0}> ()
+        g = Gelu <approximate = "${kind}"> (x) e = Exp(hidden) a = Add(g, e) bad = IsNaN(a) y = Where(bad, zero, a)`,
+      ),
+    );
+    expect((await compare(first, second)).outcome).toBe("different");
+  });
+
+  test("that only larger sizes show is found", async () => {
+    const [first, second] = ["Tanh", "Erf"].map((activation) =>
+      text(
+        `${W} ${ints("from", [16])} ${ints("to", [64])} ${ints("axis", [1])}
+          a = ${activation}(x) m = MatMul(a, w) rest = Slice(m, from, to, axis) y = Concat <axis = 1> (x, rest)`,
+        24,
+        "float[N,L,4] x",
+      ),
+    );
+    expect((await compare(first, second)).outcome).toBe("different");
+  });
+
   test("in one row of a table is looked up", async () => {
     const lookup = (row: number): string =>
       text(`${matrix("t", 2000, 2, (i) => (i === 2 * row ? 5 : 1))} y = Gather(t, ids)`, 24, "int64[1,3] ids");

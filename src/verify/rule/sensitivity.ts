@@ -17,7 +17,7 @@ const MOST_SEPARATE_CONSTANTS = 12;
 const CONSTANT_ULPS = 0.75;
 
 /** Such numbers are taken as exact: nothing was rounded to get them. */
-export const isExact = (number: number): boolean => Number.isInteger(2 * number);
+export const isExact = (number: number): boolean => Number.isInteger(2 * number) || !Number.isFinite(number);
 
 const emptyField = (results: readonly Tensor[]): Field => results.map(({ data }) => new Float64Array(data.length));
 

@@ -1,11 +1,13 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import type { OnProgress } from "../../diagnostics/progress.ts";
-import type { Layout } from "../probe/layouts.ts";
-import type { Witness } from "../verdict.ts";
+import { elementCount, type Layout } from "../probe/layouts.ts";
+import type { RewriteVerdict } from "../verdict.ts";
 import type { ModelProbes, Recipe } from "./model-probes.ts";
 import type { Feeds, WholeModels } from "./whole-models.ts";
 
 const MOST_LAYOUTS = 3;
+/** Input elements of the further sizes that are tried where a region is known to differ. */
+const LARGEST_FURTHER = 2 ** 16;
 const ORDINARY: Recipe = { flavour: "ordinary", deviation: 1 };
 const FURTHER: readonly Recipe[] = [
   { flavour: "large", deviation: 16 },
@@ -46,19 +48,24 @@ export class Runs {
   }
 
   /** Ordinary data in several sizes, and the other kinds of data in the first size that the model takes. */
-  async onGenerated(probes: ModelProbes, witness: Witness | undefined, onProgress?: OnProgress): Promise<void> {
+  async onGenerated(probes: ModelProbes, verdicts: readonly RewriteVerdict[], onProgress?: OnProgress): Promise<void> {
+    const differences = verdicts.flatMap((verdict) => (verdict.outcome === "different" ? [verdict] : []));
+    const witness = differences.find((verdict) => verdict.witness !== undefined)?.witness;
     const further = witness === undefined ? FURTHER : [{ ...ORDINARY, witness }, ...FURTHER];
     const attempt = (layout: Layout, recipe: Recipe, isHarsh: boolean): Promise<boolean> => {
-      onProgress?.({ task: "running both models", done: this.count, total: MOST_LAYOUTS + further.length });
+      const total = Math.max(this.count + 1, MOST_LAYOUTS + further.length);
+      onProgress?.({ task: "running both models", done: this.count, total });
       return this.on(probes.feeds(layout, recipe), isHarsh);
     };
     let accepted = 0;
     for (const isCautious of [false, true]) {
       for (const layout of probes.layouts()) {
+        if (accepted >= MOST_LAYOUTS && elementCount(layout) > LARGEST_FURTHER) continue;
         if (!(await attempt(layout, { ...ORDINARY, isCautious }, false))) continue;
         for (const recipe of accepted === 0 ? further : [])
           if (!this.difference) await attempt(layout, { ...recipe, isCautious }, true);
-        if (this.difference || ++accepted === MOST_LAYOUTS) return;
+        // An image that is smaller than a patch leaves most of a model with nothing to compute.
+        if (this.difference || (++accepted === MOST_LAYOUTS && differences.length === 0)) return;
       }
       if (accepted > 0) return;
     }

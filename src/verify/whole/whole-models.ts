@@ -6,8 +6,10 @@ import type { Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
-import type { Datum } from "../../tensor/tensor.ts";
+import type { StoredTensor } from "../../tensor/stored-tensor.ts";
+import { type Datum, sizeOf } from "../../tensor/tensor.ts";
 import { operandsOf } from "../align/cone.ts";
+import { type SameBytes, TensorComparer } from "../align/tensors.ts";
 import { storedTensorOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
@@ -34,6 +36,7 @@ export interface WholeOptions {
   readonly rtol?: number;
   readonly atol?: number;
   readonly runElsewhere?: RunElsewhere;
+  readonly sameBytes?: SameBytes;
 }
 
 export type Feeds = ReadonlyMap<Value, Datum>;
@@ -57,6 +60,23 @@ function neededNodes({ graph }: Model, outputs: readonly Value[]): Node[] {
     for (const operand of operandsOf(node)) needed.add(operand);
   }
   return nodes.reverse();
+}
+
+/** How a weight was rounded explains no difference if both models have the same bits of it. */
+function dropSharedWeights(constants: Map<Value, ElementType>, sameBytes: SameBytes | undefined): void {
+  const tensors = new TensorComparer(sameBytes);
+  const storedOf = (value: Value | undefined): StoredTensor | undefined =>
+    value && (value.initializer ?? storedTensorOf(value));
+  const byName = new Map<string, Value>();
+  for (const value of [...constants.keys()]) {
+    const twin = byName.get(value.name);
+    const [ours, theirs] = [storedOf(value), storedOf(twin)];
+    byName.set(value.name, value);
+    // A scalar may be part of a spelling that only one model has.
+    if (!twin || !ours || !theirs || sizeOf(ours.shape) === 1 || !tensors.same(ours, theirs)) continue;
+    constants.delete(value);
+    constants.delete(twin);
+  }
 }
 
 /** Runs both models on the same inputs and compares some of their outputs. */
@@ -90,6 +110,7 @@ export class WholeModels {
       }
       return { ...piece, model, weights };
     });
+    dropSharedWeights(narrowConstants, options.sameBytes);
     this.unvisited = new Set(watched);
     this.first = { ...before, onValue: watched.length > 0 ? (value) => this.unvisited.delete(value) : undefined };
     const inputOf = (value: Value): Value => secondInputs.get(value.name) ?? value;
