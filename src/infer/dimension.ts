@@ -66,6 +66,14 @@ export const subtract = (a: Dim, b: Dim): Dim => add(a, multiply(b, -1));
 
 export const product = (dims: readonly Dim[]): Dim => dims.reduce(multiply, 1);
 
+/** What a polynomial comes to, given the sizes that it is made of. Undefined for any other name. */
+export function polynomialValue(dim: string, sizeOf: (name: string) => number): number | undefined {
+  if (!dim.startsWith(POLYNOMIAL)) return undefined;
+  const termValue = ({ coefficient, factors }: Term): number =>
+    factors.reduce((result, factor) => result * sizeOf(unescapeName(factor)), coefficient);
+  return termsOf(dim).reduce((sum, term) => sum + termValue(term), 0);
+}
+
 export function isNonNegative(dim: Dim): boolean {
   if (typeof dim !== "string") return dim !== undefined && dim >= 0;
   return !dim.startsWith(POLYNOMIAL) || termsOf(dim).every(({ coefficient }) => coefficient >= 0);

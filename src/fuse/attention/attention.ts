@@ -1,4 +1,4 @@
-import { combined, type Size, sizeAt } from "../../functions/sizes.ts";
+import { combined, joined, type Size, sizeAt, sizesOf } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
@@ -8,15 +8,17 @@ import type { Dim } from "../../tensor/value-type.ts";
 import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";
 import { exactly, ONE, sameAmount } from "../view/amount.ts";
 import { standardName } from "../view/operators.ts";
+import { arranged, type Core, coreOf } from "./core.ts";
 import { type Factor, productOf } from "./factor.ts";
 import { packed, sameAxes } from "./layout.ts";
 import { biasFrom, finiteFillOf, hiddenRows, type Masks, maskFault, maskFrom, readMasks, spreadMask } from "./masks.ts";
 import { type HeadOperands, headOperandsOf, type Reach } from "./operands.ts";
 import type { Extent } from "./positions.ts";
-import { type Core, coreOf, isMasking } from "./scores.ts";
+import { MATRIX_PRODUCTS } from "./products.ts";
+import { isMasking } from "./scores.ts";
 import { faultOf, guardsNaN, type Shown, scalingIn, shownStage } from "./stages.ts";
 import { withStatedWidth } from "./stated-width.ts";
-import { hasOneDataUse, hasOneUse, inputFrom, placed, trailOf } from "./trail.ts";
+import { hasOneDataUse, hasOneUse, inputFrom, placed, trailOf, unlessIdentity } from "./trail.ts";
 
 /** From the largest match to the one that takes in nothing of which even the shape is read elsewhere. */
 const REACHES: readonly Reach[] = [
@@ -69,7 +71,7 @@ function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }
   ];
   const bare = maskFrom(op, masks.rest, type);
   const spread = bare && spreadMask(op, bare, extent, masks.isShort ?? false, sizes);
-  const lacksHeads = spread && op.rankOf(core.mixing.input(1)) === 3 && op.rankOf(spread) === 3;
+  const lacksHeads = spread && core.value.shape.length === 3 && op.rankOf(spread) === 3;
 
   // Runtimes want a positive scale.
   let query = scale !== undefined && scale < 0 ? op.call("Neg", [given]) : given;
@@ -104,6 +106,25 @@ function withZeroedRows(op: Primitives, result: Value, { masks }: Match): Value 
   return bias ? op.Where(hiddenRows(op, bias, -Infinity), op.scalarLike(0, result), result) : result;
 }
 
+/** The native result in the axes that the model's second product gives it. */
+function asProduct(op: Primitives, native: Value, { perm, foldedHeads }: Core["result"]): Value {
+  const folded =
+    foldedHeads === undefined ? native : op.Reshape(native, op.ints(joined(op, [-1, ...sizesOf(op, native, 2)])));
+  const inverse = unlessIdentity(perm.map((_, axis) => perm.indexOf(axis)));
+  return inverse ? op.Transpose(folded, inverse) : folded;
+}
+
+function finishFor(output: Value, match: Match): Proposal["finish"] {
+  const { result } = match.core;
+  const isTurned = output === result.value && (result.foldedHeads ?? unlessIdentity(result.perm)) !== undefined;
+  const isGuarded = guardsNaN(match.core);
+  if (!isTurned && !isGuarded) return undefined;
+  return (op, native) => {
+    const guarded = isGuarded ? withZeroedRows(op, native, match) : native;
+    return isTurned ? asProduct(op, guarded, result) : guarded;
+  };
+}
+
 function proposalFor(output: Value, match: Match): Proposal {
   const { core, heads, masks, shown } = match;
   const outputs = [output, heads.caches?.[0].present, heads.caches?.[1].present, shown?.value];
@@ -113,29 +134,28 @@ function proposalFor(output: Value, match: Match): Proposal {
     anchor: core.weighting.start,
     isProven: true,
     operands: (op) => operandsOf(op, match),
-    finish: guardsNaN(core) ? (op, result) => withZeroedRows(op, result, match) : undefined,
+    finish: finishFor(output, match),
     onnxruntimeFault: isMasked && scalingIn(core).cap !== undefined ? LATE_SOFT_CAP : undefined,
   };
 }
 
-function extentOf({ scoring }: Core, { caches }: HeadOperands, facts: Facts): Extent {
-  const [query, columns] = [0, 1].map((i) => facts.shape(scoring.start.input(i)));
+function extentOf({ query, key }: Core, { caches }: HeadOperands, facts: Facts): Extent {
   const past = caches ? facts.shape(caches[0].past)?.[2] : 0;
-  return { batch: query?.[0], queries: query?.at(-2), keys: columns?.at(-1), past };
+  return { batch: query.shape[0], queries: query.shape.at(-2), keys: key.shape.at(-2), past };
 }
 
 /** The masks apart, unless a row may be hidden by several of them together and must then be zeroed. */
 function masksOf(core: Core, extent: Extent, readsMasks: boolean, facts: Facts): Masks {
   const given = core.scoring.steps.filter(isMasking);
-  if (!readsMasks) return { rest: given };
+  if (!readsMasks || given.some(({ foldedHeads }) => foldedHeads !== undefined)) return { rest: given };
   const isGuarded = core.weighting.steps.some(({ kind }) => kind === "guard");
-  const masks = readMasks(given, isGuarded, extent, core.mixing.opset, facts);
+  const masks = readMasks(given, isGuarded, extent, core.weighting.start.opset, facts);
   const isMixed = masks.validLengths !== undefined || (masks.isCausal && masks.rest.length > 0);
   return isMixed && guardsNaN(core) ? { rest: given } : masks;
 }
 
 function matchOf(core: Core, heads: HeadOperands, { readsMasks }: Reach, facts: Facts): Match | undefined {
-  const headSize = facts.shape(core.scoring.start.input(0))?.at(-1);
+  const headSize = core.query.shape.at(-1);
   const scaled = scaleFrom(productOf(heads.factor, scalingIn(core).factor), headSize);
   const extent = extentOf(core, heads, facts);
   const masks = masksOf(core, extent, readsMasks, facts);
@@ -144,27 +164,29 @@ function matchOf(core: Core, heads: HeadOperands, { readsMasks }: Reach, facts: 
 
 /** Reshapes and causal masks hold sizes as constants. Without them, probes can have any size. */
 function essenceOf(core: Core, facts: Facts): Proposal | undefined {
-  const [query = [], columns = []] = [0, 1].map((i) => facts.shape(core.scoring.start.input(i)));
-  const work = sizeOf([...query, columns.at(-1)].filter((dim) => typeof dim === "number"));
+  const work = sizeOf([...core.query.shape, core.key.shape.at(-2)].filter((dim) => typeof dim === "number"));
   const heads = work > LARGEST_WHOLE ? headOperandsOf(core, ARITHMETIC, false, facts) : undefined;
   const match = heads && matchOf(core, heads, ARITHMETIC, facts);
-  return match && proposalFor(core.mixing.outputs[0] as Value, match);
+  return match && proposalFor(core.result.value, match);
 }
 
 function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejection> {
   const trail = trailOf(output, facts, (value) => value === output || hasOneDataUse(value));
   const mixing = trail.at(-1)?.value.producer as Node | undefined;
-  const core = mixing?.is("MatMul") ? coreOf(mixing, facts) : undefined;
+  const core = mixing && MATRIX_PRODUCTS.includes(standardName(mixing)) ? coreOf(mixing, facts) : undefined;
   if (!core) return;
+  if ("reason" in core) return yield core;
   const anchor = core.weighting.start;
   const given = core.scoring.steps.filter(isMasking);
   const fault = faultOf(core, facts) ?? maskFault(given);
   if (fault) return yield { anchor, reason: fault };
 
   const stops = placed(trail, facts);
-  const [result, mixed] = [stops[0].layout, stops[stops.length - 1].layout];
-  const isPacked = mixed.length === 4 && sameAxes(result, packed(mixed));
-  if (stops.length < trail.length || !(isPacked || sameAxes(result, mixed))) return;
+  if (stops.length < trail.length) return;
+  const [result, mixed] = [stops[0].layout, arranged(core.result, stops[stops.length - 1].layout)];
+  if (!mixed) return;
+  const isPacked = trail.length > 1 && mixed.length === 4 && sameAxes(result, packed(mixed));
+  if (trail.length > 1 && !isPacked && !sameAxes(result, mixed)) return;
   // What adapts single rows needs the heads apart.
   if (isPacked && (finiteFillOf(given) !== undefined || (guardsNaN(core) && given.length > 0))) return;
 
@@ -184,5 +206,5 @@ function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejecti
 export const attention: Finder = {
   opType: "Attention",
   signs: ["Softmax"],
-  proposer: (facts) => ({ roots: ["MatMul", "Transpose"], propose: (output) => proposalsAt(output, facts) }),
+  proposer: (facts) => ({ roots: [...MATRIX_PRODUCTS, "Transpose"], propose: (output) => proposalsAt(output, facts) }),
 };

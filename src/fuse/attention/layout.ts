@@ -90,7 +90,7 @@ function takeAxis(runs: Run[], size: Dim): Axis | undefined {
   return axis;
 }
 
-function reshaped(layout: Layout, shape: Dims): Layout | undefined {
+export function reshaped(layout: Layout, shape: Dims): Layout | undefined {
   const runs = layout.flat();
   const axes = shape.toReversed().map((size) => takeAxis(runs, size));
   return runs.length === 0 && axes.every((axis) => axis !== undefined) ? axes.reverse() : undefined;

@@ -8,7 +8,7 @@ import { integersOf } from "../view/settings.ts";
 import { numberIn } from "./factor.ts";
 import { type Extent, isCausalCondition, isCausalTable, unshaped, validLengthsIn } from "./positions.ts";
 import type { Masking, Selection } from "./scores.ts";
-import { type Claim, hasOneDataUse, hasOneUse, isLastAxis, uncopied } from "./trail.ts";
+import { type Claim, hasOneDataUse, hasOneUse, isLastAxis, uncopied, unfolded } from "./trail.ts";
 
 const MOST_TERMS = 8;
 
@@ -161,9 +161,10 @@ export function biasFrom(op: Primitives, masks: readonly Masking[], type: Elemen
   for (const mask of masks) {
     if (mask.kind === "select") {
       const [kept, fill] = [bias ?? op.scalar(0, type), op.scalar(mask.fill, type)];
-      bias = mask.hidesIf ? op.Where(mask.condition, fill, kept) : op.Where(mask.condition, kept, fill);
+      const condition = unfolded(op, mask.condition, mask.foldedHeads);
+      bias = mask.hidesIf ? op.Where(condition, fill, kept) : op.Where(condition, kept, fill);
     } else {
-      const term = mask.isSubtracted ? op.call("Neg", [mask.term]) : mask.term;
+      const term = unfolded(op, mask.isSubtracted ? op.call("Neg", [mask.term]) : mask.term, mask.foldedHeads);
       bias = bias ? op.Add(bias, term) : term;
     }
   }
@@ -174,7 +175,7 @@ export function biasFrom(op: Primitives, masks: readonly Masking[], type: Elemen
 export function maskFrom(op: Primitives, masks: readonly Masking[], type: ElementType): Value | undefined {
   const [only] = masks;
   if (masks.length !== 1 || only.kind !== "select" || only.fill !== -Infinity) return biasFrom(op, masks, type);
-  return only.hidesIf ? op.call("Not", [only.condition]) : only.condition;
+  return unfolded(op, only.hidesIf ? op.call("Not", [only.condition]) : only.condition, only.foldedHeads);
 }
 
 /** Whether the largest bias of each row is `limit`, so that the row shows no key. */

@@ -2,11 +2,20 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { fromFront, sameDim } from "../view/dims.ts";
+import { arranged, type Core, type Operand } from "./core.ts";
 import { type Factor, productOf } from "./factor.ts";
-import { type Layout, packed } from "./layout.ts";
-import type { Core } from "./scores.ts";
+import { type Layout, packed, rowMajor } from "./layout.ts";
 import { handedOn } from "./stages.ts";
-import { type Claim, type PlacedStop, placed, type Source, sourceFor, stopWith, trailOf } from "./trail.ts";
+import {
+  type Claim,
+  type PlacedStop,
+  placed,
+  type Source,
+  sourceFor,
+  stopWith,
+  trailOf,
+  unlessIdentity,
+} from "./trail.ts";
 
 /** Keys or values of earlier steps, and what they become with the new ones. */
 interface Cache {
@@ -36,8 +45,8 @@ function headsOn(stops: readonly PlacedStop[], layout: Layout): Heads | undefine
   return source && { stops, layout, source };
 }
 
-function sizeIn({ source: { value, perm } }: Heads, axis: number, facts: Facts): Dim {
-  return facts.shape(value)?.[perm?.[axis] ?? axis];
+function headCountOf({ source: { value, perm, foldedHeads } }: Heads, facts: Facts): Dim {
+  return foldedHeads ?? facts.shape(value)?.[perm?.[1] ?? 1];
 }
 
 /** Without the repeats that let a group of query heads share each head. */
@@ -46,19 +55,19 @@ function ungrouped({ stops, layout }: Heads): Heads | undefined {
   return own < layout[1].length ? headsOn(stops, layout.with(1, layout[1].slice(0, own))) : undefined;
 }
 
-function headsOf(operand: Value, isTransposed: boolean, takesFactors: boolean, mayClaim: Claim, facts: Facts): Heads {
-  const stops = placed(trailOf(operand, facts, mayClaim, takesFactors), facts);
-  const [{ layout }] = stops;
-  const swapped = [...layout.slice(0, -2), ...layout.slice(-2).reverse()];
-  const perm = isTransposed ? [...layout.keys()].slice(0, -2).concat(layout.length - 1, layout.length - 2) : undefined;
-  const wanted = isTransposed ? swapped : layout;
-  return headsOn(stops, wanted) ?? { stops, layout: wanted, source: { ...stops[0], perm } };
+function headsOf(operand: Operand, takesFactors: boolean, mayClaim: Claim, facts: Facts): Heads {
+  const stops = placed(trailOf(operand.value, facts, mayClaim, takesFactors), facts);
+  const layout = arranged(operand, stops[0].layout);
+  const source = { ...stops[0], perm: unlessIdentity(operand.perm), foldedHeads: operand.foldedHeads };
+  if (!layout) return { stops: [], layout: rowMajor(operand.shape), source };
+  return headsOn(stops, layout) ?? { stops, layout, source };
 }
 
 function cacheOf({ source, stops }: Heads, facts: Facts): (Cache & { readonly fresh: Value }) | undefined {
-  const { value, perm } = source;
+  const { value, perm, foldedHeads } = source;
   const node = value.producer;
-  if (perm || !node?.is("Concat") || node.inputs.length !== 2 || fromFront(node.int("axis"), 4) !== 2) return undefined;
+  if (perm || foldedHeads || !node?.is("Concat") || node.inputs.length !== 2 || fromFront(node.int("axis"), 4) !== 2)
+    return undefined;
   if (facts.constant(value)) return undefined;
   const present = handedOn(value, (result) => stops.some((stop) => stop.value === result));
   return { past: node.input(0), fresh: node.input(1), present };
@@ -74,11 +83,8 @@ export interface Reach {
 /** Undefined if `isPacked` and not all three come from [batch, sequence, heads * size]. */
 export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, facts: Facts): HeadOperands | undefined {
   const { mayClaim, takesPast } = reach;
-  const query = headsOf(core.scoring.start.input(0), false, true, mayClaim, facts);
-  let others = [
-    headsOf(core.scoring.start.input(1), true, true, mayClaim, facts),
-    headsOf(core.mixing.input(1), false, false, mayClaim, facts),
-  ];
+  const query = headsOf(core.query, true, mayClaim, facts);
+  let others = [headsOf(core.key, true, mayClaim, facts), headsOf(core.value, false, mayClaim, facts)];
   const resultWith = (sources: readonly Source[], further: Partial<HeadOperands>, before?: Factor): HeadOperands => {
     const factor = productOf(sources[0].factor, before ?? sources[1].factor);
     return { sources, factor, ...further };
@@ -90,7 +96,7 @@ export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, fact
     );
 
   const [keys, values] = others.map(ungrouped);
-  if (keys && values && sameDim(sizeIn(keys, 1, facts), sizeIn(values, 1, facts))) others = [keys, values];
+  if (keys && values && sameDim(headCountOf(keys, facts), headCountOf(values, facts))) others = [keys, values];
 
   const [keyCache, valueCache] = takesPast ? others.map((heads) => cacheOf(heads, facts)) : [];
   const pastLengths = [keyCache, valueCache].map((cache) => cache && facts.shape(cache.past)?.[2]);
@@ -102,7 +108,10 @@ export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, fact
       : undefined;
   // The cache holds the keys as they are, so only a factor behind it is part of the scale.
   const keyFactor = caches && others[0].source.factor;
-  if (caches) others = caches.map(({ fresh }) => headsOf(fresh, false, false, mayClaim, facts));
+  if (caches)
+    others = caches.map(({ fresh }) =>
+      headsOf({ value: fresh, perm: [0, 1, 2, 3], shape: facts.shape(fresh) ?? [] }, false, mayClaim, facts),
+    );
 
   const all = [query, ...others];
   if (!isPacked)
@@ -112,7 +121,7 @@ export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, fact
       keyFactor,
     );
   const sources = all.map(({ stops, layout }) => stopWith(stops, packed(layout)));
-  const headCounts = [query, others[0]].map((heads) => sizeIn(heads, 1, facts));
+  const headCounts = [query, others[0]].map((heads) => headCountOf(heads, facts));
   const isComplete = sources.every((source) => source !== undefined);
   if (!isComplete || !headCounts.every((count) => typeof count === "number")) return undefined;
   return resultWith(sources, { caches, headCounts }, keyFactor);

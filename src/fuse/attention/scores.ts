@@ -1,25 +1,32 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { sameDims } from "../view/dims.ts";
 import { isWorkingFloat } from "../view/exact-view.ts";
 import { standardName } from "../view/operators.ts";
 import { reducedAxes } from "../view/settings.ts";
 import { type Factor, numberIn, scalingOf } from "./factor.ts";
+import { MATRIX_PRODUCTS } from "./products.ts";
 import { originalOf, uncopied } from "./trail.ts";
 
 // The way from the product of queries and keys, through the softmax, to the product with the values.
 
 const MOST_STEPS = 24;
 
+interface Foldable {
+  /** The number of heads, if the first axis of the mask holds them together with the batch. */
+  readonly foldedHeads?: number;
+}
+
 /** Adds `term` to the scores, or takes it from them. */
-export interface Addition {
+export interface Addition extends Foldable {
   readonly kind: "add";
   readonly term: Value;
   readonly isSubtracted?: boolean;
 }
 
 /** Puts `fill` in the place of the scores where `condition` is `hidesIf`. */
-export interface Selection {
+export interface Selection extends Foldable {
   readonly kind: "select";
   readonly condition: Value;
   readonly hidesIf: boolean;
@@ -30,7 +37,8 @@ export type Masking = Addition | Selection;
 
 type Effect =
   | Masking
-  | { readonly kind: "copy" | "cast" | "tanh" }
+  /** `fold` merges the batch with the heads, or parts them. `shift` subtracts the largest score of each row. */
+  | { readonly kind: "copy" | "cast" | "tanh" | "fold" | "shift" }
   | { readonly kind: "scale"; readonly factor: Factor }
   /** Zeroes the weights where they are NaN, or else in the rows where `bias` is -Infinity throughout. */
   | { readonly kind: "guard"; readonly bias?: Value };
@@ -46,6 +54,13 @@ export interface Path {
 /** Each way to read a node as something that is done to one of its inputs. */
 type Reader = (node: Node, facts: Facts) => (readonly [data: Value, effect: Effect])[];
 
+/** The value of whose rows this holds the maxima. */
+function peakSourceOf({ producer: peak }: Value, facts: Facts): Value | undefined {
+  if (!peak?.is("ReduceMax") || !peak.int("keepdims")) return undefined;
+  const [source, axes] = [peak.input(0), reducedAxes(peak, facts)];
+  return axes?.length === 1 && axes[0] + 1 === facts.shape(source)?.length ? source : undefined;
+}
+
 const scoreReadings: Reader = (node, facts) => {
   const [first, second] = node.inputs;
   if (!first) return [];
@@ -55,6 +70,7 @@ const scoreReadings: Reader = (node, facts) => {
     case "Add":
       return [0, 1].map((i) => [node.input(i), { kind: "add", term: node.input(1 - i) }]);
     case "Sub":
+      if (second && peakSourceOf(second, facts) === first) return [[first, { kind: "shift" }]];
       return second ? [[first, { kind: "add", term: second, isSubtracted: true }]] : [];
     case "Where":
       return [1, 2].flatMap((i) => {
@@ -74,27 +90,31 @@ const weightReadings: Reader = (node, facts) => {
   if (!node.is("Where") || numberIn(node.inputs[1], facts) !== 0) return [];
   const [test, weights] = [uncopied(node.input(0), facts).producer, node.input(2)];
   if (test?.is("IsNaN") && test.inputs[0] === weights) return [[weights, { kind: "guard" }]];
-  const peak = test?.is("Equal") && numberIn(test.inputs[1], facts) === -Infinity ? test.input(0).producer : undefined;
-  if (!peak?.is("ReduceMax") || !peak.int("keepdims")) return [];
-  const [bias, axes] = [peak.input(0), reducedAxes(peak, facts)];
-  const isByRow = axes?.length === 1 && axes[0] + 1 === facts.shape(bias)?.length;
-  return isByRow ? [[weights, { kind: "guard", bias }]] : [];
+  const isHidden = test?.is("Equal") && numberIn(test.inputs[1], facts) === -Infinity;
+  const bias = test && isHidden ? peakSourceOf(test.input(0), facts) : undefined;
+  return bias ? [[weights, { kind: "guard", bias }]] : [];
 };
+
+function isFold(reshape: Node, facts: Facts): boolean {
+  const [from = [], to = []] = [reshape.input(0), reshape.outputs[0] as Value].map((value) => facts.shape(value));
+  return ["3,4", "4,3"].includes(`${from.length},${to.length}`) && sameDims(from.slice(-2), to.slice(-2));
+}
 
 function readingsOf(value: Value, node: Node, read: Reader, facts: Facts): ReturnType<Reader> {
   const original = originalOf(value, facts);
   if (original) return [[original, { kind: "copy" }]];
+  if (node.is("Reshape")) return isFold(node, facts) ? [[node.input(0), { kind: "fold" }]] : [];
   if (!node.is("Cast") && !node.is("CastLike")) return read(node, facts);
   return isWorkingFloat(facts.element(node.input(0))) ? [[node.input(0), { kind: "cast" }]] : [];
 }
 
-/** The shortest path from a node of that operator to `end`. */
-function pathTo(end: Value, opType: string, read: Reader, facts: Facts): Path | undefined {
+/** The shortest path from a node of one of those operators to `end`. */
+function pathTo(end: Value, opTypes: readonly string[], read: Reader, facts: Facts): Path | undefined {
   const open: [Value, Step[]][] = [[end, []]];
   for (const [result, steps] of open) {
     const node = result.producer;
     if (!node || node.graph !== end.producer?.graph) continue;
-    if (node.is(opType)) return { start: node, steps };
+    if (opTypes.includes(standardName(node))) return { start: node, steps };
     if (open.length > 2 * MOST_STEPS) continue;
     for (const [data, effect] of readingsOf(result, node, read, facts))
       open.push([data, [{ ...effect, result }, ...steps]]);
@@ -102,19 +122,10 @@ function pathTo(end: Value, opType: string, read: Reader, facts: Facts): Path | 
   return undefined;
 }
 
-/** The nodes at the heart of an attention. */
-export interface Core {
-  /** From the MatMul of queries and keys to the input of the Softmax. */
-  readonly scoring: Path;
-  /** From the Softmax to the input of `mixing`. */
-  readonly weighting: Path;
-  readonly mixing: Node;
-}
+export const weightingOf = (weights: Value, facts: Facts): Path | undefined =>
+  pathTo(weights, ["Softmax"], weightReadings, facts);
 
-export function coreOf(mixing: Node, facts: Facts): Core | undefined {
-  const weighting = pathTo(mixing.input(0), "Softmax", weightReadings, facts);
-  const scoring = weighting && pathTo(weighting.start.input(0), "MatMul", scoreReadings, facts);
-  return weighting && scoring && { scoring, weighting, mixing };
-}
+export const scoringOf = (softmax: Node, facts: Facts): Path | undefined =>
+  pathTo(softmax.input(0), MATRIX_PRODUCTS, scoreReadings, facts);
 
 export const isMasking = (step: Step): step is Step & Masking => step.kind === "add" || step.kind === "select";

@@ -1,11 +1,14 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
+import { multiply } from "../../infer/dimension.ts";
 import { bitsOf } from "../../tensor/element-type.ts";
+import type { Dim } from "../../tensor/value-type.ts";
 import { ONE, sameAmount } from "../view/amount.ts";
 import { sameDim } from "../view/dims.ts";
 import { isWorkingFloat } from "../view/exact-view.ts";
+import type { Core } from "./core.ts";
 import { type Factor, productOf, UNIT } from "./factor.ts";
-import { type Core, isMasking, type Step } from "./scores.ts";
+import { isMasking, type Step } from "./scores.ts";
 import { dataUses, isLastAxis } from "./trail.ts";
 
 /** The product of the factors among some steps. */
@@ -33,6 +36,9 @@ function orderFault(core: Core): string | undefined {
   const firstMask = steps.findIndex(isMasking);
   if (firstMask >= 0 && steps.slice(firstMask).some(({ kind }) => kind === "scale" || kind === "tanh"))
     return "the scores are scaled or capped after the mask";
+  const shift = steps.findIndex(({ kind }) => kind === "shift");
+  if (shift >= 0 && steps.slice(shift + 1).some(({ kind }) => kind !== "copy" && kind !== "cast" && kind !== "fold"))
+    return "the scores change after their maximum is subtracted";
   const { cap = 1 } = scalingIn(core);
   if (steps.filter(({ kind }) => kind === "tanh").length > 1 || !(cap > 0 && cap < Infinity))
     return "the Tanh of the scores is no soft cap";
@@ -43,8 +49,8 @@ function orderFault(core: Core): string | undefined {
   return core.weighting.steps.some(isForeign) ? "some weights are zeroed after the softmax" : undefined;
 }
 
-function typeFault({ scoring, weighting, mixing }: Core, facts: Facts): string | undefined {
-  const [type, valueType] = [scoring.start.input(0), mixing.input(1)].map((value) => facts.element(value));
+function typeFault({ scoring, weighting, query, value }: Core, facts: Facts): string | undefined {
+  const [type, valueType] = [query, value].map((operand) => facts.element(operand.value));
   const softmaxType = facts.element(weighting.start.input(0));
   if (!isWorkingFloat(type) || !isWorkingFloat(softmaxType)) return "the type of the scores is unknown or no float";
   if (valueType !== type) return `the queries are ${type} and the values ${valueType}`;
@@ -57,25 +63,27 @@ function typeFault({ scoring, weighting, mixing }: Core, facts: Facts): string |
   return undefined;
 }
 
-function shapeFault({ scoring, weighting, mixing }: Core, facts: Facts): string | undefined {
-  const operands = [scoring.start.input(0), scoring.start.input(1), mixing.input(1)];
-  const [query, columns, values] = operands.map((operand) => facts.shape(operand));
-  if (!query || !columns || !values) return "the rank of the queries, the keys or the values is unknown";
+function shapeFault(core: Core, facts: Facts): string | undefined {
+  const { scoring, weighting } = core;
+  const [query, keys, values] = [core.query.shape, core.key.shape, core.value.shape];
   const rank = query.length;
-  if ((rank !== 3 && rank !== 4) || columns.length !== rank || values.length !== rank)
-    return "the queries, the keys and the values do not all have rank 3 or all rank 4";
   const softmax = weighting.start;
   if (!isLastAxis(softmax.int("axis"), softmax.input(0), facts)) return "the softmax is not over the keys";
-  if (!sameDim(query[0], columns[0]) || !sameDim(query[0], values[0]))
+  if (!sameDim(query[0], keys[0]) || !sameDim(query[0], values[0]))
     return "the queries, the keys and the values may differ in their batch size";
-  const hasHeads = sameDim(columns[1], values[1]) && (columns[1] === 1 || sameDim(query[1], columns[1]));
+  const hasHeads = sameDim(keys[1], values[1]) && (keys[1] === 1 || sameDim(query[1], keys[1]));
   if (rank === 4 && !hasHeads) return "the queries, the keys and the values may differ in their number of heads";
   // The last MatMul fails if a mask has made the scores longer than the values.
-  const isLengthFixed = sameDim(columns.at(-1), values.at(-2));
-  const scores = [...query.slice(0, -1), columns.at(-1)];
-  const fits = ({ result }: Step): boolean =>
-    facts.shape(result)?.length === rank &&
-    scores.every((dim, axis) => sameDim(dim, facts.shape(result)?.[axis]) || (isLengthFixed && axis === rank - 1));
+  const isLengthFixed = sameDim(keys.at(-2), values.at(-2));
+  const scores = [...query.slice(0, -1), keys.at(-2)];
+  const folded = core.query.foldedHeads === undefined ? scores : [multiply(query[0], query[1]), ...scores.slice(2)];
+  const fits = ({ result }: Step): boolean => {
+    const shape = facts.shape(result) ?? [];
+    const wanted = shape.length === rank ? scores : folded;
+    const isSame = (dim: Dim, axis: number): boolean =>
+      sameDim(dim, shape[axis]) || (isLengthFixed && axis === wanted.length - 1);
+    return shape.length === wanted.length && wanted.every(isSame);
+  };
   return [...scoring.steps, ...weighting.steps].every(fits) ? undefined : "a mask may be larger than the scores";
 }
 
@@ -94,6 +102,7 @@ export function handedOn(value: Value, isOwn: (result: Value) => boolean): Value
 function modeAfter(core: Core, count: number): number | undefined {
   const { steps } = core.scoring;
   const [done, ahead] = [steps.slice(0, count), steps.slice(count)];
+  if (done.some(({ kind }) => kind === "shift")) return undefined;
   const isTanh = ({ kind }: Step): boolean => kind === "tanh";
   // The native node matches a finite fill in its weights alone.
   if (steps.some((step) => step.kind === "select" && step.fill !== -Infinity)) return undefined;
@@ -116,7 +125,8 @@ export function shownStage(core: Core, facts: Facts): Shown | undefined {
     ...steps.map(({ result }) => result),
   ]);
   const all = [...scores, ...weights];
-  const isNeeded = (value: Value): boolean => dataUses(value) > 1;
+  const shifted = scores[scoring.steps.findIndex(({ kind }) => kind === "shift")];
+  const isNeeded = (value: Value): boolean => dataUses(value) > (value === shifted ? 2 : 1);
   const guard = weighting.steps.findLastIndex(({ kind }) => kind === "guard");
   const value = scores.find(isNeeded) ?? weights.slice(guard + 1).find(isNeeded);
   if (!value || facts.element(value) !== facts.element(scores[0]) || facts.shape(value)?.length !== 4) return undefined;

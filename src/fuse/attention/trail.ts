@@ -107,6 +107,8 @@ export function placed(trail: readonly Stop[], facts: Facts): PlacedStop[] {
 /** An input for a native node: a value of the model, perhaps to be transposed. */
 export interface Source extends Stop {
   readonly perm?: readonly number[];
+  /** After that, so many heads are to be parted from the batch. */
+  readonly foldedHeads?: number;
 }
 
 /** The earliest stop that has the layout. */
@@ -121,7 +123,15 @@ export function sourceFor(stops: readonly PlacedStop[], wanted: Layout): Source 
   return turned && { ...turned, perm: permutationTo(turned.layout, wanted) };
 }
 
-export const inputFrom = (op: Primitives, { value, perm }: Source): Value => (perm ? op.Transpose(value, perm) : value);
+/** [batch * heads, rows, columns] as [batch, heads, rows, columns]. */
+export const unfolded = (op: Primitives, value: Value, heads: number | undefined): Value =>
+  heads === undefined ? value : op.Reshape(op.Unsqueeze(value, [1]), [-1, heads, 0, 0]);
+
+export const inputFrom = (op: Primitives, { value, perm, foldedHeads }: Source): Value =>
+  unfolded(op, perm ? op.Transpose(value, perm) : value, foldedHeads);
+
+export const unlessIdentity = (perm: readonly number[]): readonly number[] | undefined =>
+  perm.every((axis, i) => axis === i) ? undefined : perm;
 
 export const isLastAxis = (axis: number, value: Value, facts: Facts): boolean =>
   axis === -1 || axis + 1 === facts.shape(value)?.length;

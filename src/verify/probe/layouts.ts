@@ -1,3 +1,4 @@
+import { polynomialValue } from "../../infer/dimension.ts";
 import { type Shape, sizeOf } from "../../tensor/tensor.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import type { ProbedInput } from "./inputs.ts";
@@ -51,7 +52,9 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   };
   const size = (dim: number | string, axis = 0): number => {
     if (typeof dim === "number") return resize(dim);
-    const chosen = named.get(dim) ?? fresh(axis);
+    // The nodes may rely on it that `4 * batch` is four times `batch`.
+    const implied = polynomialValue(dim, (name) => size(name, axis)) ?? 0;
+    const chosen = named.get(dim) ?? (implied > 0 ? implied : fresh(axis));
     named.set(dim, chosen);
     return chosen;
   };
