@@ -101,8 +101,13 @@ describe.each(PAGES)("%s", (page) => {
 
 test("the page of codes lists exactly those that the source can raise", () => {
   const listed = Array.from(readFileSync("docs/codes.md", "utf8").matchAll(/^\| `([a-z-]+)`/gm), ([, code]) => code);
-  const declared = Array.from(readFileSync("src/diagnostics/code.ts", "utf8").matchAll(/"([a-z-]+)"/g), ([, code]) => code);
-  const sources = readdirSync("src", { recursive: true }).filter((path) => path.endsWith(".ts") && !path.endsWith("diagnostics/code.ts"));
+  const declared = Array.from(
+    readFileSync("src/diagnostics/code.ts", "utf8").matchAll(/"([a-z-]+)"/g),
+    ([, code]) => code,
+  );
+  const sources = readdirSync("src", { recursive: true }).filter(
+    (path) => path.endsWith(".ts") && !path.endsWith("diagnostics/code.ts"),
+  );
   const source = sources.map((path) => readFileSync(join("src", path), "utf8")).join("");
   expect(listed).toEqual(declared);
   expect(declared.filter((code) => !source.includes(`"${code}"`))).toEqual([]);

@@ -1,6 +1,7 @@
 import type { Code } from "../diagnostics/code.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Findings, Severity } from "../diagnostics/finding.ts";
+import { hasReferences } from "../graph/function-call.ts";
 import { forEachNode } from "../graph/graph.ts";
 import { pathOf } from "../graph/locate.ts";
 import { importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
@@ -106,7 +107,7 @@ export function checkCall(node: Node, local: LocalFunction, findings: Findings):
 
 /** A node of a function's body, with the attributes and inputs that one call gives it. */
 export function checkAsCalled(node: Node, written: Node, findings: Findings): void {
-  if (written.attributes.some(({ kind }) => kind === "reference")) checkAttributes(node, findings, written);
+  if (hasReferences(written)) checkAttributes(node, findings, written);
   for (const [i, input] of node.inputs.entries()) {
     const parameter = !input && written.inputs[i] && node.signature && parameterAt(node.signature.inputs, i);
     if (!parameter || parameter.arity === "optional") continue;

@@ -4,6 +4,7 @@ import type { Body } from "../functions/definition.ts";
 import { type Settings, settingsOf } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { trimmedPorts } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import { Value } from "../graph/value.ts";
 import { signatureOf } from "../schema/signature.ts";
@@ -40,8 +41,7 @@ export interface Adapter {
 export function restate(op: Primitives, node: Node, inputs = node.inputs, changes: Settings = {}): Ports {
   const specs = signatureOf(node.opType, op.opset)?.attributes;
   const kept = Object.entries(settingsOf(node)).filter(([name]) => specs?.has(name));
-  const count = node.outputs.findLastIndex((output) => output !== undefined) + 1;
-  const outputs = node.outputs.slice(0, count).map((output) => output && new Value(""));
+  const outputs = trimmedPorts(node.outputs).map((output) => output && new Value(""));
   op.add(node.opType, inputs, outputs, { ...Object.fromEntries(kept), ...changes });
   return outputs;
 }

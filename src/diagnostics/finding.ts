@@ -14,7 +14,6 @@ export interface Place {
 
 /** One thing that the user should know about a model. Plain data, with names from the model unescaped. */
 export interface Finding {
-
   readonly code: Code;
   readonly severity: Severity;
   readonly message: string;

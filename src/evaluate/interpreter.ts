@@ -1,9 +1,9 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import type { Attribute } from "../graph/attribute.ts";
+import { boundNode, type FunctionCall } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
-import type { LocalFunction, Model } from "../graph/model.ts";
-import { Node } from "../graph/node.ts";
+import type { Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { type Datum, isTensor, type Tensor, withElementLimit, withSpareArrays } from "../tensor/tensor.ts";
 import { checkArguments } from "./arguments.ts";
@@ -37,7 +37,7 @@ type Data = readonly (Datum | undefined)[];
 interface Frame {
   /** An omitted input of a function is listed as undefined. */
   readonly values: Map<Value, Datum | undefined>;
-  readonly attributes: readonly Attribute[];
+  readonly call?: FunctionCall;
   readonly depth: number;
 }
 
@@ -54,7 +54,7 @@ class Interpreter {
   }
 
   run(nodes: readonly Node[], feeds: Iterable<readonly [Value, Datum]>, wanted: readonly Value[]): Datum[] {
-    const frame: Frame = { values: new Map(), attributes: [], depth: 0 };
+    const frame: Frame = { values: new Map(), depth: 0 };
     for (const [value, datum] of feeds) frame.values.set(value, this.carried(datum));
     const plan = planOf(withLateWeights(nodes), wanted, "all");
     // An observer may keep the results that it sees.
@@ -69,7 +69,7 @@ class Interpreter {
   /** Takes its inputs by position, since one value may be given two different data. */
   runAlone(node: Node, inputs: Data): Data {
     const carried = inputs.map((datum) => datum && this.carried(datum));
-    return this.runNode(node, { values: new Map(), attributes: [], depth: 0 }, carried);
+    return this.runNode(node, { values: new Map(), depth: 0 }, carried);
   }
 
   private carried(datum: Datum): Datum {
@@ -113,9 +113,11 @@ class Interpreter {
   private runNode(node: Node, frame: Frame, given?: Data): Data {
     try {
       const inputs = given ?? node.inputs.map((value) => value && this.read(value, frame));
-      const bound = frame.depth > 0 ? bindReferences(node, frame.attributes) : node;
+      const bound = frame.call ? boundNode(node, frame.call) : node;
       const callee = this.options.model?.functionOf(node);
-      const results = callee ? this.callFunction(callee, bound, inputs, frame) : this.callKernel(bound, inputs, frame);
+      const results = callee
+        ? this.callFunction({ callee, node: bound }, inputs, frame)
+        : this.callKernel(bound, inputs, frame);
       const missing = node.outputs.findIndex((output, i) => output && !results[i]);
       if (missing >= 0) invalid(`${node.opType} has no output ${missing + 1} with these attributes`);
       return results;
@@ -183,12 +185,13 @@ class Interpreter {
     return graph.outputs.map((value) => this.require(value, frame));
   }
 
-  private callFunction({ name, body, defaults }: LocalFunction, call: Node, inputs: Data, caller: Frame): Data {
+  private callFunction(call: FunctionCall, inputs: Data, caller: Frame): Data {
+    const { name, body } = call.callee;
     if (caller.depth >= MAX_CALL_DEPTH) invalid(`function ${name} calls itself, or lies ${MAX_CALL_DEPTH} calls deep`);
     if (inputs.length > body.inputs.length) invalid(`function ${name} takes ${body.inputs.length} inputs`);
     const frame: Frame = {
       values: new Map(body.inputs.map((input, i) => [input, inputs[i]])),
-      attributes: [...call.attributes, ...defaults],
+      call,
       depth: caller.depth + 1,
     };
     this.runBody(body, frame);
@@ -198,17 +201,6 @@ class Interpreter {
 
 export function operatorText({ domain, opType, opset }: Node): string {
   return domain ? `${domain}.${opType}` : `${opType} at opset ${opset}`;
-}
-
-/** The node with its caller's attributes in place of references. One that the caller does not set is left out. */
-function bindReferences(node: Node, given: readonly Attribute[]): Node {
-  if (!node.attributes.some(({ kind }) => kind === "reference")) return node;
-  const attributes = node.attributes.flatMap((attribute): Attribute[] => {
-    if (attribute.kind !== "reference") return [attribute];
-    const source = given.find(({ name }) => name === attribute.value.target);
-    return source ? [{ ...source, name: attribute.name }] : [];
-  });
-  return new Node(node.operator, node.inputs, node.outputs, attributes);
 }
 
 /** Runs nodes in the given order, each at its own opset. A free value that is not fed is read from its initializer. */

@@ -1,4 +1,4 @@
-import { capturesOf } from "../graph/graph.ts";
+import { readsOf } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 
@@ -16,7 +16,7 @@ export function planOf(nodes: readonly Node[], kept: readonly Value[], releases:
   for (let step = nodes.length - 1; step >= 0; step--) {
     const node = nodes[step];
     const last: Value[] = [];
-    for (const values of [node.outputs, node.inputs, node.hasSubgraphs ? capturesOf(node) : []]) {
+    for (const values of [node.outputs, readsOf(node)]) {
       for (const value of values) {
         if (!value || neededLater.has(value) || own?.has(value) === false) continue;
         neededLater.add(value);
@@ -42,7 +42,7 @@ export function withLateWeights(nodes: readonly Node[]): Node[] {
       waiting.add(node);
       continue;
     }
-    for (const value of node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs) {
+    for (const value of readsOf(node)) {
       if (value?.producer && waiting.delete(value.producer)) ordered.push(value.producer);
     }
     ordered.push(node);

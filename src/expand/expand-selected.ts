@@ -1,5 +1,5 @@
 import { BUILDING_BLOCKS } from "../functions/index.ts";
-import { forEachNode } from "../graph/graph.ts";
+import { forEachNode, visitWithSubgraphs } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
@@ -51,10 +51,7 @@ export function expandWhere(
     forEachNode(body, offer);
     for (const node of pending) {
       if (!node.graph) continue;
-      for (const added of replace(node) ?? []) {
-        offer(added);
-        if (added.hasSubgraphs) for (const subgraph of added.subgraphs) forEachNode(subgraph, offer);
-      }
+      for (const added of replace(node) ?? []) visitWithSubgraphs(added, offer);
     }
   });
 }

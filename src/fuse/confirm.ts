@@ -1,8 +1,9 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
+import { asPorts } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { bitsOf, type ElementType } from "../tensor/element-type.ts";
-import { formsOf, portsOf, type Spelled, spellOut } from "./forms.ts";
+import { formsOf, type Spelled, spellOut } from "./forms.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
 import { type ExactView, isWorkingFloat } from "./view/exact-view.ts";
@@ -11,7 +12,7 @@ import { type ExactView, isWorkingFloat } from "./view/exact-view.ts";
 export function spelledForms(candidate: Candidate, facts: Facts, outputCount?: number): Iterable<Spelled> {
   const forms = [...formsOf(candidate.operator.opType), ...(candidate.proposal.forms ?? [])];
   return spellOut(forms, candidate.opset, facts, (op, form) =>
-    candidate.finished(op, portsOf(form, op, candidate.addTo(op, outputCount))),
+    candidate.finished(op, asPorts(form(op, candidate.addTo(op, outputCount)))),
   );
 }
 

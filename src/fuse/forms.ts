@@ -5,6 +5,7 @@ import { spellingsOf } from "../functions/spellings/index.ts";
 import type { Fragment, Settings } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 
@@ -23,11 +24,6 @@ export function formsOf(opType: string): Body[] {
   const definition = definitionOf(opType);
   const bodies = [definition?.documented, definition?.corrected?.body, ...spellingsOf(opType)];
   return bodies.filter((body) => body !== undefined);
-}
-
-export function portsOf(body: Body, op: Primitives, node: Node): Ports {
-  const results = body(op, node);
-  return "producer" in results ? [results] : results;
 }
 
 /** Runs `compute`; a model that it cannot work with gives undefined. */
@@ -54,7 +50,7 @@ class Speller extends Primitives {
     if (choice?.[0] !== opType) return result;
     // A form of Softplus may hold Softplus.
     this.choice = undefined;
-    const [spelled] = portsOf(choice[1], this, result.producer as Node);
+    const [spelled] = asPorts(choice[1](this, result.producer as Node));
     this.choice = choice;
     return spelled as Value;
   }

@@ -1,10 +1,12 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Graph } from "../graph/graph.ts";
+import { readsOf } from "../graph/graph.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { trimmedPorts } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { computesSame, spelledForms } from "./confirm.ts";
 import type { Candidate } from "./native.ts";
-import { type Region, readsOf } from "./region.ts";
+import type { Region } from "./region.ts";
 import { ExactView } from "./view/exact-view.ts";
 import { isShapeArithmetic } from "./view/operators.ts";
 
@@ -47,7 +49,7 @@ export function withFurtherOutputs(candidate: Candidate, region: Region, facts: 
         outsideUses(value) === 1 && equal.some((other) => other.producer === outsiders(value)[0]);
       return equal.find((value) => outsideUses(value) > 0 && !isHandedOn(value));
     });
-    return outputs.slice(0, outputs.findLastIndex((output) => output !== undefined) + 1);
+    return trimmedPorts(outputs);
   }
   return undefined;
 }

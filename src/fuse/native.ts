@@ -2,7 +2,7 @@ import type { Definition } from "../functions/definition.ts";
 import type { Fragment } from "../graph/builder.ts";
 import { Copier } from "../graph/copy.ts";
 import type { Facts } from "../graph/facts.ts";
-import { capturesOf } from "../graph/graph.ts";
+import { readsOf } from "../graph/graph.ts";
 import { type Node, type Operator, operatorOf, type Ports } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { Value } from "../graph/value.ts";
@@ -40,7 +40,7 @@ export class Candidate {
     this.fragment = op.finish(this.finished(op, this.node.outputs));
     const { nodes } = this.fragment;
     for (const node of nodes) {
-      for (const value of node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs)
+      for (const value of readsOf(node))
         if (value && !(value.producer && nodes.includes(value.producer))) this.leaves.add(value);
     }
   }

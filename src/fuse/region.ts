@@ -1,6 +1,6 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
-import { capturesOf, forEachNode } from "../graph/graph.ts";
+import { capturesOf, forEachNode, readsOf } from "../graph/graph.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { carried, isCarrier, isShapeArithmetic } from "./view/operators.ts";
@@ -11,8 +11,6 @@ const LARGEST_REGION = 400;
 /** Whether the node reads no more than the shape or the type of that input. */
 export const readsFormOnly = (node: Node, index: number): boolean =>
   index === 0 ? node.is("Shape") || node.is("Size") : node.is("CastLike");
-
-export const readsOf = (node: Node): Ports => (node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs);
 
 function nodeCountOf(node: Node): number {
   let count = 1;

@@ -1,5 +1,6 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { trimmedPorts } from "../graph/node.ts";
 import { typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
@@ -24,7 +25,7 @@ function isImplied(value: Value, parameter: Parameter, region: Region): boolean 
 function typeFault({ node, proposal }: Candidate, region: Region, facts: Facts): string | undefined {
   const { signature, opset, inputs } = node;
   const outputs = proposal.finish ? [] : proposal.outputs;
-  const count = (ports: Ports): number => ports.findLastIndex((value) => value !== undefined) + 1;
+  const count = (ports: Ports): number => trimmedPorts(ports).length;
   if (!signature || count(inputs) > signature.maxInputs || count(outputs) > signature.maxOutputs)
     return `it has fewer inputs or outputs at opset ${opset}`;
   for (const group of typeGroupsOf({ inputs, outputs }, signature)) {

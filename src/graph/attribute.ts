@@ -49,3 +49,6 @@ export function tensorsIn(attribute: Attribute): readonly StoredTensor[] {
   if (attribute.kind === "tensor" || attribute.kind === "sparse_tensor") return [attribute.value];
   return attribute.kind === "tensors" || attribute.kind === "sparse_tensors" ? attribute.value : NONE;
 }
+
+export const renamedAttribute = (attribute: Attribute, name: string): Attribute =>
+  attribute.name === name ? attribute : { ...attribute, name, origin: undefined };

@@ -5,8 +5,9 @@ import { storeTensor } from "../tensor/stored-tensor.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
 import type { Attribute } from "./attribute.ts";
-import { capturesOf, Graph } from "./graph.ts";
-import { Node, operatorOf, type Ports } from "./node.ts";
+import { renamedAttribute } from "./attribute.ts";
+import { Graph, readsOf } from "./graph.ts";
+import { Node, operatorOf, type Ports, trimmedPorts } from "./node.ts";
 import { Value } from "./value.ts";
 
 /** Nodes that are in no graph, in order, and the values that they yield. They may read values of a graph. */
@@ -28,8 +29,7 @@ export const settingsOf = (node: Node): Settings =>
   Object.fromEntries(node.attributes.map((attribute) => [attribute.name, attribute]));
 
 function attributeOf(name: string, kind: AttributeKind, setting: NonNullable<Setting>): Attribute {
-  if (typeof setting === "object" && "kind" in setting)
-    return setting.name === name ? setting : { ...setting, name, origin: undefined };
+  if (typeof setting === "object" && "kind" in setting) return renamedAttribute(setting, name);
   if (kind === "tensor") return { name, kind, value: storeTensor(setting as Tensor) };
   if (kind === "float") return { name, kind, value: Math.fround(setting as number) };
   if (kind === "floats") return { name, kind, value: (setting as number[]).map(Math.fround) };
@@ -52,7 +52,7 @@ export function liveNodes(nodes: readonly Node[], outputs: Ports): Node[] {
   for (const node of nodes.toReversed()) {
     if (!node.outputs.some((output) => output && needed.has(output))) continue;
     live.push(node);
-    for (const value of [...node.inputs, ...capturesOf(node)]) needed.add(value);
+    for (const value of readsOf(node)) needed.add(value);
   }
   return live.reverse();
 }
@@ -98,7 +98,7 @@ export class Builder {
         refuse("unknown-attribute", `${opType} has no attribute ${name} at opset ${operator.opset}`);
       return [attributeOf(name, spec.kind, setting)];
     });
-    const given = inputs.slice(0, inputs.findLastIndex((value) => value !== undefined) + 1);
+    const given = trimmedPorts(inputs);
     return this.adopt(new Node(operator, given, outputs, attributes));
   }
 

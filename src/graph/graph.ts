@@ -1,7 +1,7 @@
 import type { ByteRange } from "../tensor/bytes.ts";
 import type { ValueType } from "../tensor/value-type.ts";
 import type { LocalFunction } from "./model.ts";
-import type { Node } from "./node.ts";
+import type { Node, Ports } from "./node.ts";
 import type { Value } from "./value.ts";
 
 /** One ValueInfoProto of a file. */
@@ -63,10 +63,13 @@ export class Graph {
 
 /** Visits the nodes of a graph in order, each before the nodes of its subgraphs. The graph must not change meanwhile. */
 export function forEachNode(graph: Graph, visit: (node: Node) => void): void {
-  for (let node = graph.first; node; node = node.next) {
-    visit(node);
-    if (node.hasSubgraphs) for (const subgraph of node.subgraphs) forEachNode(subgraph, visit);
-  }
+  for (let node = graph.first; node; node = node.next) visitWithSubgraphs(node, visit);
+}
+
+/** Visits a node, and then the nodes of its subgraphs. */
+export function visitWithSubgraphs(node: Node, visit: (node: Node) => void): void {
+  visit(node);
+  if (node.hasSubgraphs) for (const subgraph of node.subgraphs) forEachNode(subgraph, visit);
 }
 
 /** The graph and all of its subgraphs, outer ones first. */
@@ -83,12 +86,15 @@ export function capturesOf(node: Node): Value[] {
   const captures = new Set<Value>();
   for (const graph of node.subgraphs) {
     const local = new Set<Value | undefined>([undefined, ...graph.inputs, ...graph.initializers]);
-    const read: (Value | undefined)[][] = [];
+    const read: Ports[] = [];
     for (let inner = graph.first; inner; inner = inner.next) {
-      read.push([...inner.inputs, ...capturesOf(inner)]);
+      read.push(readsOf(inner));
       for (const output of inner.outputs) local.add(output);
     }
     for (const value of [...read.flat(), ...graph.outputs]) if (value && !local.has(value)) captures.add(value);
   }
   return [...captures];
 }
+
+/** A node's inputs, and what its subgraphs capture. */
+export const readsOf = (node: Node): Ports => (node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs);

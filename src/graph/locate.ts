@@ -1,6 +1,7 @@
 import type { Place } from "../diagnostics/finding.ts";
 import { graphsIn } from "./attribute.ts";
 import type { Graph } from "./graph.ts";
+import { functionName } from "./model.ts";
 import type { Node } from "./node.ts";
 import { nodeText } from "./text.ts";
 import type { Value } from "./value.ts";
@@ -11,7 +12,7 @@ const quotedName = ({ name }: Node): string => (name ? ` "${name}"` : "");
 export function pathOf(graph: Graph): string[] {
   const { owner } = graph;
   if (!owner) return ["main"];
-  if ("body" in owner) return [`function ${owner.domain}.${owner.name}${owner.overload && `:${owner.overload}`}`];
+  if ("body" in owner) return [`function ${functionName(owner)}`];
   const branch = owner.attributes.find((attribute) => graphsIn(attribute).includes(graph));
   return [
     ...(owner.graph ? pathOf(owner.graph) : []),

@@ -4,6 +4,7 @@ import type { Attribute } from "./attribute.ts";
 import { forEachNode, Graph } from "./graph.ts";
 import { Serials } from "./names.ts";
 import type { Node, Operator } from "./node.ts";
+import { qualifiedName } from "./node.ts";
 import type { Value } from "./value.ts";
 
 export interface OpsetImport {
@@ -54,6 +55,9 @@ export interface Irregularity {
 
 export const functionKey = (domain: string, name: string, overload: string): string =>
   `${domain}\0${name}\0${overload}`;
+
+export const functionName = ({ domain, name, overload }: LocalFunction): string =>
+  qualifiedName(domain, name) + (overload && `:${overload}`);
 
 export class Model {
   /** 0 if the file states none. */
@@ -121,7 +125,7 @@ export class Model {
     });
     const counts = new Map<string, number>();
     for (const [{ domain, opType }, { count }] of tallies) {
-      const name = domain ? `${domain}.${opType}` : opType;
+      const name = qualifiedName(domain, opType);
       counts.set(name, (counts.get(name) ?? 0) + count);
     }
     return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1)));

@@ -17,6 +17,9 @@ export interface Operator {
   readonly signature: Signature | undefined;
 }
 
+/** How an operator or a function is shown: with its domain, unless that is the default one. */
+export const qualifiedName = (domain: string, name: string): string => (domain ? `${domain}.${name}` : name);
+
 const operators = new Map<string, Operator[]>();
 
 /** For standard operators, equal arguments give the same object, which makes it a cheap key. */
@@ -47,6 +50,13 @@ const NO_LABEL: NodeLabel = { name: "", extras: undefined };
 
 /** Omitted optional inputs and outputs are undefined. */
 export type Ports = readonly (Value | undefined)[];
+
+/** Without the omitted ones at the end. */
+export const trimmedPorts = (ports: Ports): Ports =>
+  ports.slice(0, ports.findLastIndex((value) => value !== undefined) + 1);
+
+/** A rule or a body gives its only result as it is. */
+export const asPorts = (results: Value | Ports): Ports => ("producer" in results ? [results] : results);
 
 const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 

@@ -1,11 +1,12 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { capturesOf, type Graph } from "./graph.ts";
+import { type Graph, readsOf } from "./graph.ts";
 import { placeOf } from "./locate.ts";
 import type { Node } from "./node.ts";
 
 function producersIn(graph: Graph, node: Node): Node[] {
-  const reads = node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs;
-  return reads.flatMap((value) => (value?.producer?.graph === graph ? [value.producer] : [])).reverse();
+  return readsOf(node)
+    .flatMap((value) => (value?.producer?.graph === graph ? [value.producer] : []))
+    .reverse();
 }
 
 /** Puts each node after those that it reads from, and otherwise keeps the order. Throws for a cycle. */

@@ -1,35 +1,11 @@
 import type { Attribute } from "../graph/attribute.ts";
-import type { LocalFunction } from "../graph/model.ts";
-import { Node } from "../graph/node.ts";
+import type { Node } from "../graph/node.ts";
 import { tensorKey } from "../tensor/tensor.ts";
 import { constantOf } from "./constant.ts";
 import { Fact, isSmall } from "./fact.ts";
 
-/** A local function with the node that calls it. */
-export interface Call {
-  readonly callee: LocalFunction;
-  readonly caller: Node;
-}
-
 /** A larger constant is a weight, which would make every call a distinct one. */
 const MAX_ARGUMENT_ELEMENTS = 16;
-
-export function hasReferences(node: Node): boolean {
-  for (let i = 0; i < node.attributes.length; i++) if (node.attributes[i].kind === "reference") return true;
-  return false;
-}
-
-/** A node of a function's body with the attributes that one call gives it. */
-export function boundNode(node: Node, { callee, caller }: Call): Node {
-  if (!hasReferences(node)) return node;
-  const attributes = node.attributes.flatMap((attribute) => {
-    if (attribute.kind !== "reference") return [attribute];
-    const { target } = attribute.value;
-    const given = caller.attribute(target) ?? callee.defaults.find(({ name }) => name === target);
-    return given ? [{ ...given, name: attribute.name }] : [];
-  });
-  return new Node(node.operator, node.inputs, node.outputs, attributes);
-}
 
 const objectIds = new WeakMap<object, number>();
 let objectCount = 0;

@@ -1,13 +1,13 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
-import { capturesOf, type Graph } from "../graph/graph.ts";
+import { boundNode, hasReferences } from "../graph/function-call.ts";
+import { type Graph, readsOf } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
-import type { Node, Ports } from "../graph/node.ts";
+import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
-import { boundNode, hasReferences } from "./call.ts";
 import { commonFacts } from "./common.ts";
 import { constantOf, entriesOf } from "./constant.ts";
 import { Contradiction } from "./contradiction.ts";
@@ -26,8 +26,6 @@ const MAX_BINDINGS = 32;
 // Like `Value.inferred`, these are shared by every `Inference`. Few nodes and values have an entry.
 let faults: WeakMap<Node, Contradiction> | undefined;
 const undeclared = new WeakMap<Value, Fact>();
-
-const readsOf = (node: Node): Ports => [...node.inputs, ...capturesOf(node)];
 
 const cached = (value: Value | undefined): Fact | undefined => value?.inferred as Fact | undefined;
 
@@ -161,7 +159,7 @@ export class Inference implements Facts {
     const callers = this.homes.callersOf(callee)?.byAttributes;
     if (!callers || callers.size > MAX_BINDINGS) return this.walker.infer(site, this.runInFunction);
     return Array.from(callers.values(), (caller) => {
-      const bound = new Site(boundNode(site.node, { callee, caller }), site.inputs);
+      const bound = new Site(boundNode(site.node, { callee, node: caller }), site.inputs);
       return this.walker.infer(bound, this.runInFunction) ?? [];
     }).reduce((these, those) => commonFacts(these, those));
   }

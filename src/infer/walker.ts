@@ -1,7 +1,8 @@
+import { boundNode, type FunctionCall } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
-import { argumentKey, argumentOf, attributesKey, boundNode, type Call } from "./call.ts";
+import { argumentKey, argumentOf, attributesKey } from "./call.ts";
 import { renewedFacts } from "./common.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Fact, UNKNOWN } from "./fact.ts";
@@ -23,7 +24,7 @@ interface Scope {
   /** Undefined for an input that the call omits. */
   readonly facts: Map<Value, Fact | undefined>;
   readonly outer: Scope | undefined;
-  readonly call: Call | undefined;
+  readonly call: FunctionCall | undefined;
   /** Declarations in a function are ignored, since they may describe only one of its calls. */
   readonly isInFunction: boolean;
 }
@@ -62,7 +63,7 @@ export class Walker {
     const { node } = site;
     if (node.signature) return inferOperator(site, node.signature, run);
     const callee = this.model?.functionOf(node);
-    return callee ? this.call({ callee, caller: node }, site.inputs) : contribFacts(site);
+    return callee ? this.call({ callee, node }, site.inputs) : contribFacts(site);
   }
 
   /** Runs the subgraphs of a node that is not being walked itself. */
@@ -77,8 +78,8 @@ export class Walker {
     };
   }
 
-  private call(call: Call, inputs: Site["inputs"]): readonly Fact[] {
-    const { callee, caller } = call;
+  private call(call: FunctionCall, inputs: Site["inputs"]): readonly Fact[] {
+    const { callee, node: caller } = call;
     if (this.running.has(callee) || caller.hasSubgraphs) return [];
     const given = callee.body.inputs.map((_, i) => argumentOf(inputs[i]));
     const key = `${attributesKey(caller)}\n${given.map(argumentKey).join("\n")}`;

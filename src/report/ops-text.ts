@@ -1,11 +1,12 @@
 import type { FunctionOperator, OperatorBody } from "../api/ops.ts";
+import { qualifiedName } from "../graph/node.ts";
 import { counted, type Style, table } from "./style.ts";
 
 /** The cells of the table of operators, header first. */
 export const overviewOf = (operators: readonly FunctionOperator[]): string[][] => [
   ["Operator", "Versions", "Expanded", "Body"],
   ...operators.map(({ name, domain, versions, isBuildingBlock, correction }) => [
-    domain ? `${domain}.${name}` : name,
+    qualifiedName(domain, name),
     versions.join(", "),
     isBuildingBlock ? "on request" : "by default",
     !correction ? "documented" : correction.isAlways ? "corrected" : "corrected where needed",

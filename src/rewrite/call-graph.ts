@@ -1,17 +1,10 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
+import type { FunctionCall } from "../graph/function-call.ts";
 import { forEachNode, type Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
+import { functionName } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
-
-export interface FunctionCall {
-  readonly node: Node;
-  readonly callee: LocalFunction;
-}
-
-export const functionName = ({ domain, name, overload }: LocalFunction): string =>
-  `${domain && `${domain}.`}${name}${overload && `:${overload}`}`;
 
 /** The calls of local functions in a body and its subgraphs. */
 export function callsIn(model: Model, body: Graph): FunctionCall[] {

@@ -1,12 +1,13 @@
 import { OnnxFnError, refuse } from "../diagnostics/error.ts";
 import type { Attribute } from "../graph/attribute.ts";
 import { liveNodes } from "../graph/builder.ts";
-import { forEachNode } from "../graph/graph.ts";
+import { boundAttributes, type FunctionCall, hasReferences } from "../graph/function-call.ts";
+import { visitWithSubgraphs } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
-import { functionKey, importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
+import { functionKey, functionName, importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
 import { type Node, operatorOf } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
-import { calleesFirst, callsIn, type FunctionCall, functionName } from "./call-graph.ts";
+import { calleesFirst, callsIn } from "./call-graph.ts";
 import { Growth, requireBoundedGrowth } from "./growth.ts";
 
 /** Copies a function's body for one call. */
@@ -23,22 +24,11 @@ class CallStamp extends Stamp {
 
   protected override attributes(node: Node): readonly Attribute[] {
     const copied = super.attributes(node);
-    if (this.isInPassedGraph || !copied.some(({ kind }) => kind === "reference")) return copied;
-    return copied.flatMap((attribute) =>
-      attribute.kind === "reference" ? this.resolve(attribute.name, attribute.value.target) : [attribute],
-    );
-  }
-
-  /** With neither a value nor a default, the attribute is left out, and the operator's own default applies. */
-  private resolve(name: string, target: string): Attribute[] {
-    const given =
-      this.call.node.attribute(target) ?? this.call.callee.defaults.find((attribute) => attribute.name === target);
-    if (!given) return [];
-    const renamed = given.name === name ? given : { ...given, name, origin: undefined };
+    if (this.isInPassedGraph || !hasReferences(node)) return copied;
     this.isInPassedGraph = true;
-    const copy = this.attribute(renamed);
+    const bound = boundAttributes(copied, this.call, (given) => this.attribute(given));
     this.isInPassedGraph = false;
-    return [copy];
+    return bound;
   }
 }
 
@@ -101,10 +91,7 @@ export class Inliner {
         if (callee) inner.push({ node, callee });
         this.alignOpset(node, host, callee !== undefined);
       };
-      for (const node of this.replace(call)) {
-        adopt(node);
-        if (node.hasSubgraphs) for (const subgraph of node.subgraphs) forEachNode(subgraph, adopt);
-      }
+      for (const node of this.replace(call)) visitWithSubgraphs(node, adopt);
       for (const nested of inner.reverse()) pending.push(nested);
     }
   }

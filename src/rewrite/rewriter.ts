@@ -2,6 +2,7 @@ import { OnnxFnError } from "../diagnostics/error.ts";
 import { Findings } from "../diagnostics/finding.ts";
 import { correctionFor } from "../functions/definition.ts";
 import { definitionOf } from "../functions/index.ts";
+import { hasReferences } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
@@ -141,10 +142,8 @@ export class Rewriter {
     return this.planner.planFor(node, rule);
   }
 
-  private dependsOnCall({ graph, attributes, inputs }: Node): boolean {
-    if (!graph?.owner) return false;
-    return (
-      attributes.some(({ kind }) => kind === "reference") || inputs.some((input) => input && this.omitted.has(input))
-    );
+  private dependsOnCall(node: Node): boolean {
+    if (!node.graph?.owner) return false;
+    return hasReferences(node) || node.inputs.some((input) => input && this.omitted.has(input));
   }
 }

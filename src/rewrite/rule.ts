@@ -1,6 +1,7 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import type { Rewrite, RewriteVerdict } from "../verify/verdict.ts";
@@ -29,8 +30,7 @@ export interface Sample extends Rewrite {
 
 export function applyRule(rule: Rule, node: Node, facts: Facts): Fragment {
   const op = new Primitives(rule.opset, facts);
-  const results = rule.build(op, node);
-  const outputs = "producer" in results ? [results] : results;
+  const outputs = asPorts(rule.build(op, node));
   return op.finish(node.outputs.map((output, i) => output && outputs[i]));
 }
 

@@ -1,8 +1,8 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
+import { functionName } from "../graph/model.ts";
 import { FUNCTION_OPERATORS, operatorsOf } from "../schema/signature.ts";
-import { functionName } from "./call-graph.ts";
 
 /** What a list of names from `--op` or `--keep` stands for. */
 export interface Named {

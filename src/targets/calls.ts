@@ -2,7 +2,8 @@ import type { Finding } from "../diagnostics/finding.ts";
 import type { Attribute } from "../graph/attribute.ts";
 import { Copier } from "../graph/copy.ts";
 import type { Facts } from "../graph/facts.ts";
-import { forEachNode } from "../graph/graph.ts";
+import { boundAttributes, type FunctionCall } from "../graph/function-call.ts";
+import { forEachNode, visitWithSubgraphs } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { Memo } from "./memo.ts";
@@ -18,16 +19,15 @@ export const TOO_MANY_CALLS: Finding = {
 
 /** Copies a function's body onto the inputs and attributes of one call. */
 class CallCopier extends Copier {
-  private readonly call: Node;
-  private readonly local: LocalFunction;
+  private readonly call: FunctionCall;
   private readonly originals: Map<Node, Node>;
 
-  constructor(call: Node, local: LocalFunction, originals: Map<Node, Node>) {
+  constructor(call: FunctionCall, originals: Map<Node, Node>) {
     super();
     this.call = call;
-    this.local = local;
+
     this.originals = originals;
-    for (const [i, input] of local.body.inputs.entries()) this.twins.set(input, call.inputs[i]);
+    for (const [i, input] of call.callee.body.inputs.entries()) this.twins.set(input, call.node.inputs[i]);
   }
 
   override node(node: Node): Node {
@@ -37,12 +37,7 @@ class CallCopier extends Copier {
   }
 
   protected override attributes(node: Node): readonly Attribute[] {
-    return super.attributes(node).flatMap((attribute) => {
-      if (attribute.kind !== "reference") return attribute;
-      const { target } = attribute.value;
-      const given = this.call.attribute(target) ?? this.local.defaults.find(({ name }) => name === target);
-      return given ? this.attribute(given.name === attribute.name ? given : { ...given, name: attribute.name }) : [];
-    });
+    return boundAttributes(super.attributes(node), this.call, (given) => this.attribute(given));
   }
 }
 
@@ -72,12 +67,8 @@ export function forEachReachedNode(
   for (const [call, local, callDepth] of calls) {
     depth = callDepth;
     if (originals.size > MOST_COPIED_NODES) return false;
-    const copier = new CallCopier(call, local, originals);
-    for (let node = local.body.first; node; node = node.next) {
-      const copy = copier.node(node);
-      step(copy);
-      for (const subgraph of copy.subgraphs) forEachNode(subgraph, step);
-    }
+    const copier = new CallCopier({ node: call, callee: local }, originals);
+    for (let node = local.body.first; node; node = node.next) visitWithSubgraphs(copier.node(node), step);
   }
   return true;
 }

@@ -1,8 +1,9 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { definitionOf } from "../functions/index.ts";
 import type { Facts } from "../graph/facts.ts";
-import { forEachNode } from "../graph/graph.ts";
+import { visitWithSubgraphs } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
+import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { Memo } from "./memo.ts";
 import { isLacking, type Lookup, type Target } from "./target.ts";
@@ -25,10 +26,8 @@ export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
   try {
     const op = new Primitives(node.opset, facts);
     const nodes: Node[] = [];
-    for (const inner of op.finish([definition.documented(op, node)].flat()).nodes) {
-      nodes.push(inner);
-      for (const subgraph of inner.subgraphs) forEachNode(subgraph, (nested) => nodes.push(nested));
-    }
+    for (const inner of op.finish(asPorts(definition.documented(op, node))).nodes)
+      visitWithSubgraphs(inner, (nested) => nodes.push(nested));
     return nodes;
   } catch (error) {
     if (error instanceof OnnxFnError) return undefined;

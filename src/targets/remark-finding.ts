@@ -1,10 +1,11 @@
 import type { Code } from "../diagnostics/code.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Node } from "../graph/node.ts";
+import { qualifiedName } from "../graph/node.ts";
 import type { Remark } from "./placement.ts";
 import type { Target } from "./target.ts";
 
-const nameOf = ({ domain, opType }: Node): string => (domain ? `${domain}.${opType}` : opType);
+const nameOf = ({ domain, opType }: Node): string => qualifiedName(domain, opType);
 
 /** "opsets 10 to 21": the span of every range in which the target has the operator. */
 function spanText(target: Target, node: Node): string {

@@ -1,6 +1,7 @@
 import { combined, joined, type Size, sizeAt, sizesOf } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
+import { trimmedPorts } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
@@ -130,7 +131,7 @@ function proposalFor(output: Value, match: Match): Proposal {
   const outputs = [output, heads.caches?.[0].present, heads.caches?.[1].present, shown?.value];
   const isMasked = masks.rest.length > 0 || masks.isCausal || masks.validLengths !== undefined;
   return {
-    outputs: outputs.slice(0, outputs.findLastIndex((value) => value !== undefined) + 1),
+    outputs: trimmedPorts(outputs),
     anchor: core.weighting.start,
     isProven: true,
     operands: (op) => operandsOf(op, match),

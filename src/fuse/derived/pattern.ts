@@ -3,9 +3,10 @@ import { exampleNode } from "../../functions/example.ts";
 import type { Fragment } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
+import { asPorts } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { acceptsElement, LATEST_OPSET, type Signature, signatureOf } from "../../schema/signature.ts";
-import { formsOf, portsOf, spellOut } from "../forms.ts";
+import { formsOf, spellOut } from "../forms.ts";
 import { innermost, isCarrier } from "../view/operators.ts";
 import type { Term } from "../view/term.ts";
 import { type Approach, arithmeticBehind, CLAMP, dataInputsOf, isArithmetic, kindOf } from "./anchors.ts";
@@ -80,7 +81,7 @@ function patternOf({ outputs }: Fragment, example: Node, variation: Variation, f
 export function patternsOf(definition: Definition, variations: readonly Variation[], facts: Facts): Pattern[] {
   return variations.flatMap((variation) => {
     const example = exampleOf(definition, variation);
-    const spelled = spellOut(formsOf(definition.opType), LATEST_OPSET, facts, (op, form) => portsOf(form, op, example));
+    const spelled = spellOut(formsOf(definition.opType), LATEST_OPSET, facts, (op, form) => asPorts(form(op, example)));
     return Array.from(spelled, ({ fragment }) => patternOf(fragment, example, variation, facts));
   });
 }

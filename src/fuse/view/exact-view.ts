@@ -1,5 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
+import { trimmedPorts } from "../../graph/node.ts";
 import { Value } from "../../graph/value.ts";
 import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
@@ -217,7 +218,7 @@ export class ExactView extends View {
     // Before opset 13 the Softmax family is another function on all but the last axis.
     const isFlattening = opset < 13 && ["Softmax", "LogSoftmax", "Hardmax"].includes(opType) && !this.isLastAxis(node);
     const inputs = node.is("CastLike") ? node.inputs.slice(0, 1) : node.inputs;
-    const given = inputs.slice(0, inputs.findLastIndex((input) => input !== undefined) + 1);
+    const given = trimmedPorts(inputs);
     const output = outputs.length > 1 ? ` #${outputs.indexOf(value)}/${outputs.length}` : "";
     return atomTerm({
       kind: "call",

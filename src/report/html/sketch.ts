@@ -1,6 +1,7 @@
 import type { Fragment } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
+import { qualifiedName } from "../../graph/node.ts";
 import { attributeText } from "../../graph/text.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
@@ -36,7 +37,7 @@ function operatorBox(node: Node, constants: readonly (string | undefined)[]): Bo
   const hasRepeats = new Set(node.inputs).size < node.inputs.length;
   return {
     kind: "operator",
-    title: node.domain ? `${node.domain}.${node.opType}` : node.opType,
+    title: qualifiedName(node.domain, node.opType),
     details: [...(hasRepeats || constants.some(Boolean) ? [`(${operands.join(", ")})`] : []), ...attributes],
   };
 }

@@ -1,6 +1,6 @@
 import type { OnProgress } from "../../diagnostics/progress.ts";
 import { graphsIn } from "../../graph/attribute.ts";
-import { capturesOf, type Graph } from "../../graph/graph.ts";
+import { capturesOf, type Graph, readsOf } from "../../graph/graph.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
@@ -8,7 +8,7 @@ import { sizeOf } from "../../tensor/tensor.ts";
 import { LARGEST_PARAMETER } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Candidates } from "./candidates.ts";
-import { LARGEST_CONE, operandsOf } from "./cone.ts";
+import { LARGEST_CONE } from "./cone.ts";
 import type { Parting, Regions } from "./regions.ts";
 import type { Sameness } from "./sameness.ts";
 
@@ -83,7 +83,7 @@ export class Aligner {
   private stateAfter(node: Node): Loose | undefined {
     let [depth, failures] = [0, 0];
     let parting: Parting | undefined;
-    for (const operand of operandsOf(node)) {
+    for (const operand of readsOf(node)) {
       const state = operand && this.loose.get(operand);
       if (!state) continue;
       depth = Math.max(depth, state.depth + 1);

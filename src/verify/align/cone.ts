@@ -1,12 +1,9 @@
-import { capturesOf } from "../../graph/graph.ts";
-import type { Node, Ports } from "../../graph/node.ts";
+import { readsOf } from "../../graph/graph.ts";
+import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import type { Match, Sameness } from "./sameness.ts";
 
 export const LARGEST_CONE = 400;
-
-export const operandsOf = (node: Node): Ports =>
-  node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs;
 
 /** The nodes that compute a value from matched values and stored tensors. */
 export class Cone {
@@ -44,7 +41,7 @@ export class Cone {
     } else if (!producer) return false;
     else if (!this.nodes.includes(producer)) {
       if (++this.entered > LARGEST_CONE) return false;
-      for (const operand of operandsOf(producer)) if (operand && !this.walk(operand)) return false;
+      for (const operand of readsOf(producer)) if (operand && !this.walk(operand)) return false;
       this.nodes.push(producer);
     }
     return true;

@@ -1,15 +1,16 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import { hasKernel, operatorText } from "../../evaluate/interpreter.ts";
 import { unsupported } from "../../evaluate/kernel.ts";
-import { isHalf } from "../../evaluate/precision.ts";
+import { readsOf } from "../../graph/graph.ts";
 import type { Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
+import { bitsOf, type ElementType, isFloat, isHalf } from "../../tensor/element-type.ts";
+
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { type Datum, sizeOf } from "../../tensor/tensor.ts";
-import { operandsOf } from "../align/cone.ts";
 import { type SameBytes, TensorComparer } from "../align/tensors.ts";
+
 import { storedTensorOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
@@ -57,7 +58,7 @@ function neededNodes({ graph }: Model, outputs: readonly Value[]): Node[] {
   for (let node = graph.last; node; node = node.previous) {
     if (!node.outputs.some((output) => output && needed.has(output))) continue;
     nodes.push(node);
-    for (const operand of operandsOf(node)) needed.add(operand);
+    for (const operand of readsOf(node)) needed.add(operand);
   }
   return nodes.reverse();
 }
