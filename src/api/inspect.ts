@@ -1,5 +1,5 @@
 import { lowestOpset } from "../convert/index.ts";
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { unlessRefused } from "../diagnostics/error.ts";
 import { BUILDING_BLOCKS } from "../functions/index.ts";
 import { Fuser } from "../fuse/fuser.ts";
 import type { Model } from "../graph/model.ts";
@@ -59,16 +59,6 @@ function trialFusion(copy: Model): Pick<InspectResult, "fusable" | "atHigherOpse
   return { fusable: fuser.counts(), atHigherOpset: fuser.nearMisses.prospects() };
 }
 
-/** A model that no rewrite would take, for recursion or a missing data file, can still be looked at. */
-function unlessRefused<Result>(trial: () => Result, otherwise: Result): Result {
-  try {
-    return trial();
-  } catch (error) {
-    if (error instanceof OnnxFnError) return otherwise;
-    throw error;
-  }
-}
-
 /** What a model holds, and what `expand` and `fuse` could do with it. */
 export async function inspect(handle: OnnxModel): Promise<InspectResult> {
   const model = contentsOf(handle);
@@ -95,7 +85,8 @@ export async function inspect(handle: OnnxModel): Promise<InspectResult> {
     },
     functions: Array.from(model.functions.values(), functionName),
     expandable,
-    ...unlessRefused(() => trialFusion(fresh()), { fusable: [], atHigherOpset: [] }),
-    lowestOpset: unlessRefused(() => lowestOpset(fresh), model.opset),
+    // A model that no rewrite would take, for recursion or a missing data file, can still be looked at.
+    ...(unlessRefused(() => trialFusion(fresh())) ?? { fusable: [], atHigherOpset: [] }),
+    lowestOpset: unlessRefused(() => lowestOpset(fresh)) ?? model.opset,
   };
 }

@@ -1,4 +1,5 @@
 import type { Finding } from "../diagnostics/finding.ts";
+import { isError } from "../diagnostics/finding.ts";
 import type { Fragment } from "../graph/builder.ts";
 import type { Model } from "../graph/model.ts";
 import { Inference } from "../infer/inference.ts";
@@ -22,7 +23,7 @@ export function runtimeWarnings(rewriter: Rewriter, opsetBefore: number, origina
   if (!isRaised && !samples.some(({ before, after }) => fails(after) && !fails(before))) return [];
 
   const errorsIn = (checked: Model): Finding[] =>
-    targetFindings(checked, target, new Inference(checked)).filter(({ severity }) => severity === "error");
+    targetFindings(checked, target, new Inference(checked)).filter(isError);
   const errors = errorsIn(model);
   if (errors.length === 0 || errorsIn(original()).length > 0) return [];
   return errors.map((error) => ({

@@ -2,7 +2,7 @@ import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import { bitsOf, elementTypeOfCode } from "../tensor/element-type.ts";
-import { asTensorType } from "../tensor/value-type.ts";
+import { asTensorType, shapesClash } from "../tensor/value-type.ts";
 
 // Rules of single operators that the official checker enforces and that inference does not.
 
@@ -47,13 +47,7 @@ const headCounts: Rule = (node, facts) => {
 
 const labelShape: Rule = ({ inputs }, facts) => {
   const [scores, labels] = inputs.map((value) => value && facts.shape(value));
-  if (!scores || !labels) return undefined;
-  const wanted = scores.toSpliced(1, 1);
-  const differs = (dim: unknown, i: number): boolean =>
-    typeof dim === "number" && typeof wanted[i] === "number" && dim !== wanted[i];
-  return labels.length !== wanted.length || labels.some(differs)
-    ? "needs one target for each row of its input"
-    : undefined;
+  return shapesClash(labels, scores?.toSpliced(1, 1)) ? "needs one target for each row of its input" : undefined;
 };
 
 const float32Only: Rule = ({ inputs: [data] }, facts) =>

@@ -8,12 +8,11 @@ import { importedVersion, type LocalFunction, type Model } from "../graph/model.
 import type { Node } from "../graph/node.ts";
 import { calleesFirst } from "../rewrite/call-graph.ts";
 import { parameterAt, signatureOf } from "../schema/signature.ts";
+import { hasRepeats } from "../tensor/indices.ts";
 import { checkAttributes } from "./attributes.ts";
 import { checkImports } from "./header.ts";
 import { domainText } from "./operators.ts";
 import { nodePlace } from "./places.ts";
-
-const hasRepeats = (items: readonly unknown[]): boolean => new Set(items).size < items.length;
 
 const attributeNamesOf = (local: LocalFunction): string[] => [
   ...local.attributeNames,

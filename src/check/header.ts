@@ -5,6 +5,7 @@ import type { Code } from "../diagnostics/code.ts";
 import type { Findings, Place } from "../diagnostics/finding.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
 import { latestOpsetOf, normalDomain } from "../schema/signature.ts";
+import { hasRepeats } from "../tensor/indices.ts";
 import { domainText } from "./operators.ts";
 
 /** The imports of a model or of a function. */
@@ -30,7 +31,7 @@ function hasRepeatedMetadata({ extras }: Model): boolean {
     const cursor = cursorAt(range.source, range.start);
     return cursor.next(endOf(range)) && cursor.field === ModelField.metadataProps ? readEntry(cursor)[0] : [];
   });
-  return new Set(keys).size < keys.length;
+  return hasRepeats(keys);
 }
 
 /** The IR version, the imports and the metadata. */

@@ -1,5 +1,6 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
+import { isError } from "../diagnostics/finding.ts";
 
 /** One word for a POSIX shell. A leading dash would make a path an option. */
 function shellWord(word: string): string {
@@ -23,4 +24,4 @@ export function findingsOfTrial(trial: () => readonly Finding[]): readonly Findi
 
 /** What a trial of a command ran into, as findings that add to an error and do not count as further ones. */
 export const asObstacles = (findings: readonly Finding[]): Finding[] =>
-  findings.filter(({ severity }) => severity === "error").map((finding) => ({ ...finding, severity: "note" }));
+  findings.filter(isError).map((finding) => ({ ...finding, severity: "note" }));

@@ -4,7 +4,7 @@ import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
-import { asTensorType, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
+import { asTensorType, isStatic, shapesClash, typeText, type ValueType } from "../tensor/value-type.ts";
 import { argumentFinding } from "./arguments.ts";
 import { nodePlace } from "./places.ts";
 
@@ -21,12 +21,7 @@ export function conflictOf(a: ValueType | undefined, b: ValueType | undefined): 
   if ("item" in a && "item" in b) return conflictOf(a.item, b.item);
   if (!("element" in a && "element" in b)) return undefined;
   if (a.element && b.element && a.element !== b.element) return "type";
-  const [first, second] = [a.shape, b.shape];
-  if (!first || !second) return undefined;
-  if (first.length !== second.length) return "shape";
-  for (let i = 0; i < first.length; i++)
-    if (typeof first[i] === "number" && typeof second[i] === "number" && first[i] !== second[i]) return "shape";
-  return undefined;
+  return shapesClash(a.shape, b.shape) ? "shape" : undefined;
 }
 
 const isComputed = (value: Value | undefined): boolean => value?.producer?.is("Constant") === false;

@@ -1,4 +1,5 @@
 import type { Finding } from "../diagnostics/finding.ts";
+import { isError } from "../diagnostics/finding.ts";
 import { fitTarget } from "../expand/fit-target.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
@@ -8,8 +9,6 @@ import { basisOf, targetFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
 import { asObstacles, expandCommand, findingsOfTrial } from "./remedy.ts";
 import type { TargetVerdict } from "./result.ts";
-
-const isError = ({ severity }: Finding): boolean => severity === "error";
 
 const isFallback = ({ code }: Finding): boolean => code === "cpu-fallback";
 

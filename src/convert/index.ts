@@ -1,5 +1,6 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
+import { isError } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { LATEST_OPSET } from "../schema/signature.ts";
@@ -54,7 +55,7 @@ export function convertOpset(rewriter: Rewriter, opset: number, keep: ReadonlySe
 export function opsetObstacles(fresh: () => Model, opset: number): Finding[] {
   const rewriter = new Rewriter(fresh(), { verify: false, literal: false });
   convertOpset(rewriter, opset);
-  return rewriter.findings.list().filter(({ severity }) => severity === "error");
+  return rewriter.findings.list().filter(isError);
 }
 
 /** The lowest opset that a model can be moved to. The way to an opset leads through all those above it. */

@@ -10,7 +10,7 @@ import { numbersOf, tensorOf } from "../tensor/tensor.ts";
 import { restate } from "./adapter.ts";
 
 /** The types that may stand in for another, the most widely supported first. */
-const CARRIERS: readonly ElementType[] = ["int32", "int64", "float32", "float64"];
+const CARRIER_TYPES: readonly ElementType[] = ["int32", "int64", "float32", "float64"];
 
 /** Operators that only move, pick or compare their inputs, so that integers may pass through them as floats. */
 const SELECTING = `Abs ArgMax ArgMin Clip Concat Equal Flatten Greater GreaterOrEqual Less LessOrEqual Max MaxPool Min
@@ -27,7 +27,7 @@ const SIGNIFICANT_BITS: Partial<Record<ElementType, number>> = { float32: 24, fl
 /** Whether every value of `type` is a value of `carrier`. */
 function holds(carrier: ElementType, type: ElementType): boolean {
   if (carrier === type) return true;
-  if (!CARRIERS.includes(carrier)) return false;
+  if (!CARRIER_TYPES.includes(carrier)) return false;
   if (type === "bool") return true;
   if (isFloat(type)) return isFloat(carrier) && bitsOf(carrier) > bitsOf(type);
   if (!isInteger(type)) return false;
@@ -58,7 +58,7 @@ function carrierOf(node: Node, group: TypeGroup, facts: Facts): ElementType | un
   const [first] = types;
   if (!first) return undefined;
   const selects = isListed(SELECTING, node.opType);
-  return [first, ...CARRIERS].find(
+  return [first, ...CARRIER_TYPES].find(
     (carrier) =>
       acceptsElement(group.parameter, carrier) &&
       (isFloat(carrier) ? isFloat(first) || selects : !isFloat(first)) &&

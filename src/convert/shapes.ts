@@ -1,8 +1,9 @@
 import { refuse } from "../diagnostics/error.ts";
-import { integersBetween, positions, sizeAt } from "../functions/sizes.ts";
+import { positions, sizeAt } from "../functions/sizes.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
+import { fromFront, integersBetween } from "../tensor/indices.ts";
 import { numbersOf, vectorOf } from "../tensor/tensor.ts";
 
 /** The longest list that a conversion writes out. Lengths come from what a model claims. */
@@ -30,7 +31,7 @@ export function frontAxis(op: Primitives, data: Value, axis: number): number {
 
 export function checkedAxis(axis: number, rank: number): number {
   if (axis < -rank || axis >= rank) refuse("invalid-axis", `axis ${axis} is outside a tensor of rank ${rank}`);
-  return axis < 0 ? axis + rank : axis;
+  return fromFront(axis, rank);
 }
 
 /** The size of an axis, if it is the same in every run. */

@@ -38,3 +38,13 @@ export class OnnxFnError extends Error {
 export function refuse(code: Code, message: string, help?: string): never {
   throw new OnnxFnError(code, "refused", message, { help });
 }
+
+/** Undefined if `compute` fails for a fault of the model. A bug still throws. */
+export function unlessRefused<Result>(compute: () => Result): Result | undefined {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof OnnxFnError) return undefined;
+    throw error;
+  }
+}

@@ -24,6 +24,8 @@ export interface Finding {
   readonly count?: number;
 }
 
+export const isError = ({ severity }: Finding): boolean => severity === "error";
+
 /** Collects findings and groups the repeats. */
 export class Findings {
   private readonly groups = new Map<string, Finding & { count: number }>();
@@ -37,7 +39,7 @@ export class Findings {
   }
 
   get hasErrors(): boolean {
-    return this.list().some(({ severity }) => severity === "error");
+    return this.list().some(isError);
   }
 
   /** Errors first, and otherwise in the order of finding. */

@@ -1,8 +1,7 @@
 import type { ElementType } from "../tensor/element-type.ts";
+import { isHalf } from "../tensor/element-type.ts";
 import { rounderOf } from "../tensor/float-format.ts";
 import { type Datum, isSequence, isTensor, type NumberArray, zeros } from "../tensor/tensor.ts";
-
-export const isHalf = (type: ElementType): boolean => type === "float16" || type === "bfloat16";
 
 /** The type that carries `type` in float64 mode. Narrower floats are quantised data and stay as they are. */
 export const widenedType = (type: ElementType): ElementType => (type === "float32" || isHalf(type) ? "float64" : type);

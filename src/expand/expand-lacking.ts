@@ -8,7 +8,7 @@ import { forEachReachedNode } from "../targets/calls.ts";
 import type { Target } from "../targets/index.ts";
 import { Memo } from "../targets/memo.ts";
 import { documentedNodes, Placement } from "../targets/placement.ts";
-import { isFloat } from "../tensor/element-type.ts";
+import { isFloat, isWorkingFloat } from "../tensor/element-type.ts";
 import { numbersOf, type Tensor } from "../tensor/tensor.ts";
 import { expandWhere } from "./expand-selected.ts";
 import { respelling } from "./respell.ts";
@@ -67,8 +67,11 @@ class Lacks {
 function isCastConstant(node: Node, facts: Facts): boolean {
   const [value, like] = node.inputs;
   if (!node.is("CastLike") || !value?.producer?.is("Constant") || !like) return false;
-  const isOrdinaryFloat = ["float16", "bfloat16", "float32", "float64"].includes(facts.element(like) ?? "");
-  return isOrdinaryFloat && facts.element(value) === "float32" && facts.constant(value)?.shape.length === 0;
+  return (
+    isWorkingFloat(facts.element(like)) &&
+    facts.element(value) === "float32" &&
+    facts.constant(value)?.shape.length === 0
+  );
 }
 
 const typedConstant = (opset: number): Rule => ({

@@ -2,8 +2,9 @@ import { settingsOf } from "../graph/builder.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
+import { isHalf } from "../tensor/element-type.ts";
 import type { Definition } from "./definition.ts";
-import { isHalf, typeAttribute, workingType } from "./precision.ts";
+import { typeAttribute, workingType } from "./precision.ts";
 
 export const castLike: Definition = {
   opType: "CastLike",

@@ -3,10 +3,11 @@ import type { Node } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
+import { fromFront, integersBetween } from "../tensor/indices.ts";
 import type { Dim } from "../tensor/value-type.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType } from "./precision.ts";
-import { floatOfSize, integersBetween, joined, positions, reshaped, type Size } from "./sizes.ts";
+import { floatOfSize, joined, positions, reshaped, type Size } from "./sizes.ts";
 
 export function spatialRankOf(op: Primitives, node: Node): number {
   const rows = op.facts.shape(node.input(0))?.[1];
@@ -65,7 +66,7 @@ function staticCropPad(
   shape: readonly Dim[],
   wanted: readonly number[],
 ): Value | undefined {
-  const axes = node.ints("axes")?.map((axis) => (axis < 0 ? axis + shape.length : axis)) ?? [...shape.keys()];
+  const axes = node.ints("axes")?.map((axis) => fromFront(axis, shape.length)) ?? [...shape.keys()];
   const pads = new Array<number>(2 * shape.length).fill(0);
   const crop = { starts: [] as number[], ends: [] as number[], axes: [] as number[] };
   if (axes.length !== wanted.length) return undefined;

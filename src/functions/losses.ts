@@ -2,10 +2,10 @@ import { settingsOf } from "../graph/builder.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
+import { isHalf } from "../tensor/element-type.ts";
 import { vectorOf } from "../tensor/tensor.ts";
 import { choiceOf } from "./choice.ts";
 import type { Correction, Definition, Example } from "./definition.ts";
-import { isHalf } from "./precision.ts";
 
 const CLASSIFICATION: Example = { inputs: [{ shape: [3, 5] }, { shape: [3], element: "int64" }] };
 

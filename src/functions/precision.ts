@@ -5,8 +5,6 @@ import type { Value } from "../graph/value.ts";
 import { type ElementType, elementTypeOfCode, isFloat } from "../tensor/element-type.ts";
 import { scalarOf } from "../tensor/tensor.ts";
 
-export const isHalf = (type: ElementType | undefined): boolean => type === "float16" || type === "bfloat16";
-
 /** The float type, of at least 32 bits, to compute in without losing what any of the types holds. */
 export const workingType = (...types: ElementType[]): ElementType =>
   types.some((type) => type === "float64" || !isFloat(type)) ? "float64" : "float32";

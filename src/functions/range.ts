@@ -1,11 +1,11 @@
 import type { Node } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import { type ElementType, isFloat } from "../tensor/element-type.ts";
+import { type ElementType, isFloat, isHalf } from "../tensor/element-type.ts";
 import { tensorType } from "../tensor/value-type.ts";
 import type { Definition } from "./definition.ts";
 import { loopOver } from "./loop.ts";
-import { isHalf, stashTypeOf, workingType } from "./precision.ts";
+import { stashTypeOf, workingType } from "./precision.ts";
 import { isStorable, joined, positions, type Size } from "./sizes.ts";
 
 const typeOf = (op: Primitives, node: Node): ElementType =>

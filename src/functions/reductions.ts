@@ -2,9 +2,9 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Node } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import { isBigInteger, isInteger } from "../tensor/element-type.ts";
+import { isBigInteger, isHalf, isInteger } from "../tensor/element-type.ts";
 import type { Definition, Example } from "./definition.ts";
-import { inWorkingType, isHalf } from "./precision.ts";
+import { inWorkingType } from "./precision.ts";
 
 const REDUCTION: Example = {
   inputs: [{ shape: [2, 3, 8] }, { shape: [1], element: "int64", contents: [1] }],

@@ -2,15 +2,13 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Ints, Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
+import { integersBetween } from "../tensor/indices.ts";
 import { type Dim, isStatic } from "../tensor/value-type.ts";
 
 // Shape arithmetic that leaves no nodes where the sizes are static.
 
 /** A size that is known now, or an int64 vector that holds it. */
 export type Size = number | Value;
-
-export const integersBetween = (start: number, end: number): number[] =>
-  Array.from({ length: end - start }, (_, i) => start + i);
 
 export function sizeAt(op: Primitives, data: Value, axis: number): Size {
   const dim = op.facts.shape(data)?.at(axis);

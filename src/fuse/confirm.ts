@@ -2,11 +2,11 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import { asPorts } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { bitsOf, type ElementType } from "../tensor/element-type.ts";
+import { bitsOf, type ElementType, isWorkingFloat } from "../tensor/element-type.ts";
 import { formsOf, type Spelled, spellOut } from "./forms.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
-import { type ExactView, isWorkingFloat } from "./view/exact-view.ts";
+import type { ExactView } from "./view/exact-view.ts";
 
 /** The candidate's node in each of its forms, on the model's own inputs. `outputCount` asks for further outputs. */
 export function spelledForms(candidate: Candidate, facts: Facts, outputCount?: number): Iterable<Spelled> {

@@ -1,4 +1,4 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { unlessRefused } from "../diagnostics/error.ts";
 import type { Body } from "../functions/definition.ts";
 import { definitionOf } from "../functions/index.ts";
 import { spellingsOf } from "../functions/spellings/index.ts";
@@ -24,16 +24,6 @@ export function formsOf(opType: string): Body[] {
   const definition = definitionOf(opType);
   const bodies = [definition?.documented, definition?.corrected?.body, ...spellingsOf(opType)];
   return bodies.filter((body) => body !== undefined);
-}
-
-/** Runs `compute`; a model that it cannot work with gives undefined. */
-export function unlessRefused<Result>(compute: () => Result): Result | undefined {
-  try {
-    return compute();
-  } catch (error) {
-    if (error instanceof OnnxFnError) return undefined;
-    throw error;
-  }
 }
 
 type Choice = readonly [opType: string, form: Body];

@@ -1,3 +1,4 @@
+import { unlessRefused } from "../diagnostics/error.ts";
 import type { Findings } from "../diagnostics/finding.ts";
 import type { Definition } from "../functions/definition.ts";
 import { BUILDING_BLOCKS, definitionOf } from "../functions/index.ts";
@@ -12,7 +13,6 @@ import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
 import { DeadEnds } from "./dead-ends.ts";
 import { FINDERS } from "./finders.ts";
-import { unlessRefused } from "./forms.ts";
 import { earlyUsersOf, moveBehind, withFurtherOutputs } from "./further-outputs.ts";
 import { Candidate, operatorFrom } from "./native.ts";
 import { NearMisses, type Obstacle } from "./near-misses.ts";

@@ -36,10 +36,10 @@ interface Miss {
   readonly obstacle: Obstacle;
 }
 
-const rankOf = ({ code }: Obstacle): number => CODES.indexOf(code);
+const weightOf = ({ code }: Obstacle): number => CODES.indexOf(code);
 
 /** Whether the nodes are known to spell the operator. */
-const isMatch = (obstacle: Obstacle): boolean => rankOf(obstacle) >= CODES.indexOf("value-needed");
+const isMatch = (obstacle: Obstacle): boolean => weightOf(obstacle) >= CODES.indexOf("value-needed");
 
 /** Keeps the most telling obstacle for each anchor. */
 export class NearMisses {
@@ -49,7 +49,7 @@ export class NearMisses {
 
   add(anchor: Node, miss: Miss, nodes: readonly Node[]): void {
     const earlier = this.misses.get(anchor);
-    if (this.covered.has(miss.root) || (earlier && rankOf(earlier.obstacle) >= rankOf(miss.obstacle))) return;
+    if (this.covered.has(miss.root) || (earlier && weightOf(earlier.obstacle) >= weightOf(miss.obstacle))) return;
     this.misses.set(anchor, miss);
     if (isMatch(miss.obstacle) && miss.obstacle.code !== "value-needed")
       for (const node of nodes) this.covered.add(node);
@@ -60,7 +60,7 @@ export class NearMisses {
     const findings = new Findings();
     for (const [anchor, { opType, root, obstacle }] of this.remaining()) {
       const { code, reason, help } = obstacle;
-      const severity = rankOf(obstacle) > CODES.indexOf("needs-opset") ? "warning" : "note";
+      const severity = weightOf(obstacle) > CODES.indexOf("needs-opset") ? "warning" : "note";
       if (severity === "note" && !withNotes) continue;
       const message = `not fused into ${opType}: ${reason}`;
       findings.add({ code, severity, message, help }, () => placeOf(root.graph ? root : anchor));

@@ -5,10 +5,11 @@ import { typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { type Parameter, parameterAt } from "../schema/signature.ts";
-import { typeText } from "../tensor/value-type.ts";
+import { fromFront } from "../tensor/indices.ts";
+import { shapesClash, typeText } from "../tensor/value-type.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
-import { broadcastsInto, fromFront, sameDim } from "./view/dims.ts";
+import { broadcastsInto, sameDim } from "./view/dims.ts";
 
 // Why a native node may not stand where its body does. Each function gives the reason, or undefined if there is none.
 
@@ -80,15 +81,8 @@ function resultFault({ fragment, proposal }: Candidate, facts: Facts): string | 
   for (const [i, old] of proposal.outputs.entries()) {
     const result = fragment.outputs[i];
     if (!old || !result) continue;
-    const [before, after] = [facts.shape(old), facts.shape(result)];
-    const differs = (a: unknown, b: unknown): boolean => a !== undefined && b !== undefined && a !== b;
-    const sizeAt = (dims: typeof before, axis: number): unknown =>
-      typeof dims?.[axis] === "number" ? dims[axis] : undefined;
-    if (
-      differs(facts.element(old), facts.element(result)) ||
-      differs(before?.length, after?.length) ||
-      before?.some((_, axis) => differs(sizeAt(before, axis), sizeAt(after, axis)))
-    ) {
+    const [before, after] = [facts.element(old), facts.element(result)];
+    if ((before && after && before !== after) || shapesClash(facts.shape(old), facts.shape(result))) {
       return `it would yield ${typeText(facts.type(result))}, not ${typeText(facts.type(old))}`;
     }
   }

@@ -1,6 +1,7 @@
 import type { AttributeKind } from "../schema/signature.ts";
 import type { ByteRange } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
+import { scalarOf, type Tensor, vectorOf } from "../tensor/tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
 import type { Graph } from "./graph.ts";
 
@@ -52,3 +53,26 @@ export function tensorsIn(attribute: Attribute): readonly StoredTensor[] {
 
 export const renamedAttribute = (attribute: Attribute, name: string): Attribute =>
   attribute.name === name ? attribute : { ...attribute, name, origin: undefined };
+
+/** What a Constant node with this attribute yields, unread. */
+export function constantIn(attribute: Attribute | undefined): Tensor | StoredTensor | undefined {
+  switch (attribute?.kind) {
+    case "tensor":
+    case "sparse_tensor":
+      return attribute.value;
+    case "float":
+      return scalarOf("float32", attribute.value);
+    case "floats":
+      return vectorOf("float32", attribute.value);
+    case "int":
+      return scalarOf("int64", attribute.exact?.[0] ?? attribute.value);
+    case "ints":
+      return vectorOf("int64", attribute.exact ?? attribute.value);
+    case "string":
+      return { type: "string", shape: [], data: [attribute.value] };
+    case "strings":
+      return { type: "string", shape: [attribute.value.length], data: [...attribute.value] };
+    default:
+      return undefined;
+  }
+}

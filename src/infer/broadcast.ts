@@ -1,6 +1,5 @@
-import type { Dim } from "../tensor/value-type.ts";
+import type { Dim, Dims } from "../tensor/value-type.ts";
 import { reject, shapeText } from "./contradiction.ts";
-import type { Dims } from "./fact.ts";
 import { derivedSymbol, operandsOf } from "./symbol.ts";
 
 /** Whether `part` is `whole` cut off at a size above 1. The two then broadcast only where nothing was cut. */

@@ -1,8 +1,9 @@
 import { evaluateNode } from "../evaluate/interpreter.ts";
 import { type ElementType, isInteger } from "../tensor/element-type.ts";
 import { isTensor, numbersOf, type Tensor } from "../tensor/tensor.ts";
+import type { Dims } from "../tensor/value-type.ts";
 import { rethrowUnlessFault } from "./contradiction.ts";
-import { type Dims, type Fact, type Folding, isSmall, MAX_TRACKED_LENGTH, sameDims } from "./fact.ts";
+import { type Fact, type Folding, identicalDims, isSmall, MAX_TRACKED_LENGTH } from "./fact.ts";
 
 /** Room for the intermediate results of a kernel whose inputs are small. */
 const MAX_WORKING_ELEMENTS = 1 << 18;
@@ -25,7 +26,7 @@ function workOut(fact: Fact): void {
   try {
     const tensor = contents && "read" in contents ? contents.read() : evaluate(contents as Folding);
     // A node whose inputs break its signature may yield another type than the signature promised.
-    const fits = tensor?.type === type?.element && (!type?.shape || sameDims(tensor?.shape, type.shape));
+    const fits = tensor?.type === type?.element && (!type?.shape || identicalDims(tensor?.shape, type.shape));
     if (fits) fact.contents = tensor;
   } catch (error) {
     rethrowUnlessFault(error);

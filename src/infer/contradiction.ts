@@ -2,7 +2,7 @@ import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
-import type { Dims } from "./fact.ts";
+import type { Dims } from "../tensor/value-type.ts";
 import { isInvented } from "./symbol.ts";
 
 const HELP = {

@@ -117,8 +117,5 @@ export function minimum(a: Dim, b: Dim): Dim {
   return derivedSymbol("min", [a, b].sort());
 }
 
-/** Whether two sizes are certainly not the same. */
-export const differ = (a: Dim, b: Dim): boolean => typeof a === "number" && typeof b === "number" && a !== b;
-
 /** The more telling of two descriptions of one size. */
 export const better = (a: Dim, b: Dim): Dim => (typeof a !== "number" && typeof b === "number" ? b : (a ?? b));

@@ -1,4 +1,5 @@
-import { type Dim, isStatic } from "../tensor/value-type.ts";
+import { staticCut } from "../tensor/indices.ts";
+import { type Dim, type Dims, isStatic } from "../tensor/value-type.ts";
 import {
   add,
   divideDown,
@@ -10,8 +11,7 @@ import {
   product,
   subtract,
 } from "./dimension.ts";
-import type { Dims } from "./fact.ts";
-import { cutsOf, staticCut } from "./rules/indexing.ts";
+import { cutsOf } from "./rules/indexing.ts";
 import { listedSizes } from "./rules/layout.ts";
 import { each, type Site } from "./site.ts";
 

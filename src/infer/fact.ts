@@ -1,10 +1,15 @@
 import type { Node } from "../graph/node.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Tensor } from "../tensor/tensor.ts";
-import { asTensorType, type Dim, type TensorType, tensorType, type ValueType } from "../tensor/value-type.ts";
+import {
+  asTensorType,
+  type Dim,
+  type Dims,
+  type TensorType,
+  tensorType,
+  type ValueType,
+} from "../tensor/value-type.ts";
 import { freshSymbol } from "./symbol.ts";
-
-export type Dims = readonly Dim[];
 
 /** Longer shapes, vectors and sequences are not followed. */
 export const MAX_TRACKED_LENGTH = 64;
@@ -73,7 +78,8 @@ export function constantFact(contents: Tensor | StoredTensor): Fact {
   return fact;
 }
 
-export function sameDims(a: Dims | undefined, b: Dims | undefined): boolean {
+/** Whether two shapes say the same. Unknown sizes match, so the tensors may still differ. */
+export function identicalDims(a: Dims | undefined, b: Dims | undefined): boolean {
   if (a === b) return true;
   if (!a || !b || a.length !== b.length) return false;
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;

@@ -1,17 +1,17 @@
 import type { Signature } from "../schema/signature.ts";
 import { type ElementType, integerRange } from "../tensor/element-type.ts";
 import { sizeOf, tensorOf, zeros } from "../tensor/tensor.ts";
-import { type Dim, isStatic, tensorType } from "../tensor/value-type.ts";
+import { type Dim, type Dims, isStatic, tensorType } from "../tensor/value-type.ts";
 import { constantOf } from "./constant.ts";
 import { rethrowUnlessFault } from "./contradiction.ts";
-import { constantFact, type Dims, Fact, factOf, isSmall, MAX_TRACKED_LENGTH, sameDims, UNKNOWN } from "./fact.ts";
+import { constantFact, Fact, factOf, identicalDims, isSmall, MAX_TRACKED_LENGTH, UNKNOWN } from "./fact.ts";
 import { type Plan, planOf } from "./plan.ts";
 import type { RunGraph, Site } from "./site.ts";
 
 /** Reuses the fact of the first input where that says the same, as it does along most of a network. */
 function tensorFact(site: Site, element: ElementType | undefined, shape: Dims | undefined): Fact {
   const first = site.inputs[0];
-  const isSame = first?.tensor && first.tensor.element === element && sameDims(first.tensor.shape, shape);
+  const isSame = first?.tensor && first.tensor.element === element && identicalDims(first.tensor.shape, shape);
   return isSame && first.isPlain ? first : factOf(tensorType(element, shape));
 }
 

@@ -1,7 +1,8 @@
+import { constantIn } from "../graph/attribute.ts";
 import type { Signature } from "../schema/signature.ts";
 import { type ElementRule, elementRuleOf } from "./elements.ts";
 import { type EntryRule, entryRules } from "./entries.ts";
-import { UNKNOWN } from "./fact.ts";
+import { constantFact, UNKNOWN } from "./fact.ts";
 import { classicalRules, zipMap } from "./rules/classical.ts";
 import { containerRules } from "./rules/containers.ts";
 import { controlRules } from "./rules/control.ts";
@@ -13,7 +14,6 @@ import { linearRules } from "./rules/linear.ts";
 import { networkRules } from "./rules/network.ts";
 import { reduceRules } from "./rules/reduce.ts";
 import { signalRules } from "./rules/signal.ts";
-import { attributeFact } from "./rules/stored.ts";
 import { windowRules } from "./rules/window.ts";
 import type { FactRules, ShapeRule, ShapeRules } from "./site.ts";
 
@@ -42,7 +42,10 @@ const buildTables = (): Tables => ({
     ...containerRules(),
     ...controlRules(),
     ZipMap: zipMap,
-    Constant: ({ node }) => [node.attributes.length === 1 ? attributeFact(node.attributes[0]) : UNKNOWN],
+    Constant: ({ node }) => {
+      const contents = node.attributes.length === 1 ? constantIn(node.attributes[0]) : undefined;
+      return [contents ? constantFact(contents) : UNKNOWN];
+    },
     Identity: ({ inputs }) => [inputs[0] ?? UNKNOWN],
   },
   elementwise: elementwiseRules(),

@@ -1,6 +1,6 @@
 import type { Node, Operator } from "../graph/node.ts";
 import { isFloat } from "../tensor/element-type.ts";
-import { type Fact, sameDims } from "./fact.ts";
+import { type Fact, identicalDims } from "./fact.ts";
 import type { Site } from "./site.ts";
 
 /** No rule looks into a float matrix; only folding does, which takes a constant first input. */
@@ -10,7 +10,7 @@ const isMatrix = ({ tensor }: Fact): boolean =>
 function isAlike(a: Fact | undefined, b: Fact | undefined): boolean {
   if (a === b) return true;
   if (!a?.tensor || !b?.tensor || !isMatrix(a)) return false;
-  return a.tensor.element === b.tensor.element && sameDims(a.tensor.shape, b.tensor.shape);
+  return a.tensor.element === b.tensor.element && identicalDims(a.tensor.shape, b.tensor.shape);
 }
 
 /** The last result for each operator. Networks repeat their layers, so it often is the next result too. */

@@ -1,11 +1,12 @@
 import type { Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { ElementType } from "../tensor/element-type.ts";
+import { fromFront, hasRepeats } from "../tensor/indices.ts";
 import { numbersOf } from "../tensor/tensor.ts";
-import { type Dim, isStatic, type ValueType } from "../tensor/value-type.ts";
+import { type Dim, type Dims, isStatic, type ValueType } from "../tensor/value-type.ts";
 import { constantOf, entriesOf } from "./constant.ts";
 import { reject, shapeText } from "./contradiction.ts";
-import { type Dims, type Fact, unknownDims } from "./fact.ts";
+import { type Fact, unknownDims } from "./fact.ts";
 
 /** Infers the outputs of a subgraph from facts about its inputs. */
 export type RunGraph = (graph: Graph, inputs: readonly Fact[]) => Fact[];
@@ -115,11 +116,11 @@ export class Site {
 /** An axis counted from the front. */
 export function axisIn(rank: number, axis: number): number {
   if (axis < -rank || axis >= rank) reject("invalid-axis", `has no axis ${axis} at rank ${rank}`);
-  return axis < 0 ? axis + rank : axis;
+  return fromFront(axis, rank);
 }
 
 export function distinctAxesIn(rank: number, axes: readonly number[]): number[] {
   const normal = axes.map((axis) => axisIn(rank, axis));
-  if (new Set(normal).size < normal.length) reject("invalid-axis", `names an axis twice in [${axes}]`);
+  if (hasRepeats(normal)) reject("invalid-axis", `names an axis twice in [${axes}]`);
   return normal;
 }

@@ -1,5 +1,4 @@
-import { type Dim, tensorType, type ValueType } from "../tensor/value-type.ts";
-import type { Dims } from "./fact.ts";
+import { type Dim, type Dims, tensorType, type ValueType } from "../tensor/value-type.ts";
 
 type ShapeChange = (shape: Dims | undefined) => Dims | undefined;
 

@@ -1,7 +1,7 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { axesFrom } from "../evaluate/loops/axes.ts";
 import { transposed } from "../evaluate/loops/strides.ts";
 import { bitsOf, type ElementType } from "../tensor/element-type.ts";
+import { integersBetween } from "../tensor/indices.ts";
 import { rawOfTensor, tensorFromRaw } from "../tensor/raw.ts";
 import { type Shape, sizeOf, type Tensor, zeros } from "../tensor/tensor.ts";
 
@@ -87,7 +87,7 @@ export function decodeNpy(file: Uint8Array, label: string): Tensor {
     type === "string"
       ? decodeStrings(raw, storedShape, width)
       : tensorFromRaw(type, storedShape, (target) => target.set(raw));
-  return isColumnMajor ? transposed(tensor, axesFrom(0, shape.length).reverse()) : tensor;
+  return isColumnMajor ? transposed(tensor, integersBetween(0, shape.length).reverse()) : tensor;
 }
 
 function encodeStrings(strings: readonly string[]): [code: string, raw: Uint8Array] {

@@ -6,8 +6,8 @@ import type { Value } from "../graph/value.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { sizeOf, tensorKey } from "../tensor/tensor.ts";
 import { type Dim, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
+import { LARGEST_PARAMETER } from "../verify/probe/constants.ts";
 
-const LARGEST_PARAMETER = 64;
 const MOST_COMPARED_INPUTS = 64;
 
 /** Whether an input's contents, and not only its type, may shape a rewrite: axes, sizes, bounds and scales. */

@@ -1,5 +1,5 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { Findings } from "../diagnostics/finding.ts";
+import { Findings, isError } from "../diagnostics/finding.ts";
 import { correctionFor } from "../functions/definition.ts";
 import { definitionOf } from "../functions/index.ts";
 import { hasReferences } from "../graph/function-call.ts";
@@ -104,7 +104,7 @@ export class Rewriter {
   /** Throws every refusal at once. */
   throwIfRefused(help?: string): void {
     const findings = this.findings.list();
-    const errors = findings.filter(({ severity }) => severity === "error");
+    const errors = findings.filter(isError);
     if (errors.length === 0) return;
     const failure = errors.every(({ code }) => code === "unverified") ? "undecided" : "refused";
     throw new OnnxFnError(errors[0].code, failure, errors[0].message, { findings, help });

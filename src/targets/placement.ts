@@ -1,4 +1,4 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { unlessRefused } from "../diagnostics/error.ts";
 import { definitionOf } from "../functions/index.ts";
 import type { Facts } from "../graph/facts.ts";
 import { visitWithSubgraphs } from "../graph/graph.ts";
@@ -23,16 +23,13 @@ const NO_REMARKS: readonly Remark[] = [];
 export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
   const definition = node.signature?.hasBody ? definitionOf(node.opType) : undefined;
   if (!definition) return undefined;
-  try {
+  return unlessRefused(() => {
     const op = new Primitives(node.opset, facts);
     const nodes: Node[] = [];
     for (const inner of op.finish(asPorts(definition.documented(op, node))).nodes)
       visitWithSubgraphs(inner, (nested) => nodes.push(nested));
     return nodes;
-  } catch (error) {
-    if (error instanceof OnnxFnError) return undefined;
-    throw error;
-  }
+  });
 }
 
 /** Tells what a runtime would do with a node: use its own kernel, else its fallback's, else inline the body. */

@@ -71,6 +71,12 @@ export const isUnsigned = (type: ElementType): boolean => TRAITS[type].family ==
 
 export const isInteger = (type: ElementType): boolean => TRAITS[type].family === "signed" || isUnsigned(type);
 
+export const isHalf = (type: ElementType | undefined): boolean => type === "float16" || type === "bfloat16";
+
+/** A float type that models compute in. The narrower ones hold quantised data. */
+export const isWorkingFloat = (type: ElementType | undefined): type is ElementType =>
+  type !== undefined && isFloat(type) && bitsOf(type) >= 16;
+
 /** The types whose elements are `bigint`. */
 export const isBigInteger = (type: ElementType): type is "int64" | "uint64" => type === "int64" || type === "uint64";
 

@@ -1,7 +1,10 @@
 import { type ElementType, onnxNameOf } from "./element-type.ts";
+import { sizeOf } from "./tensor.ts";
 
 /** A size, the name of a size, or unknown. Two equal names are equal sizes; two unknowns need not be. */
 export type Dim = number | string | undefined;
+
+export type Dims = readonly Dim[];
 
 export interface TensorType {
   readonly kind: "tensor" | "sparse_tensor";
@@ -38,6 +41,20 @@ export const asTensorType = (type: ValueType | undefined): TensorType | undefine
 
 export const isStatic = (shape: readonly Dim[] | undefined): shape is readonly number[] =>
   shape?.every((dim) => typeof dim === "number") ?? false;
+
+/** Whether two sizes are certainly not the same. */
+export const differ = (a: Dim, b: Dim): boolean => typeof a === "number" && typeof b === "number" && a !== b;
+
+/** Whether no tensor can have both shapes. */
+export function shapesClash(a: Dims | undefined, b: Dims | undefined): boolean {
+  if (!a || !b) return false;
+  if (a.length !== b.length) return true;
+  for (let i = 0; i < a.length; i++) if (differ(a[i], b[i])) return true;
+  return false;
+}
+
+/** The product of the sizes that are numbers. */
+export const staticSizeOf = (shape: Dims = []): number => sizeOf(shape.filter((dim) => typeof dim === "number"));
 
 /** The type as operator signatures write it, such as `seq(tensor(float))`; undefined if a part is unknown. */
 export function constraintName(type: ValueType | undefined): string | undefined {

@@ -1,4 +1,4 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { unlessRefused } from "../diagnostics/error.ts";
 import { randomStream } from "../evaluate/random.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { numbersOf, type Tensor, tensorOf } from "../tensor/tensor.ts";
@@ -74,13 +74,10 @@ function alongMean(prober: Prober, pair: Pair): ErrorCurve | undefined {
 
 /** Points for plotting a rewrite's error. Undefined unless its first input is free float data that can be evaluated. */
 export function errorCurve(rewrite: Rewrite): ErrorCurve | undefined {
-  try {
+  return unlessRefused(() => {
     const prober = new Prober([rewrite.before, rewrite.after], rewrite.facts, randomStream(0));
     const [first] = prober.inputs;
     if (!first || !isFloat(first.element) || first.containers.length > 0 || first.role?.isParameter) return undefined;
     return (prober.isElementWise ? alongInput : alongMean)(prober, pairOf(rewrite, prober));
-  } catch (error) {
-    if (error instanceof OnnxFnError) return undefined;
-    throw error;
-  }
+  });
 }

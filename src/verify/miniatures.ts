@@ -1,7 +1,8 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
-import { numbersOf, sizeOf } from "../tensor/tensor.ts";
+import { numbersOf } from "../tensor/tensor.ts";
 import type { Dim } from "../tensor/value-type.ts";
+import { staticSizeOf } from "../tensor/value-type.ts";
 
 // Small inputs for the operators that cannot be shrunk size by size: one number means two things in them, such as a
 // length that equals the hidden size, or a constant input holds sizes.
@@ -78,8 +79,6 @@ export function miniatureOf(node: Node, facts: Facts, largest: number): Miniatur
   const shapes = node.inputs.map((input) => input && facts.shape(input));
   const constant = shapes[1]?.length === 1 ? facts.constant(node.input(1)) : undefined;
   const sizes = constant && numbersOf(constant);
-  const isLarge = [...shapes, sizes].some(
-    (dims) => sizeOf(dims?.filter((dim) => typeof dim === "number") ?? []) > largest,
-  );
+  const isLarge = [...shapes, sizes].some((dims) => staticSizeOf(dims) > largest);
   return isLarge ? shrink(node, shapes, sizes) : undefined;
 }

@@ -1,7 +1,7 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { isHalf } from "../evaluate/precision.ts";
 import { randomStream } from "../evaluate/random.ts";
 import type { Value } from "../graph/value.ts";
+import { isHalf } from "../tensor/element-type.ts";
 import { type Datum, numbersOf } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";

@@ -1,11 +1,11 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { unlessRefused } from "../diagnostics/error.ts";
 import { randomStream } from "../evaluate/random.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import { Value } from "../graph/value.ts";
 import { storeTensor } from "../tensor/stored-tensor.ts";
-import { sizeOf, vectorOf } from "../tensor/tensor.ts";
-import { asTensorType, tensorType, type ValueType } from "../tensor/value-type.ts";
+import { vectorOf } from "../tensor/tensor.ts";
+import { asTensorType, staticSizeOf, tensorType, type ValueType } from "../tensor/value-type.ts";
 import { miniatureOf } from "./miniatures.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isElementWise } from "./probe/operators.ts";
@@ -22,13 +22,7 @@ function accepts(node: Node, prober: Prober, layout: Layout): boolean {
     outputs: node.outputs.filter((output) => output !== undefined),
     maxElements: 2 ** 22,
   };
-  try {
-    runProgram(program, prober.probe(layout, "ordinary"), "declared");
-    return true;
-  } catch (error) {
-    if (error instanceof OnnxFnError) return false;
-    throw error;
-  }
+  return unlessRefused(() => runProgram(program, prober.probe(layout, "ordinary"), "declared")) !== undefined;
 }
 
 /**
@@ -38,9 +32,7 @@ function accepts(node: Node, prober: Prober, layout: Layout): boolean {
 export function shrinkInputTypes(node: Node, facts: Facts): (ValueType | undefined)[] | undefined {
   if (node.hasSubgraphs || isElementWise(node)) return undefined;
   const types = node.inputs.map((input) => input && facts.type(input));
-  const staticSize = (type: ValueType | undefined): number =>
-    sizeOf(asTensorType(type)?.shape?.filter((dim) => typeof dim === "number") ?? []);
-  const size = types.reduce((total, type) => total + staticSize(type), 0);
+  const size = types.reduce((total, type) => total + staticSizeOf(asTensorType(type)?.shape), 0);
   if (size <= LARGEST_UNSHRUNK || types.some((type) => type && type.kind !== "tensor")) return undefined;
   const prober = new Prober([{ nodes: [node], outputs: [] }], facts, randomStream(0));
   for (const kept of KEPT_SIZES) {

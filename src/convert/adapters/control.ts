@@ -3,19 +3,13 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { tensorType } from "../../tensor/value-type.ts";
+import { shapesClash, tensorType } from "../../tensor/value-type.ts";
 import { type Adapter, removed, restate, tooNew } from "../adapter.ts";
 import { fixedSize, frontAxis, range } from "../shapes.ts";
 
 function branchesDiffer(node: Node, facts: Facts): boolean {
   const [first, second] = node.subgraphs.map(({ outputs }) => outputs.map((output) => facts.shape(output)));
-  return first.some((shape, i) => {
-    const other = second?.[i];
-    if (!shape || !other) return false;
-    const clashes = (size: unknown, axis: number): boolean =>
-      typeof size === "number" && typeof other[axis] === "number" && size !== other[axis];
-    return shape.length !== other.length || shape.some(clashes);
-  });
+  return first.some((shape, i) => shapesClash(shape, second?.[i]));
 }
 
 const branchShapes: Adapter = {

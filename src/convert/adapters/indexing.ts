@@ -3,6 +3,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
+import { fromFront } from "../../tensor/indices.ts";
 import { numbersOf, tensorOf } from "../../tensor/tensor.ts";
 import { type Adapter, dynamic, restate, tooNew } from "../adapter.ts";
 import {
@@ -34,7 +35,7 @@ function frontIndices(op: Primitives, indices: Value, data: Value, axis: number)
   if (numbers?.every((index) => index >= 0)) return indices;
   if (!constant || !numbers || size === undefined)
     return op.Add(indices, op.Mul(negatives(op, indices), op.castLike(sizeScalar(op, data, axis), indices)));
-  const counted = numbers.map((index) => (index < 0 ? index + size : index));
+  const counted = numbers.map((index) => fromFront(index, size));
   return op.constant(tensorOf(constant.type, constant.shape, counted));
 }
 

@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { isHalf } from "../../tensor/element-type.ts";
 import { type Adapter, dynamic, removed, restate, tooNew } from "../adapter.ts";
 import { alongAxis, constantNumbers, range, sizeVector } from "../shapes.ts";
 
@@ -237,6 +238,6 @@ export const layerAdapters = (): Adapter[] => [
   {
     operators: ["Range"],
     boundary: 27,
-    down: { applies: (node, facts) => facts.element(node.input(0))?.endsWith("float16") ?? false, body: "expand" },
+    down: { applies: (node, facts) => isHalf(facts.element(node.input(0))), body: "expand" },
   },
 ];

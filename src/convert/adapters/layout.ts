@@ -4,6 +4,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { staticCut } from "../../tensor/indices.ts";
 import { zeros } from "../../tensor/tensor.ts";
 import { type Adapter, dynamic, restate, tooNew } from "../adapter.ts";
 import { constantNumbers, fixedSize, frontAxis, range, sizeVector } from "../shapes.ts";
@@ -94,10 +95,8 @@ const sliceBounds: Adapter = {
 };
 
 function steppedIndices(start: number, end: number, step: number, size: number): number[] {
-  const clamp = (bound: number, least: number): number =>
-    Math.min(Math.max(bound < 0 ? bound + size : bound, least), step > 0 ? size : size - 1);
-  const [first, last] = [clamp(start, 0), clamp(end, step > 0 ? 0 : -1)];
-  return range(Math.max(0, Math.ceil((last - first) / step))).map((i) => first + i * step);
+  const [first, count] = staticCut(size, [start, end, step]);
+  return range(count).map((i) => first + i * step);
 }
 
 const sliceNegativeAxes: Adapter = {

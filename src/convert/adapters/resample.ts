@@ -1,5 +1,5 @@
 import { evaluateNode } from "../../evaluate/interpreter.ts";
-import { Builder } from "../../graph/builder.ts";
+import { Builder, settingsOf } from "../../graph/builder.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import { Value } from "../../graph/value.ts";
@@ -20,9 +20,7 @@ function weightsOf(node: Node, size: number, goal: Goal): Tensor {
   for (let i = 0; i < size; i++) identity.data[i * size + i] = 1;
   const [scales, sizes] = "size" in goal ? [[], [size, goal.size]] : [[1, goal.scale], undefined];
   const operands = [identity, vectorOf("float32", []), vectorOf("float32", scales), sizes && vectorOf("int64", sizes)];
-  const settings = Object.fromEntries(
-    node.attributes.filter(({ name }) => name !== "axes").map((attribute) => [attribute.name, attribute]),
-  );
+  const settings = { ...settingsOf(node), axes: undefined };
   const inputs = operands.map((operand) => operand && new Value(""));
   const probe = new Builder(node.opset).add("Resize", inputs, [new Value("")], settings);
   return evaluateNode(probe, operands)[0] as Tensor;

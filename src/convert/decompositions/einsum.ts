@@ -3,6 +3,7 @@ import type { Body } from "../../functions/definition.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { hasRepeats } from "../../tensor/indices.ts";
 import { tooNew } from "../adapter.ts";
 import { range, repeated, swapping } from "../shapes.ts";
 
@@ -23,7 +24,7 @@ function parse(op: Primitives, node: Node): { terms: Term[]; result: string[] } 
   const terms = left.split(",").map((text, i) => {
     const value = node.input(i);
     const labels = labelsOf(text, text.includes("...") ? op.rankOf(value) - text.length + 3 : 0);
-    if (new Set(labels).size < labels.length) tooNew(op, "Einsum of a diagonal");
+    if (hasRepeats(labels)) tooNew(op, "Einsum of a diagonal");
     return { value, labels };
   });
   const all = terms.flatMap(({ labels }) => labels);

@@ -20,9 +20,6 @@ export const cubicFilter = (a: number): Filter => ({
   weightAt: (d) => (d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (d - 1) * (d - 2) ** 2),
 });
 
-export const clamp = (value: number, lowest: number, highest: number): number =>
-  Math.min(Math.max(value, lowest), highest);
-
 /** The taps around `position` of a filter that is made `stretch` times wider. They may lie outside the data. */
 export function tapsAround(position: number, filter: Filter, stretch = 1): Tap[] {
   const radius = filter.radius * stretch;

@@ -1,13 +1,13 @@
 import type { Node } from "../../graph/node.ts";
 import { type ElementType, integerRange, isInteger } from "../../tensor/element-type.ts";
 import { floatFormat, rounderOf } from "../../tensor/float-format.ts";
+import { clamp } from "../../tensor/indices.ts";
 import { type Shape, scalarOf, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
 import { resolveAxis } from "../loops/axes.ts";
 import { soleNumber } from "../loops/elements.ts";
 import { convolve } from "./convolution.ts";
-import { clamp } from "./interpolation.ts";
 import { matMul } from "./linear.ts";
 import { broadcastOffsets, numbersIn, requireShape, typeAttribute } from "./operands.ts";
 

@@ -1,6 +1,6 @@
+import { clamp } from "../../tensor/indices.ts";
 import { type NumberArray, numbersOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { clamp } from "./interpolation.ts";
 import { rowMajor, startingAt, transposed } from "./matrix.ts";
 import { choose, numbersIn, requireRank, requireShape } from "./operands.ts";
 import { multiply } from "./product.ts";

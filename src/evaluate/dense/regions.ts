@@ -1,6 +1,7 @@
+import { clamp } from "../../tensor/indices.ts";
 import { type NumberArray, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
-import { clamp, crossTaps, interpolate, type Tap } from "./interpolation.ts";
+import { crossTaps, interpolate, type Tap } from "./interpolation.ts";
 import { choose, numbersIn, optionalNumber, requireRank, requireShape } from "./operands.ts";
 
 /** The most samples along one axis of a bin. Their number comes from the data, so it needs a bound. */

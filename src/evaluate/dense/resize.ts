@@ -1,10 +1,11 @@
 import type { Node } from "../../graph/node.ts";
 import { integerRange, isInteger } from "../../tensor/element-type.ts";
+import { clamp } from "../../tensor/indices.ts";
 import { type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, type KernelTable, unsupported } from "../kernel.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
 import { splitAt } from "../loops/axes.ts";
-import { clamp, cubicFilter, type Filter, interpolate, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
+import { cubicFilter, type Filter, interpolate, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
 import { choose, numbersIn, requireNumbers } from "./operands.ts";
 import { type ResizedAxis, resizedAxes, transformNameOf, transformOf } from "./resize-axes.ts";
 

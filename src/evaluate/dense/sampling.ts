@@ -1,9 +1,10 @@
 import type { Node } from "../../graph/node.ts";
+import { clamp } from "../../tensor/indices.ts";
 import { numbersOf, type Shape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
 import { addBias, kernelShapeOf } from "./convolution.ts";
-import { clamp, crossTaps, cubicFilter, interpolate, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
+import { crossTaps, cubicFilter, interpolate, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
 import { matMul } from "./linear.ts";
 import { offsetTable } from "./matrix.ts";
 import { choose, divideEvenly, numbersIn, requireNumbers, requireRank, requireShape } from "./operands.ts";

@@ -1,6 +1,7 @@
+import { integersBetween } from "../../tensor/indices.ts";
 import { type Datum, isOptional, isSequence, isTensor, numbersOf, scalarOf, type Tensor } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, pastLimit } from "../kernel.ts";
-import { axesFrom, resolveAxis, resolveIndex } from "../loops/axes.ts";
+import { resolveAxis, resolveIndex } from "../loops/axes.ts";
 import { soleNumber } from "../loops/elements.ts";
 import { chunkSizes, concatenated, layerAt, splitInto, stacked } from "./slicing.ts";
 
@@ -62,7 +63,7 @@ export const containerKernels: KernelTable = {
     if (size < 1) invalid(`parts of size ${size} are not possible`);
     const count = Math.ceil(extent / size);
     if (count > MAX_PARTS) pastLimit(`a sequence of ${count} tensors`, `${MAX_PARTS}`);
-    if (!split && !node.int("keepdims")) return { items: axesFrom(0, count).map((i) => layerAt(x, axis, i)) };
+    if (!split && !node.int("keepdims")) return { items: integersBetween(0, count).map((i) => layerAt(x, axis, i)) };
     return { items: splitInto(x, axis, chunkSizes(extent, size, count)) };
   },
 
@@ -73,7 +74,7 @@ export const containerKernels: KernelTable = {
     if (inputs.some((input) => isSequence(input) && input.items.length !== length)) {
       invalid("the sequences of SequenceMap differ in length");
     }
-    const results = axesFrom(0, length).map((i) =>
+    const results = integersBetween(0, length).map((i) =>
       call.runGraph(
         body,
         inputs.map((input) => (isSequence(input) ? input.items[i] : input)),

@@ -1,8 +1,9 @@
 import type { Value } from "../../graph/value.ts";
+import { integersBetween } from "../../tensor/indices.ts";
 import { type Datum, numbersOf, scalarOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { asTensorType } from "../../tensor/value-type.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
-import { axesFrom, resolveAxis } from "../loops/axes.ts";
+import { resolveAxis } from "../loops/axes.ts";
 import { soleNumber } from "../loops/elements.ts";
 import { asTensor } from "./containers.ts";
 import { concatenated, layerAt, section, stacked } from "./slicing.ts";
@@ -87,7 +88,7 @@ function batchedScan(call: Call): Tensor[] {
   const stateCount = stateCountOf(call, inputs.length);
   const [batches, longest] = inputs[stateCount].shape;
   const listed = call.optional(0);
-  const lengths = listed ? numbersOf(listed) : axesFrom(0, batches).fill(longest);
+  const lengths = listed ? numbersOf(listed) : integersBetween(0, batches).fill(longest);
   const fits = ({ shape }: Tensor, i: number): boolean =>
     shape[0] === batches && (i < stateCount || shape[1] === longest);
   if (

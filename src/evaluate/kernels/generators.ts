@@ -1,31 +1,15 @@
 import type { Attribute } from "../../graph/attribute.ts";
+import { constantIn } from "../../graph/attribute.ts";
 import { isFloat } from "../../tensor/element-type.ts";
-import { numbersOf, scalarOf, type Tensor, tensorOf, vectorOf, zeros } from "../../tensor/tensor.ts";
+import { numbersOf, scalarOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { resolveAxis, splitAt } from "../loops/axes.ts";
 import { elementsOf, filled, narrowed, soleElement, soleNumber } from "../loops/elements.ts";
 import { typeAttribute } from "./cast.ts";
 
 function constantOf(attribute: Attribute): Tensor {
-  switch (attribute.kind) {
-    case "tensor":
-    case "sparse_tensor":
-      return attribute.value.read();
-    case "float":
-      return scalarOf("float32", attribute.value);
-    case "floats":
-      return vectorOf("float32", attribute.value);
-    case "int":
-      return scalarOf("int64", attribute.exact?.[0] ?? attribute.value);
-    case "ints":
-      return vectorOf("int64", attribute.exact ?? attribute.value);
-    case "string":
-      return filled("string", [], attribute.value);
-    case "strings":
-      return { type: "string", shape: [attribute.value.length], data: [...attribute.value] };
-    default:
-      return invalid(`Constant cannot hold a ${attribute.kind}`);
-  }
+  const contents = constantIn(attribute) ?? invalid(`Constant cannot hold a ${attribute.kind}`);
+  return "read" in contents ? contents.read() : contents;
 }
 
 /** A float64 vector of `count` values. */
@@ -35,7 +19,7 @@ function tabulate(count: number, at: (index: number) => number): Tensor {
   return result;
 }
 
-function integerRange({ type }: Tensor, [start, limit, delta]: readonly bigint[]): Tensor {
+function rangeOfIntegers({ type }: Tensor, [start, limit, delta]: readonly bigint[]): Tensor {
   const steps = (limit - start + delta + (delta > 0n ? -1n : 1n)) / delta;
   const wide = zeros("int64", [Math.max(0, Number(steps))]) as Tensor<BigInt64Array>;
   for (let i = 0, value = start; i < wide.data.length; i++, value += delta) wide.data[i] = value;
@@ -65,7 +49,7 @@ export const generatorKernels: KernelTable = {
     const bounds = ["start", "limit", "delta"].map((name, i) => soleElement(tensor(i), name));
     const [start, limit, delta] = bounds.map(Number);
     if (delta === 0) invalid("Range needs a delta other than 0");
-    if (!isFloat(tensor(0).type)) return integerRange(tensor(0), bounds.map(BigInt));
+    if (!isFloat(tensor(0).type)) return rangeOfIntegers(tensor(0), bounds.map(BigInt));
     const values = tabulate(Math.max(0, Math.ceil((limit - start) / delta)), (i) => start + i * delta);
     return narrowed(values, tensor(0).type);
   },

@@ -1,7 +1,8 @@
 import type { ElementType } from "../../tensor/element-type.ts";
+import { integersBetween } from "../../tensor/indices.ts";
 import { type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { axesFrom, resolveAxes, resolveAxis } from "../loops/axes.ts";
+import { resolveAxes, resolveAxis } from "../loops/axes.ts";
 import { broadcastStrides, forEachPair } from "../loops/broadcast.ts";
 import { elementsOf, narrowed, reshaped } from "../loops/elements.ts";
 import { Lanes } from "../loops/lanes.ts";
@@ -44,7 +45,7 @@ export function logSoftmax(lane: Float64Array): void {
 
 function lanesFromAxis({ node, tensor }: Call): Lanes {
   const rank = tensor(0).shape.length;
-  return new Lanes(tensor(0), axesFrom(resolveAxis(node.int("axis"), rank), rank));
+  return new Lanes(tensor(0), integersBetween(resolveAxis(node.int("axis"), rank), rank));
 }
 
 /** Before opset 13 the Softmax family works on all the axes from `axis` on, and since then on that one alone. */
@@ -109,7 +110,7 @@ export const normalizationKernels: KernelTable = {
     const [batch, channels, ...spatial] = x.shape;
     if (groups < 1 || channels % groups !== 0) invalid(`shape [${x.shape}] does not have ${groups} groups of channels`);
     const grouped = reshaped(x, [batch, groups, channels / groups, ...spatial]);
-    const normalized = new Lanes(grouped, axesFrom(2, grouped.shape.length)).map("float64", (lane) => {
+    const normalized = new Lanes(grouped, integersBetween(2, grouped.shape.length)).map("float64", (lane) => {
       centre(lane);
       normalize(lane, epsilon);
     });
@@ -121,7 +122,7 @@ export const normalizationKernels: KernelTable = {
   MeanVarianceNormalization({ node, tensor }) {
     const x = tensor(0);
     const listed = node.require("ints", "axes");
-    const axes = listed.length > 0 ? resolveAxes(listed, x.shape.length) : axesFrom(0, x.shape.length);
+    const axes = listed.length > 0 ? resolveAxes(listed, x.shape.length) : integersBetween(0, x.shape.length);
     return new Lanes(x, axes).map(x.type, (lane) => {
       centre(lane);
       // The standard adds this float32 to the deviation, which keeps a constant lane at 0.

@@ -1,6 +1,7 @@
+import { integersBetween } from "../../tensor/indices.ts";
 import { numbersOf, scalarOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { axesFrom, listArgument, resolveAxes } from "../loops/axes.ts";
+import { listArgument, resolveAxes } from "../loops/axes.ts";
 import { type Element, filled, soleElement } from "../loops/elements.ts";
 import { take } from "./gather.ts";
 
@@ -43,7 +44,7 @@ export const paddingKernels: KernelTable = {
     const { node } = call;
     const [x, mode, constant] = [call.tensor(0), node.string("mode"), padConstant(call)];
     const pads = listArgument(call, node.opset < 2 ? "paddings" : "pads", 1) ?? invalid("Pad needs pads");
-    const axes = resolveAxes(listArgument(call, "axes", 3) ?? axesFrom(0, x.shape.length), x.shape.length);
+    const axes = resolveAxes(listArgument(call, "axes", 3) ?? integersBetween(0, x.shape.length), x.shape.length);
     if (pads.length !== 2 * axes.length) invalid(`Pad needs ${2 * axes.length} pads, not ${pads.length}`);
     if (!["constant", "reflect", "edge", "wrap"].includes(mode)) invalid(`Pad has no mode "${mode}"`);
     return axes.reduce((y, axis, i) => padAxis(y, axis, pads[i], pads[axes.length + i], mode, constant), x);
@@ -51,7 +52,7 @@ export const paddingKernels: KernelTable = {
 
   CenterCropPad({ node, tensor }) {
     const [x, sizes] = [tensor(0), numbersOf(tensor(1))];
-    const axes = resolveAxes(node.ints("axes") ?? axesFrom(0, x.shape.length), x.shape.length);
+    const axes = resolveAxes(node.ints("axes") ?? integersBetween(0, x.shape.length), x.shape.length);
     if (sizes.length !== axes.length) invalid(`CenterCropPad needs ${axes.length} sizes, not ${sizes.length}`);
     return axes.reduce((y, axis, i) => {
       // An odd element is added at the end, or taken from it.

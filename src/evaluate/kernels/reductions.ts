@@ -1,7 +1,8 @@
 import { type ElementType, integerRange, isBigInteger, isFloat } from "../../tensor/element-type.ts";
+import { integersBetween } from "../../tensor/indices.ts";
 import { type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { invalid, type Kernel, type KernelTable } from "../kernel.ts";
-import { axesFrom, listArgument, resolveAxis } from "../loops/axes.ts";
+import { listArgument, resolveAxis } from "../loops/axes.ts";
 import { cloned, elementsOf, float64Copy, narrowed, reshaped, soleNumber } from "../loops/elements.ts";
 import { Lanes } from "../loops/lanes.ts";
 import { type Arithmetic, addition, maximum, minimum, multiplication, numeric } from "./binary.ts";
@@ -65,7 +66,7 @@ const reduction =
     const x = call.tensor(0);
     const listed = (listArgument(call, "axes", 1) ?? []).map((axis) => resolveAxis(axis, x.shape.length));
     const reducesAll = listed.length === 0 && node.int("noop_with_empty_axes", 0) === 0;
-    const lanes = new Lanes(x, reducesAll ? axesFrom(0, x.shape.length) : [...new Set(listed)]);
+    const lanes = new Lanes(x, reducesAll ? integersBetween(0, x.shape.length) : [...new Set(listed)]);
     return reshaped(reduceLanes(lanes, real, exact), node.int("keepdims") ? lanes.keptShape : lanes.otherShape);
   };
 

@@ -1,6 +1,7 @@
+import { integersBetween } from "../../tensor/indices.ts";
 import { type Tensor, tensorOf, vectorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { axesFrom, resolveAxis } from "../loops/axes.ts";
+import { resolveAxis } from "../loops/axes.ts";
 import { type Element, elementsOf, reshaped, soleNumber } from "../loops/elements.ts";
 import { Lanes } from "../loops/lanes.ts";
 import { stridesOf } from "../loops/strides.ts";
@@ -25,7 +26,7 @@ function alongAxis({ node, tensor }: Call): [x: Tensor, axis: number] {
 
 /** The positions of an axis, grouped by equal contents. Groups are in ascending order, and so is each group. */
 function equalLayers(x: Tensor, axis: number): number[][] {
-  const { tensor, count, length } = new Lanes(x, axesFrom(0, x.shape.length).toSpliced(axis, 1));
+  const { tensor, count, length } = new Lanes(x, integersBetween(0, x.shape.length).toSpliced(axis, 1));
   const data = elementsOf(tensor);
   const compareLayers = (a: number, b: number): number => {
     let order = 0;
@@ -33,7 +34,7 @@ function equalLayers(x: Tensor, axis: number): number[][] {
     return order;
   };
   const groups: number[][] = [];
-  for (const position of axesFrom(0, count).sort(compareLayers)) {
+  for (const position of integersBetween(0, count).sort(compareLayers)) {
     const group = groups.at(-1);
     if (group && compareLayers(group[0], position) === 0) group.push(position);
     else groups.push([position]);
@@ -53,7 +54,9 @@ export const selectionKernels: KernelTable = {
     for (let lane = 0; lane * k < values.data.length; lane++) {
       const start = lane * lanes.length;
       // The sort is stable, so the lower index wins a tie.
-      const order = axesFrom(0, lanes.length).sort((a, b) => direction * compare(data[start + a], data[start + b]));
+      const order = integersBetween(0, lanes.length).sort(
+        (a, b) => direction * compare(data[start + a], data[start + b]),
+      );
       for (let i = 0; i < k; i++) {
         elementsOf(values)[lane * k + i] = data[start + order[i]];
         elementsOf(indices)[lane * k + i] = BigInt(order[i]);

@@ -1,6 +1,7 @@
+import { integersBetween } from "../../tensor/indices.ts";
 import { numbersOf, scalarOf, sizeOf, type Tensor, vectorOf } from "../../tensor/tensor.ts";
 import { invalid, type KernelTable } from "../kernel.ts";
-import { axesFrom, listArgument, resolveAxes, resolveAxis } from "../loops/axes.ts";
+import { listArgument, resolveAxes, resolveAxis } from "../loops/axes.ts";
 import { broadcastShape, broadcastTo } from "../loops/broadcast.ts";
 import { reshaped } from "../loops/elements.ts";
 import { copyView, stridesOf, transposed } from "../loops/strides.ts";
@@ -11,7 +12,7 @@ export function unsqueezed(x: Tensor, axes: readonly number[]): Tensor {
   let next = 0;
   return reshaped(
     x,
-    axesFrom(0, rank).map((axis) => (added.has(axis) ? 1 : x.shape[next++])),
+    integersBetween(0, rank).map((axis) => (added.has(axis) ? 1 : x.shape[next++])),
   );
 }
 
@@ -76,7 +77,7 @@ export const shapeKernels: KernelTable = {
 
   Transpose({ node, tensor }) {
     const x = tensor(0);
-    return transposed(x, node.ints("perm") ?? axesFrom(0, x.shape.length).reverse());
+    return transposed(x, node.ints("perm") ?? integersBetween(0, x.shape.length).reverse());
   },
 
   Expand: ({ tensor }) => broadcastTo(tensor(0), broadcastShape(tensor(0).shape, numbersOf(tensor(1)))),

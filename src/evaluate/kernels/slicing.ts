@@ -1,6 +1,7 @@
+import { clamp, integersBetween } from "../../tensor/indices.ts";
 import { numbersOf, sameShape, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { axesFrom, listArgument, resolveAxes, resolveAxis, splitAt } from "../loops/axes.ts";
+import { listArgument, resolveAxes, resolveAxis, splitAt } from "../loops/axes.ts";
 import { cloned, copyElements, elementsOf, reshaped, soleNumber } from "../loops/elements.ts";
 import { copyView, stridesOf } from "../loops/strides.ts";
 import { unsqueezed } from "./shape.ts";
@@ -66,8 +67,6 @@ function equalSizes({ node }: Call, extent: number): number[] {
   return chunkSizes(extent, Math.ceil(extent / count), count);
 }
 
-const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
-
 export const slicingKernels: KernelTable = {
   Concat: ({ node, inputs, tensor }) =>
     concatenated(
@@ -86,7 +85,7 @@ export const slicingKernels: KernelTable = {
     const x = call.tensor(0);
     const starts = listArgument(call, "starts", 1) ?? invalid("Slice needs starts");
     const ends = listArgument(call, "ends", 2) ?? invalid("Slice needs ends");
-    const axes = resolveAxes(listArgument(call, "axes", 3) ?? axesFrom(0, starts.length), x.shape.length);
+    const axes = resolveAxes(listArgument(call, "axes", 3) ?? integersBetween(0, starts.length), x.shape.length);
     const steps = listArgument(call, "steps", 4) ?? starts.map(() => 1);
     if ([ends, axes, steps].some(({ length }) => length !== starts.length)) {
       invalid("Slice needs as many ends, axes and steps as starts");

@@ -1,22 +1,20 @@
+import { fromFront, hasRepeats } from "../../tensor/indices.ts";
 import { numbersOf, type Shape, sizeOf } from "../../tensor/tensor.ts";
 import { type Call, invalid } from "../kernel.ts";
 
 /** Counts a negative position from the end, and refuses one that is outside. */
 export function resolveIndex(index: number, extent: number, what = "index"): number {
   if (!(index >= -extent && index < extent)) invalid(`${what} ${index} is outside [${-extent}, ${extent - 1}]`);
-  return index < 0 ? index + extent : index;
+  return fromFront(index, extent);
 }
 
 export const resolveAxis = (axis: number, rank: number): number => resolveIndex(axis, rank, "axis");
 
 export function resolveAxes(axes: readonly number[], rank: number): number[] {
   const resolved = axes.map((axis) => resolveAxis(axis, rank));
-  if (new Set(resolved).size < resolved.length) invalid(`axes [${axes}] name an axis twice`);
+  if (hasRepeats(resolved)) invalid(`axes [${axes}] name an axis twice`);
   return resolved;
 }
-
-export const axesFrom = (first: number, rank: number): number[] =>
-  Array.from({ length: rank - first }, (_, i) => first + i);
 
 /** The element counts before, along and after an axis. */
 export function splitAt(shape: Shape, axis: number): [outer: number, extent: number, inner: number] {

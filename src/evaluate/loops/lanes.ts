@@ -1,6 +1,6 @@
 import type { ElementType } from "../../tensor/element-type.ts";
+import { integersBetween } from "../../tensor/indices.ts";
 import { type Shape, sizeOf, type Tensor } from "../../tensor/tensor.ts";
-import { axesFrom } from "./axes.ts";
 import { float64Copy, narrowed } from "./elements.ts";
 import { transposed } from "./strides.ts";
 
@@ -18,7 +18,7 @@ export class Lanes {
 
   constructor(source: Tensor, axes: readonly number[]) {
     const { shape } = source;
-    const others = axesFrom(0, shape.length).filter((axis) => !axes.includes(axis));
+    const others = integersBetween(0, shape.length).filter((axis) => !axes.includes(axis));
     this.order = [...others, ...axes.toSorted((a, b) => a - b)];
     this.tensor = transposed(source, this.order);
     this.otherShape = others.map((axis) => shape[axis]);

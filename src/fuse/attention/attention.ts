@@ -4,8 +4,8 @@ import type { Node } from "../../graph/node.ts";
 import { trimmedPorts } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { sizeOf } from "../../tensor/tensor.ts";
 import type { Dim } from "../../tensor/value-type.ts";
+import { staticSizeOf } from "../../tensor/value-type.ts";
 import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";
 import { exactly, ONE, sameAmount } from "../view/amount.ts";
 import { standardName } from "../view/operators.ts";
@@ -165,7 +165,7 @@ function matchOf(core: Core, heads: HeadOperands, { readsMasks }: Reach, facts: 
 
 /** Reshapes and causal masks hold sizes as constants. Without them, probes can have any size. */
 function essenceOf(core: Core, facts: Facts): Proposal | undefined {
-  const work = sizeOf([...core.query.shape, core.key.shape.at(-2)].filter((dim) => typeof dim === "number"));
+  const work = staticSizeOf([...core.query.shape, core.key.shape.at(-2)]);
   const heads = work > LARGEST_WHOLE ? headOperandsOf(core, ARITHMETIC, false, facts) : undefined;
   const match = heads && matchOf(core, heads, ARITHMETIC, facts);
   return match && proposalFor(core.result.value, match);

@@ -1,8 +1,9 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { multiply } from "../../infer/dimension.ts";
+import type { Dims } from "../../tensor/value-type.ts";
 import type { Rejection } from "../proposal.ts";
-import { type Dims, sameDim } from "../view/dims.ts";
+import { sameDim } from "../view/dims.ts";
 import { type Layout, reshaped } from "./layout.ts";
 import { mixedOperands, type Oriented, scoredOperands } from "./products.ts";
 import { isMasking, type Path, type Step, scoringOf, weightingOf } from "./scores.ts";

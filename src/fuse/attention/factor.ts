@@ -1,8 +1,8 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { isWorkingFloat } from "../../tensor/element-type.ts";
 import { type Amount, ONE, raised, storedAmount, times } from "../view/amount.ts";
-import { isWorkingFloat } from "../view/exact-view.ts";
 import { standardName, uniformNumber } from "../view/operators.ts";
 
 /** A number times a power of a size that is known at run time only. */

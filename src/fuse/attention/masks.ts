@@ -4,11 +4,11 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { sameDim } from "../view/dims.ts";
-import { integersOf } from "../view/settings.ts";
+import { integersOf, isLastAxis } from "../view/settings.ts";
 import { numberIn } from "./factor.ts";
 import { type Extent, isCausalCondition, isCausalTable, unshaped, validLengthsIn } from "./positions.ts";
 import type { Masking, Selection } from "./scores.ts";
-import { type Claim, hasOneDataUse, hasOneUse, isLastAxis, uncopied, unfolded } from "./trail.ts";
+import { type Claim, hasOneDataUse, hasOneUse, uncopied, unfolded } from "./trail.ts";
 
 const MOST_TERMS = 8;
 

@@ -1,7 +1,8 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
+import { fromFront } from "../../tensor/indices.ts";
 import type { Dim } from "../../tensor/value-type.ts";
-import { fromFront, sameDim } from "../view/dims.ts";
+import { sameDim } from "../view/dims.ts";
 import { arranged, type Core, type Operand } from "./core.ts";
 import { type Factor, productOf } from "./factor.ts";
 import { type Layout, packed, rowMajor } from "./layout.ts";

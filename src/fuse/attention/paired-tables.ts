@@ -4,9 +4,9 @@ import type { Value } from "../../graph/value.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
-import { integersOf } from "../view/settings.ts";
+import { integersOf, isLastAxis } from "../view/settings.ts";
 import { membersOf } from "./rotation.ts";
-import { isLastAxis, originalOf, placed, RESHAPES, trailOf } from "./trail.ts";
+import { originalOf, placed, RESHAPES, trailOf } from "./trail.ts";
 
 const DEEPEST_PROOF = 24;
 
@@ -15,7 +15,7 @@ const LARGEST_TABLE = 2 ** 23;
 
 const ELEMENTWISE = ["Add", "Cast", "Cos", "Div", "Mul", "Neg", "Sin", "Sub", "Where"];
 
-function contentsOf(value: Value, facts: Facts): Tensor | undefined {
+function tableContents(value: Value, facts: Facts): Tensor | undefined {
   const node = value.producer;
   const stored = node?.is("Constant") ? node.get("tensor", "value") : value.isInput ? undefined : value.initializer;
   return facts.constant(value) ?? (stored?.type && sizeOf(stored.shape) <= LARGEST_TABLE ? stored.read() : undefined);
@@ -45,7 +45,7 @@ export class PairedTables {
     const width = shape && (shape.at(-1) ?? 1);
     if (width === 1) return true;
     if (typeof width !== "number" || width % 2 !== 0) return false;
-    const contents = contentsOf(table, facts);
+    const contents = tableContents(table, facts);
     if (contents) return this.holdsPairs(contents, width);
     const members = membersOf(table, facts);
     if (members?.isInterleaved === isInterleaved && members.first === members.second) return true;

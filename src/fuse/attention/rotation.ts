@@ -1,10 +1,10 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { sameDims } from "../view/dims.ts";
-import { integersOf } from "../view/settings.ts";
+import { integersOf, isLastAxis } from "../view/settings.ts";
 import { scalingOf } from "./factor.ts";
 import { unshaped } from "./positions.ts";
-import { isLastAxis, uncopied } from "./trail.ts";
+import { uncopied } from "./trail.ts";
 
 // The arithmetic of a rotary embedding: each pair (a, b) of features becomes (a cos - b sin, a sin + b cos).
 

@@ -1,8 +1,8 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { isWorkingFloat } from "../../tensor/element-type.ts";
 import { sameDims } from "../view/dims.ts";
-import { isWorkingFloat } from "../view/exact-view.ts";
 import { standardName } from "../view/operators.ts";
 import { reducedAxes } from "../view/settings.ts";
 import { type Factor, numberIn, scalingOf } from "./factor.ts";

@@ -1,15 +1,15 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { multiply } from "../../infer/dimension.ts";
-import { bitsOf } from "../../tensor/element-type.ts";
+import { bitsOf, isWorkingFloat } from "../../tensor/element-type.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { ONE, sameAmount } from "../view/amount.ts";
 import { sameDim } from "../view/dims.ts";
-import { isWorkingFloat } from "../view/exact-view.ts";
+import { isLastAxis } from "../view/settings.ts";
 import type { Core } from "./core.ts";
 import { type Factor, productOf, UNIT } from "./factor.ts";
 import { isMasking, type Step } from "./scores.ts";
-import { dataUses, isLastAxis } from "./trail.ts";
+import { dataUses } from "./trail.ts";
 
 /** The product of the factors among some steps. */
 function factorOf(steps: readonly Step[]): Factor | undefined {

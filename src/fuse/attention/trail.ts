@@ -132,6 +132,3 @@ export const inputFrom = (op: Primitives, { value, perm, foldedHeads }: Source):
 
 export const unlessIdentity = (perm: readonly number[]): readonly number[] | undefined =>
   perm.every((axis, i) => axis === i) ? undefined : perm;
-
-export const isLastAxis = (axis: number, value: Value, facts: Facts): boolean =>
-  axis === -1 || axis + 1 === facts.shape(value)?.length;

@@ -9,7 +9,7 @@ import {
 } from "./completions.ts";
 import type { Recipe } from "./recipe.ts";
 
-const CLAMPS = ["Clip", "Min"];
+const UPPER_CLAMPS = ["Clip", "Min"];
 
 const reduction = (opType: string, signs = ["ReduceSum"]): Recipe => ({
   opType,
@@ -55,7 +55,7 @@ export const RECIPES: readonly Recipe[] = [
     signs: ["Erf", "Tanh"],
     variations: [{}, { settings: { approximate: "tanh" } }],
   },
-  { opType: "HardSwish", signs: ["HardSigmoid", ...CLAMPS] },
+  { opType: "HardSwish", signs: ["HardSigmoid", ...UPPER_CLAMPS] },
   { opType: "Swish", signs: ["Sigmoid", "Exp"] },
   { opType: "Softplus", signs: ["Log", "Where"] },
   { opType: "Celu", signs: ["Elu", "Exp"] },
@@ -66,7 +66,7 @@ export const RECIPES: readonly Recipe[] = [
   { opType: "LeakyRelu", signs: ["Where"] },
   { opType: "PRelu", signs: ["Where"] },
   { opType: "Clip", signs: ["Where", "Max"], variations: [{}, { without: [1] }, { without: [2] }] },
-  { opType: "HardSigmoid", signs: CLAMPS },
+  { opType: "HardSigmoid", signs: UPPER_CLAMPS },
   { opType: "Relu", signs: ["Max"], takesLoneNode: true },
   { opType: "GreaterOrEqual", signs: ["Greater"] },
   { opType: "LessOrEqual", signs: ["Less"] },

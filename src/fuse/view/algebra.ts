@@ -1,6 +1,7 @@
+import type { Dims } from "../../tensor/value-type.ts";
 import { type Amount, ONE, plus, raised, times, ZERO } from "./amount.ts";
 import type { Equality } from "./compare.ts";
-import { type Dims, sameLayout } from "./dims.ts";
+import { sameLayout } from "./dims.ts";
 import {
   type Atom,
   atomTerm,

@@ -7,7 +7,7 @@ import type { Atom, Call, Factor, Leaf, Product, Subgraph, Term } from "./term.t
 
 const COMMUTATIVE: readonly string[] = ["And", "Or", "Xor", "Equal", "Min", "Max"];
 
-function sameTensor(a: Tensor, b: Tensor): boolean {
+function sameWithinRounding(a: Tensor, b: Tensor): boolean {
   if (a === b) return true;
   if (!isFloat(a.type) || !isFloat(b.type)) return tensorKey(a) === tensorKey(b);
   const amountAt = ({ data, type }: Tensor, i: number): Amount => storedAmount(Number(data[i]), type);
@@ -96,7 +96,7 @@ export class Equality extends Alignment {
 
   protected leaves(a: Leaf, b: Leaf): boolean {
     if (a.value === b.value || this.twins.get(a.value) === b.value) return true;
-    return a.tensor && b.tensor ? sameTensor(a.tensor, b.tensor) : sameDims(a.dims, b.dims);
+    return a.tensor && b.tensor ? sameWithinRounding(a.tensor, b.tensor) : sameDims(a.dims, b.dims);
   }
 
   protected override calls(a: Call, b: Call): boolean {

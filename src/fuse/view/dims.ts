@@ -1,6 +1,4 @@
-import type { Dim } from "../../tensor/value-type.ts";
-
-export type Dims = readonly Dim[];
+import type { Dim, Dims } from "../../tensor/value-type.ts";
 
 export const sameDim = (a: Dim, b: Dim): boolean => a !== undefined && a === b;
 
@@ -26,9 +24,6 @@ export function broadcastsInto(small: Dims | undefined, large: Dims | undefined)
   const offset = large.length - small.length;
   return small.every((dim, i) => dim === 1 || sameDim(dim, large[offset + i]));
 }
-
-export const fromFront = (axis: number, rank: number | undefined): number =>
-  axis < 0 && rank !== undefined ? axis + rank : axis;
 
 /** A size that inference knows nothing about, within the name of a size. */
 export const MADE_UP_SIZE = /\?\d+/g;

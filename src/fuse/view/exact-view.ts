@@ -2,20 +2,17 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { trimmedPorts } from "../../graph/node.ts";
 import { Value } from "../../graph/value.ts";
-import { bitsOf, type ElementType, isFloat } from "../../tensor/element-type.ts";
+import { type ElementType, isFloat, isWorkingFloat } from "../../tensor/element-type.ts";
+import { fromFront } from "../../tensor/indices.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
-import { isStatic } from "../../tensor/value-type.ts";
+import { type Dims, isStatic } from "../../tensor/value-type.ts";
 import { linearly, powered, reshaped, scaled } from "./algebra.ts";
 import { exactly, storedAmount } from "./amount.ts";
-import { broadcastsInto, type Dims, fromFront, sameDims, sameLayout, symbolsIn } from "./dims.ts";
+import { broadcastsInto, sameDims, sameLayout, symbolsIn } from "./dims.ts";
 import { constantOf, innermost, standardName, uniformNumber } from "./operators.ts";
-import { floatsOf, integersOf, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
+import { floatsOf, integersOf, isLastAxis, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
 import { atomTerm, callTerm, numberTerm, scaledAtom, soleAtom, type Term } from "./term.ts";
 import { View } from "./view.ts";
-
-/** Casts among these change the precision alone, which is checked apart from the structure. */
-export const isWorkingFloat = (type: ElementType | undefined): type is ElementType =>
-  type !== undefined && isFloat(type) && bitsOf(type) >= 16;
 
 /** The view in which equal terms compute equal values: it keeps every shape, axis and constant that matters. */
 export class ExactView extends View {
@@ -216,7 +213,10 @@ export class ExactView extends View {
   private generic(value: Value, node: Node): Term {
     const { opType, outputs, opset } = node;
     // Before opset 13 the Softmax family is another function on all but the last axis.
-    const isFlattening = opset < 13 && ["Softmax", "LogSoftmax", "Hardmax"].includes(opType) && !this.isLastAxis(node);
+    const isFlattening =
+      opset < 13 &&
+      ["Softmax", "LogSoftmax", "Hardmax"].includes(opType) &&
+      !isLastAxis(node.int("axis"), node.input(0), this.facts);
     const inputs = node.is("CastLike") ? node.inputs.slice(0, 1) : node.inputs;
     const given = trimmedPorts(inputs);
     const output = outputs.length > 1 ? ` #${outputs.indexOf(value)}/${outputs.length}` : "";
@@ -230,10 +230,5 @@ export class ExactView extends View {
         .flatMap((attribute) => (attribute.kind === "graph" ? [attribute.value] : []))
         .map((graph) => ({ inputs: graph.inputs, outputs: graph.outputs.map((result) => this.termOf(result)) })),
     });
-  }
-
-  private isLastAxis(node: Node): boolean {
-    const axis = node.int("axis");
-    return axis === -1 || axis + 1 === this.facts.shape(node.input(0))?.length;
   }
 }

@@ -1,10 +1,12 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
+import type { Value } from "../../graph/value.ts";
 import type { AttributeSpec } from "../../schema/signature.ts";
 import { isInteger } from "../../tensor/element-type.ts";
+import { fromFront } from "../../tensor/indices.ts";
 import { numbersOf, tensorKey } from "../../tensor/tensor.ts";
+import type { Dims } from "../../tensor/value-type.ts";
 import { storedAmount } from "./amount.ts";
-import { type Dims, fromFront } from "./dims.ts";
 import { numberTerm, type Term } from "./term.ts";
 
 // A node's parameters, in a form that does not depend on how they are stored.
@@ -83,3 +85,6 @@ export function slicedRanges(node: Node, shape: Dims | undefined, facts: Facts):
   });
   return ranges.sort().join(" ");
 }
+
+export const isLastAxis = (axis: number, value: Value, facts: Facts): boolean =>
+  axis === -1 || axis + 1 === facts.shape(value)?.length;

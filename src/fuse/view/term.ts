@@ -1,7 +1,7 @@
 import type { Value } from "../../graph/value.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
+import type { Dims } from "../../tensor/value-type.ts";
 import { type Amount, ONE, ZERO } from "./amount.ts";
-import type { Dims } from "./dims.ts";
 
 /** What a value computes, in a form that does not depend on order, grouping or storage: a sum of products. */
 export interface Term {

@@ -1,6 +1,6 @@
-import { type Dim, tensorType } from "../../tensor/value-type.ts";
+import { type Dim, type Dims, tensorType } from "../../tensor/value-type.ts";
 import { product } from "../dimension.ts";
-import { type Dims, type Fact, factOf } from "../fact.ts";
+import { type Fact, factOf } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 import { likeInput } from "./elementwise.ts";
 

@@ -1,5 +1,5 @@
-import { tensorType } from "../../tensor/value-type.ts";
-import { type Dims, type Fact, factOf } from "../fact.ts";
+import { type Dims, tensorType } from "../../tensor/value-type.ts";
+import { type Fact, factOf } from "../fact.ts";
 import { each, type Site } from "../site.ts";
 
 // ONNX Runtime's optimiser and quantiser write operators of their own and do not declare their results. Without a

@@ -1,10 +1,10 @@
 import type { Graph } from "../../graph/graph.ts";
 import type { Value } from "../../graph/value.ts";
-import { asTensorType, type Dim, tensorType, typeText, type ValueType } from "../../tensor/value-type.ts";
+import { asTensorType, type Dim, type Dims, tensorType, typeText, type ValueType } from "../../tensor/value-type.ts";
 import { commonFacts } from "../common.ts";
 import { reject } from "../contradiction.ts";
 import { better } from "../dimension.ts";
-import { type Dims, type Fact, factOf, sameDims, UNKNOWN } from "../fact.ts";
+import { type Fact, factOf, identicalDims, UNKNOWN } from "../fact.ts";
 import { axisIn, type FactRules, type RunGraph, type Site } from "../site.ts";
 import { isYoungerThan, symbolMark } from "../symbol.ts";
 import { commonType, mapDims, mapShapes, shapeWithin, typesClash, withoutShapes } from "../types.ts";
@@ -61,7 +61,7 @@ function settle(initial: Types, iterate: (carried: Fact[]) => Fact[]): { carried
   for (let pass = 1; ; pass++) {
     const results = iterate(state.map(factOf));
     const next = state.map((type, i) => widened(type, results[i].type));
-    if (next.every((type, i) => sameDims(shapeWithin(type), shapeWithin(state[i])))) {
+    if (next.every((type, i) => identicalDims(shapeWithin(type), shapeWithin(state[i])))) {
       const carried = next.map((type, i) => {
         const result = results[i].type;
         return result && type?.kind !== result.kind ? UNKNOWN : factOf(type);

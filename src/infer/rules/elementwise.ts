@@ -1,5 +1,5 @@
+import type { Dims } from "../../tensor/value-type.ts";
 import { broadcast } from "../broadcast.ts";
-import type { Dims } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
 export const likeInput: ShapeRule = (site) => site.shape(0);

@@ -1,7 +1,7 @@
-import type { Dim } from "../../tensor/value-type.ts";
+import type { Dim, Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { divideDown, multiply } from "../dimension.ts";
-import { type Dims, unknownDims } from "../fact.ts";
+import { unknownDims } from "../fact.ts";
 import { distinctAxesIn, type ShapeRules, type Site } from "../site.ts";
 
 function scaled(size: Dim, scale: number): Dim {

@@ -1,7 +1,8 @@
-import { type Dim, isStatic } from "../../tensor/value-type.ts";
+import { staticCut } from "../../tensor/indices.ts";
+import { type Dim, type Dims, isStatic } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { divideUp, isAtMost, isNonNegative, minimum, subtract } from "../dimension.ts";
-import { type Dims, unknownDims } from "../fact.ts";
+import { unknownDims } from "../fact.ts";
 import { axisIn, distinctAxesIn, each, type ShapeRules, type Site } from "../site.ts";
 import { derivedSymbol } from "../symbol.ts";
 import { likeInput } from "./elementwise.ts";
@@ -28,15 +29,6 @@ export function cutsOf(site: Site, rank: number): Cut[] | undefined {
   }
   if (steps?.includes(0)) reject("invalid-argument", "cannot take a step of 0");
   return distinctAxesIn(rank, axes).map((axis, i) => ({ axis, start: starts?.[i], end: ends?.[i], step: steps?.[i] }));
-}
-
-/** The first index and the count of a cut through a static size. */
-export function staticCut(size: number, [start, end, step]: readonly number[]): [first: number, count: number] {
-  const clamp = (index: number, least: number, most: number): number =>
-    Math.min(Math.max(index < 0 ? index + size : index, least), most);
-  const first = clamp(start, 0, step > 0 ? size : size - 1);
-  const stop = step > 0 ? clamp(end, 0, size) : clamp(end, -1, size - 1);
-  return [first, Math.max(Math.ceil((stop - first) / step), 0)];
 }
 
 function sizeAfter(size: Dim, { start, end, step }: Cut): Dim {

@@ -1,8 +1,8 @@
-import { type Dim, isStatic } from "../../tensor/value-type.ts";
+import { type Dim, type Dims, differ, isStatic } from "../../tensor/value-type.ts";
 import { broadcast } from "../broadcast.ts";
 import { reject, shapeText } from "../contradiction.ts";
-import { add, better, differ, divideDown, divideUp, isNonNegative, multiply, product, subtract } from "../dimension.ts";
-import { type Dims, unknownDims } from "../fact.ts";
+import { add, better, divideDown, divideUp, isNonNegative, multiply, product, subtract } from "../dimension.ts";
+import { unknownDims } from "../fact.ts";
 import { axisIn, distinctAxesIn, type ShapeRules, type Site } from "../site.ts";
 
 /** The size that makes `others` hold as many elements as `shape`. */

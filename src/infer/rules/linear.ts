@@ -1,8 +1,7 @@
 import type { Dim } from "../../tensor/value-type.ts";
+import { type Dims, differ } from "../../tensor/value-type.ts";
 import { broadcast } from "../broadcast.ts";
 import { reject, shapeText } from "../contradiction.ts";
-import { differ } from "../dimension.ts";
-import type { Dims } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
 const cannotMultiply = (a: Dims, b: Dims): never =>

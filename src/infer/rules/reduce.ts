@@ -1,6 +1,7 @@
+import type { Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { isNonNegative } from "../dimension.ts";
-import { type Dims, unknownDims } from "../fact.ts";
+import { unknownDims } from "../fact.ts";
 import { axisIn, each, type ShapeRules, type Site } from "../site.ts";
 
 function withoutAxes(site: Site, shape: Dims, axes: readonly number[]): Dims {

@@ -1,6 +1,6 @@
-import type { Dim } from "../../tensor/value-type.ts";
+import type { Dim, Dims } from "../../tensor/value-type.ts";
 import { add, divideDown, isAtMost, multiply, subtract } from "../dimension.ts";
-import { type Dims, unknownDims } from "../fact.ts";
+import { unknownDims } from "../fact.ts";
 import { axisIn, each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
 /** The frequencies that a real signal of this length needs. */

@@ -1,7 +1,7 @@
-import type { Dim } from "../../tensor/value-type.ts";
+import type { Dim, Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { add, divideDown, divideUp, isAtMost, multiply, product, subtract } from "../dimension.ts";
-import { type Dims, unknownDims } from "../fact.ts";
+import { unknownDims } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
 /** How a kernel moves along one spatial axis. */

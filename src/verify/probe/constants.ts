@@ -5,6 +5,7 @@ import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 
+/** The most elements of a constant that counts as a parameter, such as axes or sizes, and not as a weight. */
 export const LARGEST_PARAMETER = 64;
 /** Of a constant that only one side reads, and that therefore cannot be replaced by a probe. */
 const LARGEST_OWN_CONSTANT = 2 ** 22;

@@ -1,4 +1,4 @@
-import { OnnxFnError } from "../../diagnostics/error.ts";
+import { unlessRefused } from "../../diagnostics/error.ts";
 import { widenedType } from "../../evaluate/precision.ts";
 import { randomStream } from "../../evaluate/random.ts";
 import type { Value } from "../../graph/value.ts";
@@ -38,14 +38,8 @@ function movement(
   precision: Precision = "float64",
 ): Field {
   const field = emptyField(results);
-  let disturbed: Tensor[];
-  try {
-    disturbed = tensorsOf(runProgram(program, probe, precision, disturb));
-  } catch (error) {
-    if (error instanceof OnnxFnError) return field;
-    throw error;
-  }
-  if (!linesUp(results, disturbed)) return field;
+  const disturbed = unlessRefused(() => tensorsOf(runProgram(program, probe, precision, disturb)));
+  if (!disturbed || !linesUp(results, disturbed)) return field;
   for (const [output, distances] of field.entries()) {
     for (let i = 0; i < distances.length; i++) {
       const distance = Math.abs(Number(disturbed[output].data[i]) - Number(results[output].data[i]));

@@ -6,11 +6,9 @@ import type { Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, type ElementType, isFloat, isHalf } from "../../tensor/element-type.ts";
-
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { type Datum, sizeOf } from "../../tensor/tensor.ts";
 import { type SameBytes, TensorComparer } from "../align/tensors.ts";
-
 import { storedTensorOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
