@@ -6,8 +6,9 @@ import { encode, floats, GraphMaker, tensorInfo } from "./graph-maker.mjs";
 /** A model from `x` to one output of the same shape. */
 function modelOf(dims, opset, fill, functions) {
   const maker = new GraphMaker();
-  const y = fill(maker, "x");
-  return encode(maker.graph([tensorInfo("x", dims)], [tensorInfo(y, dims)]), opset, functions);
+  fill(maker, "x");
+  maker.node.at(-1).output = ["y"];
+  return encode(maker.graph([tensorInfo("x", dims)], [tensorInfo("y", dims)]), opset, functions);
 }
 
 function repeat(times, x, step) {

@@ -56,7 +56,7 @@ const HUGE_JOBS = ["chain-1m", "external-8gib"].flatMap((name) => [
   `verify ${name} ${name}-spelled`,
 ]);
 
-const PEER_SECONDS = 60;
+const PEER_SECONDS = 30;
 
 const text = (fallback) => ({ type: "string", default: fallback });
 const { values: flags } = parseArgs({

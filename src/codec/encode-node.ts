@@ -85,8 +85,11 @@ export class NodeEncoder {
     this.header(field, stem.length + joint.length + digits);
     this.append(stem);
     this.append(joint);
-    for (let i = digits - 1, rest = serial; i >= 0; i--, rest = Math.floor(rest / 10))
-      this.bytes[this.length + i] = ZERO + (rest % 10);
+    for (let at = this.length + digits - 1, rest = serial; at >= this.length; at--) {
+      const digit = rest % 10;
+      this.bytes[at] = ZERO + digit;
+      rest = (rest - digit) / 10;
+    }
     this.length += digits;
   }
 

@@ -37,7 +37,7 @@ const CHUNK_BYTES = 1 << 20;
 export class Output {
   private readonly ranges: ByteRange[] = [];
   private listedLength = 0;
-  private chunk = protobuf.Writer.create();
+  private chunk = new protobuf.Writer();
   private source: ByteSource | undefined;
   private start = 0;
   private end = 0;
@@ -107,7 +107,7 @@ export class Output {
   private settleChunk(): void {
     if (this.chunk.len === 0) return;
     const source = memorySource(this.chunk.finish(true));
-    this.chunk = protobuf.Writer.create();
+    this.chunk = new protobuf.Writer();
     this.list({ source, start: 0, length: source.size });
   }
 
