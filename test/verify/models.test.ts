@@ -363,3 +363,15 @@ test("generated inputs fit a mask that covers the cached and the new tokens", as
   expect(await compare(decoder("Tanh"), decoder("Tanh"), { full: true })).toMatchObject({ outcome: "equivalent" });
   expect(await compare(decoder("Tanh"), decoder("Erf"))).toMatchObject({ outcome: "different" });
 });
+
+test("a rotary embedding is matched without running the models, from the angles that its tables double", async () => {
+  const tables = `both = Concat <axis = -1> (angles, angles) cos = Cos(both) sin = Sin(both)
+    ${ints("from", [0])} ${ints("half", [2])} ${ints("to", [4])} ${ints("last", [-1])}`;
+  const [spelled, native] = [
+    `a = Slice(x, from, half, last) b = Slice(x, half, to, last) n = Neg(b) r = Concat <axis = -1> (n, a)
+     p = Mul(x, cos) q = Mul(r, sin) y = Add(p, q)`,
+    "c = Slice(cos, from, half, last) s = Slice(sin, from, half, last) y = RotaryEmbedding(x, c, s)",
+  ].map((body) => text(`${tables} ${body}`, 24, "float[1,2,S,4] x, float[1,S,2] angles"));
+  const result = await compare(spelled, native);
+  expect([result.outcome, result.runs]).toEqual(["equivalent", undefined]);
+});

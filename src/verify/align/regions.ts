@@ -13,6 +13,7 @@ import { verifyRewrite } from "../rewrite.ts";
 import { noVerification, tally } from "../tally.ts";
 import type { EvaluatedRegion, RewriteVerdict } from "../verdict.ts";
 import { Cone } from "./cone.ts";
+import { wayToDoubling } from "./doubled.ts";
 import type { Match, Sameness } from "./sameness.ts";
 import { isolatedChange } from "./tensors.ts";
 
@@ -57,8 +58,15 @@ export class Regions {
 
   /** Undefined if they are equal. */
   test(first: Value, second: Value): Parting | undefined {
-    const cones = this.conesOf(first, second);
+    const cones = this.conesOf(first, second, NONE);
     if (!cones) return { first: undefined, second: undefined };
+    const parting = this.testCones(cones);
+    const doublings = parting ? cones[0].leaves.flatMap((leaf) => wayToDoubling(leaf, this.sameness)) : NONE;
+    const wider = doublings.length > 0 ? this.conesOf(first, second, doublings) : undefined;
+    return wider ? this.testCones(wider) : parting;
+  }
+
+  private testCones(cones: Cones): Parting | undefined {
     const shared = this.sharedWeights(cones);
     const key = this.keyOf(cones, shared);
     const known = this.verdicts.get(key);
@@ -94,9 +102,9 @@ export class Regions {
   }
 
   /** A match that only one side reads may be a step that the other side takes within a node, so it is opened. */
-  private conesOf(first: Value, second: Value): Cones | undefined {
+  private conesOf(first: Value, second: Value, open: readonly Match[]): Cones | undefined {
     let narrowest: Cones | undefined;
-    for (let opened: readonly Match[] = NONE; opened.length <= MOST_OPENED; ) {
+    for (let opened = open; opened.length <= open.length + MOST_OPENED; ) {
       const cones: Cones = [new Cone(first, this.sameness, opened), new Cone(second, this.sameness, opened)];
       if (!cones[0].isComplete || !cones[1].isComplete) break;
       narrowest ??= cones;

@@ -13,6 +13,7 @@ import { formOf } from "../rule/results.ts";
 import type { Witness } from "../verdict.ts";
 
 const LARGEST_INPUT = 2 ** 26;
+const LARGEST_ROOMY = 2 ** 16;
 const MOST_SUMS = 8;
 
 /** Sizes for the free dimensions: small and distinct first, then what strides and windows may need. */
@@ -69,6 +70,12 @@ export class ModelProbes {
         seen.add(key);
       }
     }
+  }
+
+  /** Sizes at which an image has several patches, unless the inputs would be large. */
+  roomyLayout(): Layout | undefined {
+    const layout = layoutOf(this.inputs, { all: 32, batch: 1 }, { fixed: this.options.dims });
+    return elementCount(layout) <= LARGEST_ROOMY ? layout : undefined;
   }
 
   feeds(layout: Layout, recipe: Recipe): Map<Value, Datum> {

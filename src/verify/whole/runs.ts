@@ -1,13 +1,11 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import type { OnProgress } from "../../diagnostics/progress.ts";
-import { elementCount, type Layout } from "../probe/layouts.ts";
+import type { Layout } from "../probe/layouts.ts";
 import type { RewriteVerdict } from "../verdict.ts";
 import type { ModelProbes, Recipe } from "./model-probes.ts";
 import type { Feeds, WholeModels } from "./whole-models.ts";
 
 const MOST_LAYOUTS = 3;
-/** Input elements of the further sizes that are tried where a region is known to differ. */
-const LARGEST_FURTHER = 2 ** 16;
 const ORDINARY: Recipe = { flavour: "ordinary", deviation: 1 };
 const FURTHER: readonly Recipe[] = [
   { flavour: "large", deviation: 16 },
@@ -60,12 +58,15 @@ export class Runs {
     let accepted = 0;
     for (const isCautious of [false, true]) {
       for (const layout of probes.layouts()) {
-        if (accepted >= MOST_LAYOUTS && elementCount(layout) > LARGEST_FURTHER) continue;
         if (!(await attempt(layout, { ...ORDINARY, isCautious }, false))) continue;
         for (const recipe of accepted === 0 ? further : [])
           if (!this.difference) await attempt(layout, { ...recipe, isCautious }, true);
-        // An image that is smaller than a patch leaves most of a model with nothing to compute.
-        if (this.difference || (++accepted === MOST_LAYOUTS && differences.length === 0)) return;
+        if (this.difference) return;
+        if (++accepted < MOST_LAYOUTS) continue;
+        // An image that is no larger than a patch leaves most of a model with nothing to show.
+        const roomy = differences.length > 0 ? probes.roomyLayout() : undefined;
+        if (roomy) await attempt(roomy, { ...ORDINARY, isCautious }, false);
+        return;
       }
       if (accepted > 0) return;
     }
