@@ -1,20 +1,17 @@
 import type { Code } from "../diagnostics/code.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Findings, Severity } from "../diagnostics/finding.ts";
-import { hasReferences } from "../graph/function-call.ts";
 import { forEachNode } from "../graph/graph.ts";
 import { pathOf } from "../graph/locate.ts";
 import { importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
 import { calleesFirst } from "../rewrite/call-graph.ts";
-import { parameterAt, signatureOf } from "../schema/signature.ts";
+import { signatureOf } from "../schema/signature.ts";
 import { hasRepeats } from "../tensor/indices.ts";
-import { checkAttributes } from "./attributes.ts";
 import { checkImports } from "./header.ts";
 import { domainText } from "./operators.ts";
 import { nodePlace } from "./places.ts";
 
-const attributeNamesOf = (local: LocalFunction): string[] => [
+export const attributeNamesOf = (local: LocalFunction): string[] => [
   ...local.attributeNames,
   ...local.defaults.map(({ name }) => name),
 ];
@@ -84,34 +81,5 @@ export function checkFunctions(model: Model, findings: Findings): void {
     checkImports(local.imports, { path: pathOf(local.body) }, findings);
     checkVersions(local, model, findings);
     checkReferences(local, findings);
-  }
-}
-
-/** A call against the function that it names. */
-export function checkCall(node: Node, local: LocalFunction, findings: Findings): void {
-  const warn = (code: Code, message: string): void =>
-    findings.add({ code, severity: "warning", message, help: "match the call to the function" }, nodePlace(node));
-  for (const side of ["inputs", "outputs"] as const) {
-    const [given, wanted] = [node[side].length, local.body[side].length];
-    if (given > wanted)
-      warn(
-        side === "inputs" ? "input-count" : "output-count",
-        `a call has ${given} ${side}, and function ${local.name} has ${wanted}`,
-      );
-  }
-  for (const { name } of node.attributes)
-    if (!attributeNamesOf(local).includes(name))
-      warn("unknown-attribute", `function ${local.name} has no attribute ${name}`);
-}
-
-/** A node of a function's body, with the attributes and inputs that one call gives it. */
-export function checkAsCalled(node: Node, written: Node, findings: Findings): void {
-  if (hasReferences(written)) checkAttributes(node, findings, written);
-  for (const [i, input] of node.inputs.entries()) {
-    const parameter = !input && written.inputs[i] && node.signature && parameterAt(node.signature.inputs, i);
-    if (!parameter || parameter.arity === "optional") continue;
-    // The official checker notices that for some operators only.
-    const message = `a call omits what ${node.opType} needs as its input ${parameter.name}`;
-    findings.add({ code: "missing-input", severity: "warning", message, help: "pass it" }, nodePlace(written));
   }
 }

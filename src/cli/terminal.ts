@@ -70,7 +70,7 @@ export const stderr = new Stream(2);
 
 let isProgressShown = false;
 
-export function clearProgress(): void {
+function clearProgress(): void {
   if (isProgressShown) stderr.write("\r\x1b[K");
   isProgressShown = false;
 }

@@ -10,7 +10,7 @@ import { Memo } from "../targets/memo.ts";
 import { documentedNodes, Placement } from "../targets/placement.ts";
 import { isFloat, isWorkingFloat } from "../tensor/element-type.ts";
 import { numbersOf, type Tensor } from "../tensor/tensor.ts";
-import { expandWhere } from "./expand-selected.ts";
+import { expandWhere } from "./expand-where.ts";
 import { respelling } from "./respell.ts";
 
 /** Decides which nodes to replace for a target. */

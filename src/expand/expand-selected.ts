@@ -1,10 +1,10 @@
 import { BUILDING_BLOCKS } from "../functions/index.ts";
-import { forEachNode, visitWithSubgraphs } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Named } from "../rewrite/selection.ts";
 import { FUNCTION_OPERATORS, latestOpsetOf, type Signature } from "../schema/signature.ts";
+import { expandWhere } from "./expand-where.ts";
 
 export interface Selection {
   /** `default` is all but the building blocks; `all` is every version that has a body. */
@@ -13,7 +13,7 @@ export interface Selection {
   readonly kept: Named;
 }
 
-export function selects({ scope, added, kept }: Selection, { opType, hasBody }: Signature): boolean {
+function selects({ scope, added, kept }: Selection, { opType, hasBody }: Signature): boolean {
   if (kept.operators.has(opType) || !FUNCTION_OPERATORS.includes(opType)) return false;
   if (added.operators.has(opType)) return true;
   return scope !== "none" && (!BUILDING_BLOCKS.has(opType) || (scope === "all" && hasBody));
@@ -35,25 +35,6 @@ export function expandSelected(rewriter: Rewriter, selection: Selection): void {
     ({ operator: { signature } }) => signature !== undefined && isSelected(signature),
     (node) => (isTooNew(rewriter, node, selection) ? undefined : rewriter.expand(node)),
   );
-}
-
-/** Replaces the wanted nodes in every body, and then those among the new nodes, until none is left. */
-export function expandWhere(
-  rewriter: Rewriter,
-  isWanted: (node: Node) => boolean,
-  replace: (node: Node) => readonly Node[] | undefined,
-): void {
-  rewriter.forEachBody((body) => {
-    const pending: Node[] = [];
-    const offer = (node: Node): void => {
-      if (isWanted(node)) pending.push(node);
-    };
-    forEachNode(body, offer);
-    for (const node of pending) {
-      if (!node.graph) continue;
-      for (const added of replace(node) ?? []) visitWithSubgraphs(added, offer);
-    }
-  });
 }
 
 /** An opset past ours may have changed the operator, so its node stays as it is. */

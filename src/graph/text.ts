@@ -1,3 +1,4 @@
+import { elementText } from "../tensor/element-text.ts";
 import { onnxNameOf } from "../tensor/element-type.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { sizeOf } from "../tensor/tensor.ts";
@@ -19,12 +20,11 @@ export interface TextOptions {
 
 const LONGEST_ABRIDGED_LIST = 8;
 
-/** The shortest decimal that reads back as the same float32. */
+/** A float32 as the syntax writes it, so that it is not read as an integer. */
 export function float32Text(value: number): string {
-  if (!Number.isFinite(value)) return Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
-  let digits = 1;
-  while (digits < 17 && Math.fround(Number(value.toPrecision(digits))) !== Math.fround(value)) digits++;
-  const text = String(Number(value.toPrecision(digits)));
+  const single = Math.fround(value);
+  if (!Number.isFinite(single)) return Number.isNaN(single) ? "nan" : single > 0 ? "inf" : "-inf";
+  const text = elementText(single, "float32");
   return /[.e]/.test(text) ? text : `${text}.0`;
 }
 

@@ -5,7 +5,7 @@ import type { OnProgress } from "../diagnostics/progress.ts";
 import { type ByteSource, memorySource } from "../tensor/bytes.ts";
 import { fileError, withFile } from "./file-error.ts";
 
-export const COPY_BYTES = 1 << 20;
+const COPY_BYTES = 1 << 20;
 
 const unfinished = new Set<string>();
 let draftCount = 0;

@@ -8,7 +8,7 @@ import { FileTensor } from "../codec/file-tensor.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { bindInputs } from "../evaluate/feeds.ts";
 import type { Model } from "../graph/model.ts";
-import { readRange } from "../tensor/bytes.ts";
+import { readRange, wholeRange } from "../tensor/bytes.ts";
 import { rawOfTensor, tensorFromRaw } from "../tensor/raw.ts";
 import { type Datum, isTensor, type Tensor } from "../tensor/tensor.ts";
 
@@ -61,7 +61,7 @@ function dataFilesOf(model: Model): { path: string; data: Uint8Array }[] {
   const tensors = model.externalTensors.filter((tensor) => tensor instanceof FileTensor);
   const sources = new Map(tensors.map((tensor) => [tensor.external?.location, tensor.raw()?.source]));
   return [...sources].flatMap(([path, source]) =>
-    path && source ? [{ path, data: readRange({ source, start: 0, length: source.size }) }] : [],
+    path && source ? [{ path, data: readRange(wholeRange(source)) }] : [],
   );
 }
 

@@ -10,7 +10,9 @@ import { OnnxFnError } from "../diagnostics/error.ts";
 import type { OnProgress } from "../diagnostics/progress.ts";
 import type { Model } from "../graph/model.ts";
 import type { ByteSource } from "../tensor/bytes.ts";
-import { COPY_BYTES, writeAtomically } from "./atomic-file.ts";
+import { wholeRange } from "../tensor/bytes.ts";
+import { RangeComparer } from "../tensor/range-comparer.ts";
+import { writeAtomically } from "./atomic-file.ts";
 import { withFile } from "./file-error.ts";
 import { fileSource } from "./file-source.ts";
 import { dataPathOf, liesUnder } from "./load.ts";
@@ -31,15 +33,8 @@ export interface Saved {
 export const entryPath = (path: string): string => join(realpathSync(dirname(path)), basename(path));
 
 function haveSameBytes(a: ByteSource, b: ByteSource): boolean {
-  if (a.size !== b.size) return false;
-  const buffers = [a, b].map(() => Buffer.allocUnsafe(Math.min(a.size, COPY_BYTES)));
-  for (let offset = 0; offset < a.size; offset += COPY_BYTES) {
-    const [left, right] = buffers.map((buffer) => buffer.subarray(0, a.size - offset));
-    a.readInto(left, offset);
-    b.readInto(right, offset);
-    if (!left.equals(right)) return false;
-  }
-  return true;
+  const comparer = new RangeComparer((left, right) => Buffer.compare(left, right) === 0);
+  return a.size === b.size && comparer.same(wholeRange(a), wholeRange(b));
 }
 
 /** Some model may need a data file that exists, so one is reused only if it has these very contents. */

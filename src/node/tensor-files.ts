@@ -4,7 +4,7 @@ import { contentsOf, type OnnxModel } from "../api/model.ts";
 import { decodeDatum, encodeDatum } from "../codec/datum.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
-import { memorySource, readRange } from "../tensor/bytes.ts";
+import { memorySource, readRange, wholeRange } from "../tensor/bytes.ts";
 import type { Datum } from "../tensor/tensor.ts";
 import { writeAtomically, writeBytes } from "./atomic-file.ts";
 import { withFile } from "./file-error.ts";
@@ -20,7 +20,7 @@ const extensionOf = (path: string): string => extname(path).toLowerCase();
 
 function readBytes(path: string): Uint8Array {
   const source = fileSource(path, Infinity);
-  return readRange({ source, start: 0, length: source.size });
+  return readRange(wholeRange(source));
 }
 
 /** A `.pb` file does not say which message it holds, so the type of its input decides. */

@@ -1,5 +1,5 @@
 import type { InspectResult, InterfaceEntry } from "../api/inspect.ts";
-import { section } from "./rewrite-text.ts";
+import { nodeCount, section } from "./rewrite-text.ts";
 import { counted, grouped, type Style, table } from "./style.ts";
 
 const interfaceRows = (entries: readonly InterfaceEntry[]): string[][] =>
@@ -14,7 +14,7 @@ export function inspectLines(result: InspectResult, style: Style): string[] {
     ["IR version", String(result.irVersion)],
     ["Opsets", result.imports.map(({ domain, version }) => `${domain} ${version}`).join(", ") || "none"],
     ["Lowest opset", lowestOpset < opset ? `${lowestOpset}, with expand --opset ${lowestOpset}` : "the present one"],
-    ["Nodes", grouped(operators.reduce((sum, [, count]) => sum + count, 0))],
+    ["Nodes", grouped(nodeCount(result))],
     ["Weights", `${counted(weights.elements, "element")} in ${counted(weights.tensors, "initializer")}${external}`],
   ];
   const expandable = result.expandable.map(({ count, operator, isBuildingBlock }) => [

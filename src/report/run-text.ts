@@ -1,6 +1,6 @@
 import type { RunResult } from "../api/run.ts";
 import { typeOfDatum } from "../evaluate/feeds.ts";
-import { elementText } from "../evaluate/kernels/cast.ts";
+import { elementText } from "../tensor/element-text.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { type Datum, isSequence, isTensor, type Tensor } from "../tensor/tensor.ts";
 import { typeText } from "../tensor/value-type.ts";

@@ -10,7 +10,7 @@ const MAX_INLINED_NODES = 1_200_000;
 const PORTS_PER_NODE = 8;
 /** About the most nodes that one operator is rewritten to. */
 const LARGEST_BODY = 100;
-const HELP = "keep the function with --keep";
+export const KEEP_HELP = "keep the function with --keep";
 
 interface Extent {
   nodes: number;
@@ -22,9 +22,9 @@ const weightOf = ({ inputs, outputs }: Node): number => Math.max(1, (inputs.leng
 
 function requireWithinLimits(nodes: number, depth: number): void {
   if (nodes > MAX_INLINED_NODES)
-    refuse("expansion-limit", `inlining would pass the limit of ${MAX_INLINED_NODES} nodes`, HELP);
+    refuse("expansion-limit", `inlining would pass the limit of ${MAX_INLINED_NODES} nodes`, KEEP_HELP);
   if (depth > MAX_NESTING)
-    refuse("nesting-limit", `inlining would nest subgraphs past the limit of ${MAX_NESTING} levels`, HELP);
+    refuse("nesting-limit", `inlining would nest subgraphs past the limit of ${MAX_NESTING} levels`, KEEP_HELP);
 }
 
 /** Refuses a body that inlining would make too large or too deep, before any of it is made. */

@@ -8,7 +8,7 @@ import { functionKey, functionName, importedVersion, type LocalFunction, type Mo
 import { type Node, operatorOf } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
 import { calleesFirst, callsIn } from "./call-graph.ts";
-import { Growth, requireBoundedGrowth } from "./growth.ts";
+import { Growth, KEEP_HELP, requireBoundedGrowth } from "./growth.ts";
 
 /** Copies a function's body for one call. */
 class CallStamp extends Stamp {
@@ -64,7 +64,7 @@ export class Inliner {
     if (selected.size === 0) return;
     for (const local of selected) {
       if (model.trainingCalls.has(functionKey(local.domain, local.name, local.overload)))
-        refuse("training-model", `a training graph calls ${functionName(local)}`, "keep the function with --keep");
+        refuse("training-model", `a training graph calls ${functionName(local)}`, KEEP_HELP);
     }
     requireBoundedGrowth(model, selected);
     this.growth ??= new Growth(model);
@@ -126,7 +126,7 @@ export class Inliner {
       const message = `a function uses version ${opset} of domain ${domain}, and its caller version ${imported}`;
       throw new OnnxFnError("import-conflict", "refused", message, {
         place: placeOf(node),
-        help: "keep the function with --keep",
+        help: KEEP_HELP,
       });
     }
   }

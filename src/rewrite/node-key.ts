@@ -7,6 +7,7 @@ import { isFloat } from "../tensor/element-type.ts";
 import { sizeOf, tensorKey } from "../tensor/tensor.ts";
 import { type Dim, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
 import { LARGEST_PARAMETER } from "../verify/probe/constants.ts";
+import { isResize } from "../verify/probe/operators.ts";
 
 const MOST_COMPARED_INPUTS = 64;
 
@@ -14,9 +15,7 @@ const MOST_COMPARED_INPUTS = 64;
 export function isParameterType(node: Node, type: ValueType | undefined): boolean {
   if (type?.kind !== "tensor" || !type.element || !isStatic(type.shape)) return false;
   const size = sizeOf(type.shape);
-  return (
-    size <= 1 || (size <= LARGEST_PARAMETER && (!isFloat(type.element) || node.is("Resize") || node.is("Upsample")))
-  );
+  return size <= 1 || (size <= LARGEST_PARAMETER && (!isFloat(type.element) || isResize(node)));
 }
 
 function attributeKey(attribute: Attribute): string | undefined {

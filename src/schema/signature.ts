@@ -138,7 +138,7 @@ export function signatureOf(opType: string, opset: number, domain = ""): Signatu
   return undefined;
 }
 
-export const isStandardDomain = (domain: string): boolean => Object.hasOwn(VERSIONS, domain);
+const isStandardDomain = (domain: string): boolean => Object.hasOwn(VERSIONS, domain);
 
 export const STANDARD_DOMAINS: readonly string[] = Object.keys(VERSIONS);
 

@@ -23,6 +23,8 @@ export function memorySource(bytes: Uint8Array): ByteSource {
   };
 }
 
+export const wholeRange = (source: ByteSource): ByteRange => ({ source, start: 0, length: source.size });
+
 /** The bytes of a range, as a view where the source is in memory. */
 export function readRange({ source, start, length }: ByteRange): Uint8Array {
   if (source.whole) return source.whole.subarray(start, start + length);

@@ -35,7 +35,7 @@ export const isSequence = (datum: Datum): datum is Sequence => "items" in datum;
 export const isOptional = (datum: Datum): datum is Optional => "present" in datum;
 
 /** The most elements that one tensor in memory may have. */
-export const MAX_TENSOR_ELEMENTS = 2 ** 30;
+const MAX_TENSOR_ELEMENTS = 2 ** 30;
 
 let elementLimit = MAX_TENSOR_ELEMENTS;
 

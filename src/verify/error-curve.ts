@@ -4,7 +4,7 @@ import { isFloat } from "../tensor/element-type.ts";
 import { numbersOf, type Tensor, tensorOf } from "../tensor/tensor.ts";
 import { elementCount } from "./probe/layouts.ts";
 import { Prober } from "./probe/prober.ts";
-import { filled } from "./probe/samples.ts";
+import { tabulated } from "./probe/samples.ts";
 import { realScale, shrunkScale } from "./probe/scales.ts";
 import { pairOf } from "./rewrite.ts";
 import type { Pair } from "./rule/compare.ts";
@@ -46,7 +46,7 @@ function errorsOn({ before, after }: Pair, probe: Probe): number[][] {
 }
 
 function alongInput(prober: Prober, pair: Pair): ErrorCurve {
-  const line = filled(LINE.count, (i) => (i - (LINE.count - 1) / 2) * LINE.step);
+  const line = tabulated(LINE.count, (i) => (i - (LINE.count - 1) / 2) * LINE.step);
   const [before, after] = errorsOn(pair, prober.sweepProbe(prober.inputs[0], line));
   return { axis: "input", points: before.map((error, i) => ({ x: line[i], before: error, after: after[i] })) };
 }

@@ -7,17 +7,21 @@ import { staticSizeOf } from "../tensor/value-type.ts";
 // Small inputs for the operators that cannot be shrunk size by size: one number means two things in them, such as a
 // length that equals the hidden size, or a constant input holds sizes.
 
-type Dims = readonly Dim[] | undefined;
+type StatedShape = readonly Dim[] | undefined;
 
 /** For each input: a smaller shape, or the contents of a constant. Undefined leaves the input as it is. */
-type Miniature = readonly ({ readonly shape: Dims } | { readonly sizes: readonly number[] } | undefined)[];
+type Miniature = readonly ({ readonly shape: StatedShape } | { readonly sizes: readonly number[] } | undefined)[];
 
-type Shrinker = (node: Node, shapes: readonly Dims[], sizes: readonly number[] | undefined) => Miniature | undefined;
+type Shrinker = (
+  node: Node,
+  shapes: readonly StatedShape[],
+  sizes: readonly number[] | undefined,
+) => Miniature | undefined;
 
 const [BATCH, ROWS, KEYS, PAST, SIZE, KEPT] = [2, 3, 5, 2, 4, Infinity];
 
 /** Each static size at most its limit. The limits are aligned at the last axis. */
-const capped = (shape: Dims, limits: readonly number[]): { shape: Dims } => ({
+const capped = (shape: StatedShape, limits: readonly number[]): { shape: StatedShape } => ({
   shape: shape?.map((dim, axis) =>
     typeof dim === "number" ? Math.min(dim, limits.at(axis - shape.length) ?? KEPT) : dim,
   ),
@@ -25,7 +29,7 @@ const capped = (shape: Dims, limits: readonly number[]): { shape: Dims } => ({
 
 const attention: Shrinker = (node, [query, key, value, mask, pastKey, pastValue, lengths]) => {
   const keys = node.inputs.slice(1, 3).includes(node.inputs[0]) ? ROWS : KEYS;
-  const heads = (shape: Dims, length: number, countName: string): { shape: Dims } =>
+  const heads = (shape: StatedShape, length: number, countName: string): { shape: StatedShape } =>
     capped(shape, shape?.length === 3 ? [BATCH, length, SIZE * node.int(countName)] : [BATCH, KEPT, length, SIZE]);
   const [fresh, past = 0] = [key?.at(-2), node.inputs[4] && (pastKey?.at(-2) ?? "")];
   const isStatic = typeof fresh === "number" && typeof past === "number";

@@ -16,12 +16,7 @@ export interface Sample extends Example {
 export type Sampler = (random: Random, opset: number, element: ElementType) => Sample;
 
 /** Integers that are either stored or fed. */
-export function parameter(
-  random: Random,
-  shape: number[],
-  values: number[],
-  element: ElementType = "int64",
-): SampleInput {
+function parameter(random: Random, shape: number[], values: number[], element: ElementType = "int64"): SampleInput {
   return random.flag() ? { shape, element, contents: values } : { shape, element, fed: values };
 }
 

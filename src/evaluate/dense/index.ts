@@ -3,7 +3,7 @@ import { attentionKernels } from "./attention.ts";
 import { convolutionKernels } from "./convolution.ts";
 import { einsumKernels } from "./einsum.ts";
 import { linearKernels } from "./linear.ts";
-import { normalizationKernels } from "./normalization.ts";
+import { channelNormalizationKernels } from "./normalization.ts";
 import { poolingKernels } from "./pooling.ts";
 import { quantizationKernels } from "./quantization.ts";
 import { recurrentKernels } from "./recurrent.ts";
@@ -19,7 +19,7 @@ export const denseKernels: KernelTable = {
   ...convolutionKernels,
   ...einsumKernels,
   ...linearKernels,
-  ...normalizationKernels,
+  ...channelNormalizationKernels,
   ...poolingKernels,
   ...quantizationKernels,
   ...recurrentKernels,

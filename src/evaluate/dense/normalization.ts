@@ -113,7 +113,7 @@ function localResponseNormalization(call: Call): Tensor {
   });
 }
 
-export const normalizationKernels: KernelTable = {
+export const channelNormalizationKernels: KernelTable = {
   BatchNormalization: batchNormalization,
   InstanceNormalization: instanceNormalization,
   LpNormalization: lpNormalization,

@@ -1,4 +1,5 @@
 import type { Node } from "../../graph/node.ts";
+import { elementText } from "../../tensor/element-text.ts";
 import {
   bitsOf,
   type ElementType,
@@ -6,11 +7,11 @@ import {
   elementTypeOfOnnxName,
   isFloat,
 } from "../../tensor/element-type.ts";
-import { type FloatFormat, floatFormat, rounderOf, roundToFormat } from "../../tensor/float-format.ts";
+import { type FloatFormat, floatFormat, roundToFormat } from "../../tensor/float-format.ts";
 import { rawOfTensor, tensorFromRaw } from "../../tensor/raw.ts";
 import { type BigArray, type NumberArray, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
-import { type Element, float64Copy, mapElements, narrowed } from "../loops/elements.ts";
+import { float64Copy, mapElements, narrowed } from "../loops/elements.ts";
 
 /** The type that an attribute names by its code, as the node declares it. */
 function declaredType(node: Node, name: string): ElementType {
@@ -19,7 +20,7 @@ function declaredType(node: Node, name: string): ElementType {
 }
 
 /** The type to produce for an attribute that names one, or `fallback` if the attribute is absent. */
-export function typeAttribute({ node, resultType }: Call, name: string, fallback?: ElementType): ElementType {
+export function requestedType({ node, resultType }: Call, name: string, fallback?: ElementType): ElementType {
   return resultType(fallback && !node.attribute(name) ? fallback : declaredType(node, name));
 }
 
@@ -47,17 +48,6 @@ function parseNumber(text: string, to: ElementType): number | bigint {
   return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(trimmed) ? Number(trimmed) : invalid(`"${text}" is no number`);
 }
 
-/** The shortest decimal that reads back as the same element. */
-export function elementText(element: Element, type: ElementType): string {
-  if (typeof element !== "number" || !isFloat(type) || !Number.isFinite(element)) return String(element);
-  const round = rounderOf(type);
-  for (let digits = 1; digits < 17; digits++) {
-    const shortened = Number(element.toPrecision(digits));
-    if (round(shortened) === element) return String(shortened);
-  }
-  return String(element);
-}
-
 function cast(x: Tensor, to: ElementType, node: Node): Tensor {
   if (x.type === to) return x;
   if (to === "string") return mapElements(x, to, (element) => elementText(element, x.type).replace("Infinity", "INF"));
@@ -82,7 +72,7 @@ function cast(x: Tensor, to: ElementType, node: Node): Tensor {
 export const castKernels: KernelTable = {
   Cast(call) {
     const { node } = call;
-    if (node.opset >= 6) return cast(call.tensor(0), typeAttribute(call, "to"), node);
+    if (node.opset >= 6) return cast(call.tensor(0), requestedType(call, "to"), node);
     const name = node.string("to");
     const to = elementTypeOfOnnxName(name.toLowerCase()) ?? invalid(`Cast has no type "${name}"`);
     return cast(call.tensor(0), call.resultType(to), node);

@@ -5,7 +5,7 @@ import { numbersOf, scalarOf, type Tensor, tensorOf, zeros } from "../../tensor/
 import { invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { resolveAxis, splitAt } from "../loops/axes.ts";
 import { elementsOf, filled, narrowed, soleElement, soleNumber } from "../loops/elements.ts";
-import { typeAttribute } from "./cast.ts";
+import { requestedType } from "./cast.ts";
 
 function constantOf(attribute: Attribute): Tensor {
   const contents = constantIn(attribute) ?? invalid(`Constant cannot hold a ${attribute.kind}`);
@@ -33,7 +33,7 @@ const cosineWindow =
     const size = soleNumber(call.tensor(0), "size");
     const step = (2 * Math.PI) / (call.node.int("periodic") ? size : size - 1);
     const window = tabulate(size, (n) => a0 - a1 * Math.cos(step * n) + a2 * Math.cos(2 * step * n));
-    return narrowed(window, typeAttribute(call, "output_datatype"));
+    return narrowed(window, requestedType(call, "output_datatype"));
   };
 
 export const generatorKernels: KernelTable = {
@@ -61,7 +61,7 @@ export const generatorKernels: KernelTable = {
     for (let row = Math.max(0, -shift); row < shape[0] && row + shift < shape[1]; row++) {
       eye.data[row * shape[1] + row + shift] = 1;
     }
-    return narrowed(eye, typeAttribute(call, "dtype", type));
+    return narrowed(eye, requestedType(call, "dtype", type));
   },
 
   OneHot({ node, tensor }) {

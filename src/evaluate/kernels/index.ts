@@ -11,8 +11,8 @@ import { generatorKernels } from "./generators.ts";
 import { lossKernels } from "./losses.ts";
 import { normalizationKernels } from "./normalization.ts";
 import { paddingKernels } from "./padding.ts";
+import { randomKernels } from "./random.ts";
 import { reductionKernels } from "./reductions.ts";
-import { samplingKernels } from "./sampling.ts";
 import { selectionKernels } from "./selection.ts";
 import { shapeKernels } from "./shape.ts";
 import { slicingKernels } from "./slicing.ts";
@@ -35,7 +35,7 @@ export function kernelOf({ signature }: Node): Kernel | undefined {
     ...normalizationKernels,
     ...paddingKernels,
     ...reductionKernels,
-    ...samplingKernels,
+    ...randomKernels,
     ...selectionKernels,
     ...shapeKernels,
     ...slicingKernels,

@@ -6,7 +6,7 @@ import { resolveAxes, resolveAxis } from "../loops/axes.ts";
 import { broadcastStrides, forEachPair } from "../loops/broadcast.ts";
 import { elementsOf, narrowed, reshaped } from "../loops/elements.ts";
 import { Lanes } from "../loops/lanes.ts";
-import { typeAttribute } from "./cast.ts";
+import { requestedType } from "./cast.ts";
 import { extremePositions, largestOf, sumOf, sumOfSquares } from "./reductions.ts";
 
 function shift(lane: Float64Array, amount: number): void {
@@ -94,7 +94,7 @@ export const normalizationKernels: KernelTable = {
     });
     // An empty lane has no statistics.
     const statistic = (values: readonly number[]): Tensor =>
-      tensorOf(typeAttribute(call, "stash_type"), lanes.keptShape, lanes.length > 0 ? values : nans(lanes.count));
+      tensorOf(requestedType(call, "stash_type"), lanes.keptShape, lanes.length > 0 ? values : nans(lanes.count));
     const y = affine(normalized, call.tensor(1), call.optional(2), call.tensor(0).type);
     return call.node.outputs.length > 1 ? [y, statistic(means), statistic(inverseDeviations)] : y;
   },

@@ -29,7 +29,7 @@ const REACHES: readonly Reach[] = [
   { mayClaim: hasOneUse, takesPast: false, readsMasks: false },
 ];
 
-const ARITHMETIC: Reach = {
+const ARITHMETIC_ONLY: Reach = {
   mayClaim: ({ producer }) => ["Cast", "Div", "Identity", "Mul", "Transpose"].includes(standardName(producer)),
   takesPast: false,
   readsMasks: false,
@@ -166,8 +166,8 @@ function matchOf(core: Core, heads: HeadOperands, { readsMasks }: Reach, facts: 
 /** Reshapes and causal masks hold sizes as constants. Without them, probes can have any size. */
 function essenceOf(core: Core, facts: Facts): Proposal | undefined {
   const work = staticSizeOf([...core.query.shape, core.key.shape.at(-2)]);
-  const heads = work > LARGEST_WHOLE ? headOperandsOf(core, ARITHMETIC, false, facts) : undefined;
-  const match = heads && matchOf(core, heads, ARITHMETIC, facts);
+  const heads = work > LARGEST_WHOLE ? headOperandsOf(core, ARITHMETIC_ONLY, false, facts) : undefined;
+  const match = heads && matchOf(core, heads, ARITHMETIC_ONLY, facts);
   return match && proposalFor(core.result.value, match);
 }
 

@@ -48,7 +48,7 @@ function compacted(axis: Axis): Axis {
   return runs;
 }
 
-export function sameAxis(a: Axis, b: Axis): boolean {
+function sameAxis(a: Axis, b: Axis): boolean {
   const [left, right] = [compacted(a), compacted(b)];
   return (
     left.length === right.length &&

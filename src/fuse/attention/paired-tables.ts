@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
+import { storedTensorOf } from "../../verify/probe/constants.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
@@ -16,8 +17,7 @@ const LARGEST_TABLE = 2 ** 23;
 const ELEMENTWISE = ["Add", "Cast", "Cos", "Div", "Mul", "Neg", "Sin", "Sub", "Where"];
 
 function tableContents(value: Value, facts: Facts): Tensor | undefined {
-  const node = value.producer;
-  const stored = node?.is("Constant") ? node.get("tensor", "value") : value.isInput ? undefined : value.initializer;
+  const stored = storedTensorOf(value);
   return facts.constant(value) ?? (stored?.type && sizeOf(stored.shape) <= LARGEST_TABLE ? stored.read() : undefined);
 }
 

@@ -5,6 +5,7 @@ import { qualifiedName } from "../../graph/node.ts";
 import { attributeText } from "../../graph/text.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
+import { hasRepeats } from "../../tensor/indices.ts";
 import { typeText } from "../../tensor/value-type.ts";
 
 const LONGEST_INLINE_CONSTANT = 6;
@@ -34,11 +35,14 @@ function constantText(value: Value, facts: Facts): string | undefined {
 function operatorBox(node: Node, constants: readonly (string | undefined)[]): Box {
   const operands = node.inputs.map((input, i) => constants[i] ?? (input ? "•" : "–"));
   const attributes = node.attributes.map((attribute) => `${attribute.name} = ${attributeText(attribute, {})}`);
-  const hasRepeats = new Set(node.inputs).size < node.inputs.length;
+
   return {
     kind: "operator",
     title: qualifiedName(node.domain, node.opType),
-    details: [...(hasRepeats || constants.some(Boolean) ? [`(${operands.join(", ")})`] : []), ...attributes],
+    details: [
+      ...(hasRepeats(node.inputs) || constants.some(Boolean) ? [`(${operands.join(", ")})`] : []),
+      ...attributes,
+    ],
   };
 }
 

@@ -7,7 +7,7 @@ import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, tensorKey } from "../../tensor/tensor.ts";
 import { typeText } from "../../tensor/value-type.ts";
 import { LARGEST_PARAMETER } from "../probe/constants.ts";
-import { isRandom } from "../probe/operators.ts";
+import { isRandom, isResize } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
 import { verifyRewrite } from "../rewrite.ts";
 import { noVerification, tally } from "../tally.ts";
@@ -37,7 +37,7 @@ export interface Parting {
 type Cones = readonly [Cone, Cone];
 
 /** Operators with a float vector that steers them. */
-const hasFloatParameters = (node: Node): boolean => node.is("Resize") || node.is("Upsample") || node.is("OneHot");
+const hasFloatParameters = (node: Node): boolean => isResize(node) || node.is("OneHot");
 
 /** Tests whether two values are equal, by evaluating the nodes between them and what is matched already. */
 export class Regions {

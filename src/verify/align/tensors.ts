@@ -1,20 +1,11 @@
-import { OnnxFnError } from "../../diagnostics/error.ts";
-import type { ByteRange } from "../../tensor/bytes.ts";
+import { damagedTensor } from "../../codec/file-tensor.ts";
+import { RangeComparer, type SameBytes } from "../../tensor/range-comparer.ts";
 import { rawLengthOf } from "../../tensor/raw.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sameShape, type Tensor } from "../../tensor/tensor.ts";
 
-/** Small enough to stay in the processor's cache between being read and being compared. */
-const CHUNK_BYTES = 256 * 1024;
 /** Tensors from this size on are remembered, so that a tied weight is compared once. */
 const LARGE_BYTES = 4096;
-
-export type SameBytes = (a: Uint8Array, b: Uint8Array) => boolean;
-
-function sameBytesOneByOne(a: Uint8Array, b: Uint8Array): boolean {
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
-  return true;
-}
 
 const sameForm = (a: StoredTensor | Tensor, b: StoredTensor | Tensor): boolean =>
   a.type !== undefined && a.type === b.type && sameShape(a.shape, b.shape);
@@ -25,18 +16,17 @@ export function sameTensor(a: Tensor, b: Tensor): boolean {
   return true;
 }
 
-/** Compares stored tensors chunk by chunk, so that memory does not grow with the weights. */
+/** Compares stored tensors, without decoding those that are raw. */
 export class TensorComparer {
   /** The size of the tensors that were found equal. */
   bytes = 0;
-  private readonly sameBytes: SameBytes;
-  private readonly onChunk: ((bytes: number) => void) | undefined;
+  private readonly ranges: RangeComparer;
+  private readonly onChunk: ((done: number) => void) | undefined;
   private readonly known = new Map<StoredTensor, StoredTensor>();
-  private readonly buffers: Uint8Array[] = [];
 
-  constructor(sameBytes: SameBytes = sameBytesOneByOne, onChunk?: (bytes: number) => void) {
-    this.sameBytes = sameBytes;
-    this.onChunk = onChunk;
+  constructor(sameBytes?: SameBytes, onProgress?: (bytes: number) => void) {
+    this.ranges = new RangeComparer(sameBytes);
+    this.onChunk = onProgress && ((done) => onProgress(this.bytes + done));
   }
 
   same(a: StoredTensor, b: StoredTensor): boolean {
@@ -44,30 +34,14 @@ export class TensorComparer {
     const length = rawLengthOf(a.type, a.shape);
     if (length >= LARGE_BYTES && this.known.get(a) === b) return true;
     const defect = a.defect() ?? b.defect();
-    if (defect) throw new OnnxFnError("damaged-tensor", "bad-input", `a stored tensor is damaged: ${defect}`);
+    if (defect) throw damagedTensor(defect);
     const first = a.raw();
     const second = b.raw();
-    if (!(first && second ? this.sameRange(first, second) : sameTensor(a.read(), b.read()))) return false;
+    if (!(first && second ? this.ranges.same(first, second, this.onChunk) : sameTensor(a.read(), b.read())))
+      return false;
     if (length >= LARGE_BYTES) this.known.set(a, b);
     this.bytes += length;
     return true;
-  }
-
-  private sameRange(first: ByteRange, second: ByteRange): boolean {
-    for (let offset = 0; offset < first.length; offset += CHUNK_BYTES) {
-      const length = Math.min(CHUNK_BYTES, first.length - offset);
-      if (!this.sameBytes(this.chunk(0, first, offset, length), this.chunk(1, second, offset, length))) return false;
-      if (length === CHUNK_BYTES) this.onChunk?.(this.bytes + offset + length);
-    }
-    return true;
-  }
-
-  private chunk(side: number, { source, start }: ByteRange, offset: number, length: number): Uint8Array {
-    if (source.whole) return source.whole.subarray(start + offset, start + offset + length);
-    this.buffers[side] ??= new Uint8Array(CHUNK_BYTES);
-    const chunk = this.buffers[side].subarray(0, length);
-    source.readInto(chunk, start + offset);
-    return chunk;
   }
 }
 

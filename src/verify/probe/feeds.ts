@@ -6,7 +6,7 @@ import type { Dim } from "../../tensor/value-type.ts";
 import type { ProbedInput } from "./inputs.ts";
 import type { Layout } from "./layouts.ts";
 import type { Setting } from "./roles.ts";
-import { type Flavour, filled, integerIn, type Random } from "./samples.ts";
+import { type Flavour, integerIn, type Random, tabulated } from "./samples.ts";
 
 const SEQUENCE_LENGTH = 3;
 const WORDS = ["", "a", "onnx", "Two words", "1.5"];
@@ -39,7 +39,7 @@ function elementsOf(
   const element = role?.element;
   const fillsAll = use?.node.inputs.every((peer) => inputs.some((input) => input.value === peer)) ?? false;
   const setting = use && ({ node: use.node, type, shape, flavour, random, wraps, shapeOf, fillsAll } satisfies Setting);
-  const elements = element && setting ? filled(count, (i) => element(setting, i)) : options.data(inputs[at], shape);
+  const elements = element && setting ? tabulated(count, (i) => element(setting, i)) : options.data(inputs[at], shape);
   const dims = isInteger(type) && shape.length <= 1 ? facts.dims(value) : undefined;
   if (dims?.length !== count || dims.every((dim) => dim === undefined)) return elements;
   const entries = dims.map((dim, i) => {

@@ -16,3 +16,6 @@ export const isRandom = ({ opType, inputs }: Node): boolean =>
   opType === "Bernoulli" ||
   opType === "Multinomial" ||
   (opType === "Dropout" && inputs.length > 2);
+
+/** Their float vectors are scales and regions, and no data. */
+export const isResize = (node: Node): boolean => node.is("Resize") || node.is("Upsample");

@@ -10,7 +10,7 @@ import { describeInput, type ProbedInput } from "./inputs.ts";
 import type { Layout } from "./layouts.ts";
 import { isElementWise } from "./operators.ts";
 import { roleOf } from "./roles.ts";
-import { type Flavour, filled, type Random, samples, sweep } from "./samples.ts";
+import { type Flavour, type Random, samples, sweep, tabulated } from "./samples.ts";
 import { type Piece, Usage } from "./usage.ts";
 
 /** The least length of a sweep in which several inputs meet. */
@@ -77,7 +77,7 @@ export class Prober {
     const rank = swept.length === 1 ? Math.max(1, moving.shape?.length ?? 1) : 1;
     const shape = [...new Array<number>(rank - 1).fill(1), count];
     const shapes = this.inputs.map((input) => (swept.includes(input) ? shape : []));
-    const along = count === line.length ? line : filled(count, (i) => line[i % line.length]);
+    const along = count === line.length ? line : tabulated(count, (i) => line[i % line.length]);
     const data = (input: ProbedInput): ArrayLike<number> => {
       if (input.value === moving.value) return along;
       // Operands that are all extreme at once would overflow in one order of operations and not in another.

@@ -9,7 +9,7 @@ export type Flavour = "ordinary" | "small-variance" | "large-mean" | "large" | "
 
 export const FLAVOURS: readonly Flavour[] = ["ordinary", "small-variance", "large-mean", "large", "ties", "zeros"];
 
-export function filled(count: number, element: (index: number) => number): Float64Array {
+export function tabulated(count: number, element: (index: number) => number): Float64Array {
   const values = new Float64Array(count);
   for (let i = 0; i < count; i++) values[i] = element(i);
   return values;
@@ -54,9 +54,9 @@ function integerSampler(type: ElementType, flavour: Flavour, random: Random): ()
 /** Data for an input that may hold anything. */
 export function samples(type: ElementType, count: number, flavour: Flavour, random: Random, vast = 1000): Float64Array {
   if (type === "bool")
-    return filled(count, () => Number(flavour === "large" || (flavour !== "zeros" && random() < 0.6)));
-  if (type === "float8e8m0") return filled(count, () => 2 ** integerIn(random, -4, 5));
-  return filled(
+    return tabulated(count, () => Number(flavour === "large" || (flavour !== "zeros" && random() < 0.6)));
+  if (type === "float8e8m0") return tabulated(count, () => 2 ** integerIn(random, -4, 5));
+  return tabulated(
     count,
     isFloat(type) ? floatSampler(type, flavour, random, vast) : integerSampler(type, flavour, random),
   );
@@ -72,12 +72,13 @@ const MAGNITUDES = [1e-30, 1e-8, 12, 15, 19, 21, 30, 50, 89, 100, 710, 1e4, 1e6,
 export function sweep(type: ElementType, landmarks: readonly number[], isExhaustive: boolean): ArrayLike<number> {
   if (type === "bool") return [0, 1];
   const bits = bitsOf(type);
-  if (isFloat(type) && (bits <= 8 || isExhaustive)) return filled(2 ** bits, (pattern) => floatOfBits(pattern, type));
+  if (isFloat(type) && (bits <= 8 || isExhaustive))
+    return tabulated(2 ** bits, (pattern) => floatOfBits(pattern, type));
   const points = [0];
   const add = (magnitude: number): number => points.push(magnitude, -magnitude);
   if (!isFloat(type)) {
     const [min, max] = integerRange(type).map(Number);
-    if (bits <= 8) return filled(2 ** bits, (index) => min + index);
+    if (bits <= 8) return tabulated(2 ** bits, (index) => min + index);
     for (let i = 1; i <= 12; i++) add(i);
     for (const magnitude of [127, 128, 255, 256, 2049, 32767, 2 ** 24 + 1]) add(magnitude);
     for (const landmark of landmarks) for (const step of [-1, 0, 1]) add(Math.trunc(landmark) + step);

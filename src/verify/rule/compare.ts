@@ -41,7 +41,7 @@ export interface Mismatch {
   readonly isInFloat64?: boolean;
 }
 
-export const elementText = ({ type, data }: Tensor, index: number): string =>
+const textAt = ({ type, data }: Tensor, index: number): string =>
   isFloat(type) && type !== "float64" ? String(Number(Number(data[index]).toPrecision(8))) : String(data[index]);
 
 function coordinatesOf({ shape }: Tensor, index: number): number[] {
@@ -64,8 +64,8 @@ export function formMismatch(expected: readonly Datum[], actual: readonly Datum[
 export const elementMismatch = (output: number, expected: Tensor, actual: Tensor, index: number): Mismatch => ({
   output,
   at: coordinatesOf(expected, index),
-  expected: elementText(expected, index),
-  actual: elementText(actual, index),
+  expected: textAt(expected, index),
+  actual: textAt(actual, index),
 });
 
 function once<Result>(compute: () => Result): () => Result {
@@ -128,7 +128,7 @@ class Comparison {
     const index = inDeclared < 0 && isFloat(type) ? this.checkExact(result) : inDeclared;
     if (index < 0) return undefined;
     const [expected, actual] = inDeclared < 0 ? [this.reference, this.freshExact] : [this.old, this.fresh];
-    const inputs = this.sweptFor(result).map((input) => elementText(input, index));
+    const inputs = this.sweptFor(result).map((input) => textAt(input, index));
     return { ...elementMismatch(output, expected[result], actual[result], index), inputs, isInFloat64: inDeclared < 0 };
   }
 

@@ -5,6 +5,7 @@ import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { floatFormat, ulp } from "../../tensor/float-format.ts";
 import { type NumberArray, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { isResize } from "../probe/operators.ts";
 import type { Probe } from "./probe.ts";
 import { type Disturbance, type Precision, type Program, runProgram } from "./program.ts";
 import { linesUp, tensorsOf } from "./results.ts";
@@ -62,7 +63,7 @@ function jitter(
 ): Disturbance {
   const random = randomStream(seed);
   // A disturbed scale of a Resize gives another shape, and the run would tell nothing.
-  const resizes = nodes.filter((node) => node.is("Resize") || node.is("Upsample"));
+  const resizes = nodes.filter(isResize);
   const scales = new Set(resizes.flatMap(({ inputs }) => inputs.slice(1)));
   return (value, tensor) => {
     if (scales.has(value)) return tensor;

@@ -7,7 +7,7 @@ import type { ChangedWeight } from "../align/regions.ts";
 import { generateFeeds } from "../probe/feeds.ts";
 import { describeInput, type ProbedInput } from "../probe/inputs.ts";
 import { elementCount, type Filling, type Layout, layoutOf, STAND_IN_RANKS } from "../probe/layouts.ts";
-import { type Flavour, filled, integerIn, normal, type Random } from "../probe/samples.ts";
+import { type Flavour, integerIn, normal, type Random, tabulated } from "../probe/samples.ts";
 import { type Piece, Usage } from "../probe/usage.ts";
 import { formOf } from "../rule/results.ts";
 import type { Witness } from "../verdict.ts";
@@ -25,7 +25,7 @@ const FILLINGS: readonly Filling[] = [
   ...[8, 16, 32, 64, 224].map((all) => ({ all, batch: 1 })),
 ];
 
-/** How one set of generated inputs is filled. */
+/** How one set of generated inputs is tabulated. */
 export interface Recipe {
   /** Steers the inputs that have a role, such as a condition. */
   readonly flavour: Flavour;
@@ -81,7 +81,7 @@ export class ModelProbes {
   feeds(layout: Layout, recipe: Recipe): Map<Value, Datum> {
     const { facts, random } = this;
     const data = (input: ProbedInput, shape: Shape): Float64Array =>
-      filled(sizeOf(shape), this.sampler(input, shape, recipe));
+      tabulated(sizeOf(shape), this.sampler(input, shape, recipe));
     const feeds = generateFeeds(this.inputs, layout, { facts, flavour: recipe.flavour, random, wraps: false, data });
     for (const [input, datum] of typeof recipe.witness === "object" ? recipe.witness : []) {
       const generated = feeds.get(input);

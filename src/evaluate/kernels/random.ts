@@ -2,7 +2,7 @@ import { type Shape, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { zipElements } from "../loops/broadcast.ts";
 import { filled, float64Copy, mapElements, narrowed, soleNumber } from "../loops/elements.ts";
-import { typeAttribute } from "./cast.ts";
+import { requestedType } from "./cast.ts";
 import { softmax } from "./normalization.ts";
 
 type Distribution = (call: Call) => () => number;
@@ -30,7 +30,7 @@ const sampler =
   (call) => {
     const like = call.optional(0);
     const shape = like?.shape ?? call.node.require("ints", "shape");
-    return narrowed(drawn(shape, distribution(call)), typeAttribute(call, "dtype", like?.type));
+    return narrowed(drawn(shape, distribution(call)), requestedType(call, "dtype", like?.type));
   };
 
 /** The share of elements to drop, which is 0 outside training. */
@@ -41,7 +41,7 @@ function dropoutRatio({ node, optional }: Call): number {
   return ratio ? soleNumber(ratio, "ratio") : 0.5;
 }
 
-export const samplingKernels: KernelTable = {
+export const randomKernels: KernelTable = {
   RandomNormal: sampler(normal),
   RandomNormalLike: sampler(normal),
   RandomUniform: sampler(uniform),
@@ -50,7 +50,7 @@ export const samplingKernels: KernelTable = {
   Bernoulli(call) {
     const chances = call.tensor(0);
     const outcomes = mapElements(chances, "float64", (chance: number) => Number(call.random() < chance));
-    return narrowed(outcomes, typeAttribute(call, "dtype", chances.type));
+    return narrowed(outcomes, requestedType(call, "dtype", chances.type));
   },
 
   Multinomial(call) {
@@ -68,7 +68,7 @@ export const samplingKernels: KernelTable = {
         result.data[row * samples + sample] = chosen;
       }
     }
-    return narrowed(result, typeAttribute(call, "dtype"));
+    return narrowed(result, requestedType(call, "dtype"));
   },
 
   Dropout(call) {
