@@ -67,7 +67,7 @@ export function functionOperators({ opset = LATEST_OPSET }: { readonly opset?: n
 function definitionNamed(name: string): Definition {
   const definition = DEFINITIONS.find(({ opType }) => opType.toLowerCase() === name.toLowerCase());
   if (definition) return definition;
-  throw new OnnxFnError("unknown-operator", "bad-input", `${name} is not a function operator`, {
+  throw new OnnxFnError("unknown-name", "bad-input", `${name} is not a function operator`, {
     help: didYouMean(name, FUNCTION_OPERATORS) ?? "`onnx-fn ops` lists them",
   });
 }

@@ -5,7 +5,7 @@ import type { Irregularity, Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
 import { tensorType, typeText, type ValueType } from "../tensor/value-type.ts";
 import { nodePlace, valuePlace } from "./places.ts";
-import { conflictOf } from "./shapes.ts";
+import { conflictOf, DECLARATION_CODES } from "./shapes.ts";
 import { tensorFinding } from "./tensors.ts";
 
 const IRREGULARITIES: Readonly<Record<Irregularity["kind"], readonly [message: string, label: string, help: string]>> =
@@ -70,7 +70,7 @@ function initializerFinding(value: Value, listed: ReadonlySet<Value> | undefined
   const conflict = conflictOf(value.declared, stored);
   if (conflict) {
     const message = `an initializer is declared as ${typeText(value.declared)} and stored as ${typeText(stored)}`;
-    return { code: `declared-${conflict}`, severity: "error", message, help: "correct or remove the declaration" };
+    return { code: DECLARATION_CODES[conflict], severity: "error", message, help: "correct or remove the declaration" };
   }
   return tensorFinding(initializer);
 }

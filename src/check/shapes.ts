@@ -24,6 +24,8 @@ export function conflictOf(a: ValueType | undefined, b: ValueType | undefined): 
   return shapesClash(a.shape, b.shape) ? "shape" : undefined;
 }
 
+export const DECLARATION_CODES = { type: "declared-type", shape: "declared-shape" } as const;
+
 const isComputed = (value: Value | undefined): boolean => value?.producer?.is("Constant") === false;
 
 /** Given a graph input as their parameter, these get no shape at all there, where the others get a rank. */
@@ -85,7 +87,7 @@ export class ShapeRules {
     const conflict = conflictOf(value.declared, inferred);
     if (!conflict) return;
     const finding: Finding = {
-      code: `declared-${conflict}`,
+      code: DECLARATION_CODES[conflict],
       severity: "error",
       message: `an output of ${node.opType} is declared with another ${conflict} than it has`,
       help: "correct the declaration, or remove it from value_info",

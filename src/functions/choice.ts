@@ -6,6 +6,6 @@ export function choiceOf<const Choice extends string>(node: Node, name: string, 
   const value = node.string(name);
   return (
     choices.find((choice) => choice === value) ??
-    refuse("attribute-value", `${name} of ${node.opType} must be one of ${choices.join(", ")}`)
+    refuse("attribute-range", `${name} of ${node.opType} must be one of ${choices.join(", ")}`)
   );
 }

@@ -31,7 +31,7 @@ export const packHeads = (op: Primitives, data: Value): Value =>
 /** Repeats each of the `count` heads of [batch, heads, rows, columns] in place, until there are `wanted`. */
 export function repeatHeads(op: Primitives, data: Value, count: Size, wanted: Size): Value {
   if (typeof count === "number" && typeof wanted === "number" && wanted % count !== 0) {
-    refuse("attribute-value", `${wanted} query heads cannot share ${count} key and value heads`);
+    refuse("attribute-range", `${wanted} query heads cannot share ${count} key and value heads`);
   }
   const repeats = combined(op, wanted, "Div", count);
   if (repeats === 1) return data;

@@ -14,7 +14,7 @@ class NamelessCopier extends Copier {
 /** Adds a copy of the graph's nodes to `op`, reading `inputs`, and returns the copies of its outputs. */
 export function inlineGraph(op: Primitives, graph: Graph, inputs: readonly Value[], outputCount: number): Value[] {
   if (graph.inputs.length !== inputs.length || graph.outputs.length !== outputCount) {
-    refuse("subgraph-arity", `a subgraph must have ${inputs.length} inputs and ${outputCount} outputs`);
+    refuse("subgraph-mismatch", `a subgraph must have ${inputs.length} inputs and ${outputCount} outputs`);
   }
   const copier = new NamelessCopier();
   for (const value of graph.initializers) {

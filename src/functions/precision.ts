@@ -23,7 +23,7 @@ export const holdsExactly = (type: ElementType, value: number): boolean =>
 export function typeAttribute(node: Node, name: string, fallback: () => ElementType): ElementType {
   const code = node.get("int", name);
   if (code === undefined) return fallback();
-  return elementTypeOfCode(code) ?? refuse("attribute-value", `${name} of ${node.opType} is ${code}, which is no type`);
+  return elementTypeOfCode(code) ?? refuse("attribute-range", `${name} of ${node.opType} is ${code}, which is no type`);
 }
 
 export const stashTypeOf = (node: Node): ElementType => typeAttribute(node, "stash_type", () => "float32");

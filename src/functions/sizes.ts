@@ -48,7 +48,7 @@ const ARITHMETIC = {
 };
 
 export function combined(op: Primitives, a: Size, operation: keyof typeof ARITHMETIC, b: Size): Size {
-  if (operation === "Div" && b === 0) refuse("attribute-value", "a count of heads or groups is 0");
+  if (operation === "Div" && b === 0) refuse("attribute-range", "a count of heads or groups is 0");
   if (typeof a === "number" && typeof b === "number") return ARITHMETIC[operation](a, b);
   const neutral = operation === "Add" || operation === "Sub" ? 0 : 1;
   return b === neutral ? a : op.binary(operation, vectorOfSize(op, a), vectorOfSize(op, b));
@@ -75,7 +75,7 @@ const HIGHEST_RANK = 64;
 export function trailingAxes(op: Primitives, data: Value, axis: number): number[] | undefined {
   const rank = op.facts.shape(data)?.length;
   const limit = rank ?? HIGHEST_RANK;
-  if (axis < -limit || axis >= limit) refuse("attribute-value", `axis ${axis} is outside the input's rank`);
+  if (axis < -limit || axis >= limit) refuse("invalid-axis", `axis ${axis} is outside the input's rank`);
   if (axis < 0) return integersBetween(axis, 0);
   return rank === undefined ? undefined : integersBetween(axis, rank);
 }

@@ -12,7 +12,7 @@ const HELP = {
   "invalid-axis": "an axis of a tensor of rank r lies between -r and r - 1, and is named only once",
   "invalid-argument": "see the operator's specification for the values that it takes",
   "subgraph-mismatch": "make the subgraph's inputs and outputs agree with those of its node",
-  "item-type-mismatch": "cast the tensors of a sequence to one element type",
+  "type-mismatch": "cast the tensors of a sequence to one element type",
 } as const;
 
 /** Thrown by a rule for a node that cannot run. The message continues a sentence that starts with the operator. */

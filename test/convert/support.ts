@@ -3,8 +3,9 @@ import { encodeModel } from "../../src/codec/encode-model.ts";
 import { convertOpset } from "../../src/convert/index.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { isFloat } from "../../src/tensor/element-type.ts";
-import { numbersOf, sizeOf, tensorOf } from "../../src/tensor/tensor.ts";
+import { numbersOf } from "../../src/tensor/tensor.ts";
 import { decodeBytes, modelFromText, runInOnnxruntime } from "../support/index.ts";
+import { generatedFeeds } from "../support/models.ts";
 
 export const modelAt = (opset, graph, irVersion = 10) =>
   modelFromText(`<ir_version: ${irVersion}, opset_import: ["": ${opset}]> g ${graph}`);
@@ -35,17 +36,15 @@ function feedsFor(source, given) {
     state = (state * 48271) % 2147483647;
     return state / 2147483647;
   };
-  const entries = decodeBytes(source)
-    .requiredInputs()
-    .map(({ name, declared: { element, shape } }) => {
-      const sizes = shape.map((dim) => SIZES[dim] ?? dim);
-      const draw = () => {
-        if (element === "bool") return Math.round(random());
-        return isFloat(element) ? random() * 6 - 3 : Math.floor(random() * 5) - (element.startsWith("u") ? 0 : 2);
-      };
-      return [name, tensorOf(element, sizes, given[name] ?? Array.from({ length: sizeOf(sizes) }, draw))];
-    });
-  return Object.fromEntries(entries);
+  return generatedFeeds(
+    source,
+    (dim) => SIZES[dim],
+    ({ name, element, index }) => {
+      if (given[name]) return given[name][index];
+      if (element === "bool") return Math.round(random());
+      return isFloat(element) ? random() * 6 - 3 : Math.floor(random() * 5) - (element.startsWith("u") ? 0 : 2);
+    },
+  );
 }
 
 /** Each result must give the outputs of `source` in onnxruntime-web. */

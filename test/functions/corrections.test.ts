@@ -135,8 +135,8 @@ describe("a body", () => {
   });
 
   it.each([
-    [unary("float[2]", 'Gelu <approximate = "fast">'), "attribute-value"],
-    ["(float[2] x, float[2] s) => (float[2] y) { y = LayerNormalization <axis = 1> (x, s) }", "attribute-value"],
+    [unary("float[2]", 'Gelu <approximate = "fast">'), "attribute-range"],
+    ["(float[2] x, float[2] s) => (float[2] y) { y = LayerNormalization <axis = 1> (x, s) }", "invalid-axis"],
     ["(float[2] x, double[2] s) => (double[2] y) { y = RMSNormalization (x, s) }", "mixed-types"],
     ["(float[1,1,2,2] q, double[1,1,2,2] v) => (float[1,1,2,2] y) { y = Attention (q, q, v) }", "mixed-types"],
     ["(float[1,C,4] x, float[C,1,2] w) => (float[1,C,4] y) { y, s = CausalConvWithState (x, w) }", "unknown-size"],

@@ -1,13 +1,10 @@
 import { expect } from "vitest";
 import { expand, fuse, load, save } from "../../src/index.ts";
-import { sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
-import { asTensorType } from "../../src/tensor/value-type.ts";
+import type { Tensor } from "../../src/tensor/tensor.ts";
 import { difference } from "../functions/trial.ts";
 import { decodeBytes, modelFromText, runInOnnxruntime } from "../support/index.ts";
+import { generatedFeeds } from "../support/models.ts";
 import { type Fused, textOf } from "./support.ts";
-
-export const ints = (name: string, values: readonly number[]): string =>
-  `${name} = Constant <value = int64[${values.length}] {${values}}> ()`;
 
 export const scalar = (name: string, value: number | string, type = "float"): string =>
   `${name} = Constant <value = ${type} {${value}}> ()`;
@@ -16,27 +13,15 @@ const SIZES: Readonly<Record<string, number>> = { B: 2, L: 3, S: 5, P: 4, E: 8, 
 
 /** A boolean input is false for the whole first row of the last axis if `hidesRow`, and else starts each row with true. */
 function feedsFor(bytes: Uint8Array, hidesRow: boolean): Record<string, Tensor> {
-  const feeds = decodeBytes(bytes)
-    .requiredInputs()
-    .map((input, position) => {
-      const { element = "float32", shape = [] } = asTensorType(input.declared) ?? {};
-      const sizes = shape.map((dim) => (typeof dim === "number" ? dim : SIZES[dim as string]));
-      const width = sizes.at(-1) ?? 1;
-      const entry = (i: number): number => {
-        const wave = Math.sin(1 + 7 * position + 1.7 * i * i);
-        if (element === "bool") return Number(!(hidesRow && i < width) && (i % width === 0 || wave > 0));
-        return element === "int64" ? 1 + (i % 3) : 2 * wave;
-      };
-      return [
-        input.name,
-        tensorOf(
-          element,
-          sizes,
-          Array.from({ length: sizeOf(sizes) }, (_, i) => entry(i)),
-        ),
-      ];
-    });
-  return Object.fromEntries(feeds);
+  return generatedFeeds(
+    bytes,
+    (dim) => SIZES[dim],
+    ({ element, shape, position, index }) => {
+      const [width, wave] = [shape.at(-1) ?? 1, Math.sin(1 + 7 * position + 1.7 * index * index)];
+      if (element === "bool") return Number(!(hidesRow && index < width) && (index % width === 0 || wave > 0));
+      return element === "int64" ? 1 + (index % 3) : 2 * wave;
+    },
+  );
 }
 
 export async function expectSameRun(

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { ints, scalar } from "./attention-models.ts";
+import { ints } from "../support/models.ts";
+import { scalar } from "./attention-models.ts";
 import { expectSameResults, fuseGraph } from "./support.ts";
 
 // Every axis has size 2, so any arrangement fits, and only following the elements tells them apart.

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { fuse, load } from "../../src/index.ts";
 import { opTypesOf } from "../support/index.ts";
-import { expectSameRun, ints, nodesIn, scalar, thereAndBack } from "./attention-models.ts";
+import { ints } from "../support/models.ts";
+import { expectSameRun, nodesIn, scalar, thereAndBack } from "./attention-models.ts";
 import { fuseGraph } from "./support.ts";
 
 const HEADS = "float[B,4,L,8] q, float[B,4,S,8] k, float[B,4,S,8] v";

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { fuse, load } from "../../src/index.ts";
-import { expectSameRun, ints, nodesIn, thereAndBack } from "./attention-models.ts";
+import { ints } from "../support/models.ts";
+import { expectSameRun, nodesIn, thereAndBack } from "./attention-models.ts";
 import { fuseGraph } from "./support.ts";
 
 const slice = (name: string, data: string, start: number, end: number, step = 1): string =>

@@ -1,10 +1,10 @@
 import { expect } from "vitest";
 import { evaluateModel } from "../../src/evaluate/interpreter.ts";
 import { type FuseOptions, type FuseResult, fuse, load, save } from "../../src/index.ts";
-import { sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
-import { asTensorType } from "../../src/tensor/value-type.ts";
+import type { Tensor } from "../../src/tensor/tensor.ts";
 import { difference } from "../functions/trial.ts";
 import { decodeBytes, modelFromText, opTypesOf, runInOnnxruntime } from "../support/index.ts";
+import { generatedFeeds } from "../support/models.ts";
 
 export interface Fused extends FuseResult {
   readonly source: Uint8Array;
@@ -30,15 +30,11 @@ export const fuseGraph = (graph: string, opset?: number, options?: FuseOptions):
 
 /** Values between -4 and 4 for each required input, with 2 for a symbolic size. */
 function feedsFor(bytes: Uint8Array): Record<string, Tensor> {
-  const feeds = decodeBytes(bytes)
-    .requiredInputs()
-    .map((input, position) => {
-      const { element = "float32", shape = [] } = asTensorType(input.declared) ?? {};
-      const sizes = shape.map((dim) => (typeof dim === "number" ? dim : 2));
-      const values = Array.from({ length: sizeOf(sizes) }, (_, i) => 4 * Math.sin(1 + 7 * position + 1.7 * i * i));
-      return [input.name, tensorOf(element, sizes, values)];
-    });
-  return Object.fromEntries(feeds);
+  return generatedFeeds(
+    bytes,
+    () => 2,
+    ({ position, index }) => 4 * Math.sin(1 + 7 * position + 1.7 * index * index),
+  );
 }
 
 function expectClose(actual: readonly Tensor[], expected: readonly Tensor[]): void {

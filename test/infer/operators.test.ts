@@ -91,7 +91,7 @@ const FAULTS: [inputs: string, nodes: string, finding: string][] = [
   [
     "float[2] a, int32[2] b",
     "y = SequenceConstruct(a, b)",
-    "item-type-mismatch: SequenceConstruct cannot hold both float[] and int32[] in a sequence",
+    "type-mismatch: SequenceConstruct cannot hold both float[] and int32[] in a sequence",
   ],
 ];
 

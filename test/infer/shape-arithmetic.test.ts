@@ -63,6 +63,7 @@ test("a name that looks like arithmetic is only a name", () => {
     "sa = Shape(a) sb = Shape(b) sc = Shape(c) ab = Div(sa, sb) cc = Add(sc, sc) back = Div(cc, two)",
     { values },
   );
+  expect(subject.facts.shape(subject.value("a"))).toEqual(["2*n"]);
   expect(subject.constant("ab")).toBeUndefined();
   expect(subject.facts.dims(subject.value("back"))).toEqual(["n+1"]);
 });

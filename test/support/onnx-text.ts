@@ -67,6 +67,7 @@ class Parser {
     if (word in CONTAINERS) return { [CONTAINERS[word]]: { elemType: this.list("(", ")", () => this.type())[0] } };
     const isScalar = this.peek() !== "[";
     const dim = this.optionalList("[", "]", () => {
+      if (this.peek().startsWith('"')) return { dimParam: this.name() };
       const size = this.name();
       return size === "?" ? {} : isNumber(size) ? { dimValue: Number(size) } : { dimParam: size };
     });

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { type Datum, expand, load, run, type VerifyOptions, type VerifyResult, verify } from "../../src/index.ts";
 import { tensorOf } from "../../src/tensor/tensor.ts";
-import { modelFromObject, modelFromText, objectFromModel } from "../support/models.ts";
-import { ints, modelText, scalar } from "./support.ts";
+import { ints, modelFromObject, modelFromText, objectFromModel } from "../support/models.ts";
+import { modelText, scalar } from "./support.ts";
 
 const text = (body: string, opset = 24, inputs = "float[N,4] x"): string => modelText(inputs, "float[] y", body, opset);
 

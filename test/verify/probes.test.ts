@@ -3,8 +3,8 @@ import { Inference } from "../../src/infer/inference.ts";
 import { typeText } from "../../src/tensor/value-type.ts";
 import { verifyRewrite } from "../../src/verify/rewrite.ts";
 import { shrinkInputTypes } from "../../src/verify/shrink.ts";
-import { decodeText } from "../support/models.ts";
-import { ints, modelText, rewriteOf, scalar, verdictOf } from "./support.ts";
+import { decodeText, ints } from "../support/models.ts";
+import { modelText, rewriteOf, scalar, verdictOf } from "./support.ts";
 
 describe("run-time parameters get valid values", () => {
   test.each([

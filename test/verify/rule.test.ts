@@ -7,7 +7,8 @@ import type { ElementType } from "../../src/tensor/element-type.ts";
 import { scalarOf } from "../../src/tensor/tensor.ts";
 import { errorCurve } from "../../src/verify/error-curve.ts";
 import { verifyRewrite } from "../../src/verify/rewrite.ts";
-import { ints, rewriteOf, scalar, verdictOf } from "./support.ts";
+import { ints } from "../support/models.ts";
+import { rewriteOf, scalar, verdictOf } from "./support.ts";
 
 const ONNX_NAMES = { float32: "float", float64: "double", float16: "float16", bfloat16: "bfloat16" } as const;
 type Float = keyof typeof ONNX_NAMES;

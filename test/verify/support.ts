@@ -14,9 +14,6 @@ export const scalar = (name: string, value: number, type = "float"): string =>
     ? `${name} = Constant <value = ${type} {${value}}> ()`
     : `${name}_wide = Constant <value = float {${value}}> () ${name} = CastLike(${name}_wide, x)`;
 
-export const ints = (name: string, values: readonly number[]): string =>
-  `${name} = Constant <value = int64[${values.length}] {${values}}> ()`;
-
 /** Two bodies that compute `y` from the same inputs. */
 export function rewriteOf(inputs: string, before: string, after: string, opsets = [24, 24]): Rewrite {
   const [first, second] = [before, after].map((body, i) => decodeText(modelText(inputs, "y", body, opsets[i])));

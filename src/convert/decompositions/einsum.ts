@@ -35,7 +35,7 @@ function parse(op: Primitives, node: Node): { terms: Term[]; result: string[] } 
     terms.length !== node.inputs.length ||
     result.some((label, i) => !all.includes(label) || result.indexOf(label) < i)
   )
-    refuse("attribute-value", "the equation of Einsum does not fit its inputs");
+    refuse("attribute-range", "the equation of Einsum does not fit its inputs");
   return { terms, result };
 }
 

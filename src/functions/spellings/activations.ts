@@ -14,7 +14,7 @@ export const thresholdedSoftplus: Body = (op, node) => {
 
 /** x (1 + c x²) for x + c x³. */
 export const geluWithFactoredCubic: Body = (op, node) => {
-  if (node.string("approximate") !== "tanh") refuse("attribute-value", "only the tanh form has a cubic");
+  if (node.string("approximate") !== "tanh") refuse("attribute-range", "only the tanh form has a cubic");
   const x = node.input(0);
   const scalar = (value: number): Value => op.scalarLike(value, x);
   const cubic = op.Mul(x, op.Add(scalar(1), op.Mul(scalar(0.044715), op.Mul(x, x))));
@@ -51,7 +51,7 @@ export const seluOfElu: Body = (op, node) => {
 
 function sumOf(op: Primitives, node: Node, powers: Value): Value {
   const axis = node.int("axis");
-  if (node.opset < 13 && axis !== -1) refuse("attribute-value", "before opset 13 the axis is not the only one");
+  if (node.opset < 13 && axis !== -1) refuse("attribute-range", "before opset 13 the axis is not the only one");
   return op.reduce("ReduceSum", powers, [axis]);
 }
 

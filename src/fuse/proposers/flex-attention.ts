@@ -18,7 +18,7 @@ function modifier(op: Primitives, name: string, input: Value, output: Value): Gr
   const { facts } = op;
   if (carried(output).includes(input)) return undefined;
   const region = new Region([output], new Set([input]), facts);
-  if (region.stray) refuse("unknown-value", "a modifier reads more than its input");
+  if (region.stray) refuse("near-miss", "a modifier reads more than its input");
   const type = tensorType(op.elementOf(output), facts.shape(output));
   const fill = ([parameter]: Value[]): Value[] => {
     const copier = new Copier();

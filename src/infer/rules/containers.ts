@@ -21,7 +21,7 @@ function sharedType(items: Items): ValueType {
   const clashing = items.find((item) => typesClash(item, typed));
   if (clashing) {
     const [first, second] = [typed, clashing].map((item) => typeText(withoutShapes(item)));
-    reject("item-type-mismatch", `cannot hold both ${first} and ${second} in a sequence`);
+    reject("type-mismatch", `cannot hold both ${first} and ${second} in a sequence`);
   }
   const common = items.reduce((a, b) => commonType(a, b), items[0]);
   return tensorType(asTensorType(typed)?.element, asTensorType(common)?.shape);
