@@ -50,7 +50,7 @@ function writeDatum(output: Output, datum: Datum, name: string | undefined): voi
   if (name !== undefined) writeText(output.writer, SequenceField.name, name);
   // An empty optional is told by having no element type.
   if (first || isSequence(datum)) writeInt(output.writer, SequenceField.elemType, elementCode);
-  for (const item of items) output.message(field, (inner) => writeDatum(inner, item, undefined));
+  for (const item of items) output.message(field, () => writeDatum(output, item, undefined));
 }
 
 export function encodeDatum(datum: Datum, name: string): Uint8Array {

@@ -3,7 +3,7 @@ import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { type ByteRange, readRange } from "../tensor/bytes.ts";
+import type { ByteRange } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { tensorType } from "../tensor/value-type.ts";
 import { ATTRIBUTE_KINDS } from "./attribute-kinds.ts";
@@ -13,8 +13,10 @@ import { type PlaceData, writeStoredTensor } from "./encode-tensor.ts";
 import { AttributeField, GraphField, NodeField, ValueInfoField } from "./fields.generated.ts";
 import { FileTensor } from "./file-tensor.ts";
 import { NodeFile } from "./node-file.ts";
-import { Output, writeInt, writeMessage, writeTag, writeText } from "./output.ts";
+import { bytesOfRanges, joinRanges, Output, writeInt, writeMessage, writeTag, writeText } from "./output.ts";
 import { writeType } from "./value-type.ts";
+
+const LONGEST_SHARED_LIST = 2048;
 
 function writePlainValue(writer: protobuf.Writer, field: number, attribute: Attribute): void {
   const { kind, value, exact } = attribute;
@@ -71,22 +73,22 @@ export class GraphWriter {
     const kind = attribute.kind === "reference" ? attribute.value.kind : attribute.kind;
     const code = ATTRIBUTE_KINDS.findIndex((entry) => entry[0] === kind);
     const valueField = ATTRIBUTE_KINDS[code]?.[1];
-    output.message(field, (inner) => {
+    output.message(field, () => {
       if (origin && !this.mayHaveChanged(attribute)) {
-        inner.copy(origin);
+        output.copy(origin);
         return;
       }
-      if (origin) inner.copyFields(origin, [valueField]);
+      if (origin) output.copyFields(origin, [valueField]);
       else {
-        const { writer } = inner;
+        const { writer } = output;
         writeText(writer, AttributeField.name, attribute.name);
         writePlainValue(writer, valueField, attribute);
         if (code >= 0) writeInt(writer, AttributeField.type, code + 1);
         if (attribute.kind === "reference") writeText(writer, AttributeField.refAttrName, attribute.value.target);
       }
       for (const tensor of tensorsIn(attribute))
-        writeStoredTensor(inner, valueField, tensor, undefined, this.placeData);
-      for (const graph of graphsIn(attribute)) inner.message(valueField, (nested) => this.graph(nested, graph));
+        writeStoredTensor(output, valueField, tensor, undefined, this.placeData);
+      for (const graph of graphsIn(attribute)) output.message(valueField, () => this.graph(output, graph));
     });
   }
 
@@ -112,17 +114,17 @@ export class GraphWriter {
     const output = new Output();
     for (const attribute of attributes) this.attribute(output, NodeField.attribute, attribute);
     const ranges = output.finish();
-    if (ranges.length > 1) return undefined;
-    const bytes = ranges.length === 0 ? new Uint8Array(0) : readRange(ranges[0]);
+    if (joinRanges(ranges).size > LONGEST_SHARED_LIST) return undefined;
+    const bytes = bytesOfRanges(ranges);
     this.encodedLists.set(attributes, bytes);
     return bytes;
   }
 
   private nodeByParts(output: Output, field: number, node: Node): void {
-    output.message(field, (inner) => {
-      if (node.origin instanceof NodeFile) inner.copyFields(node.origin.messageOf(node), [NodeField.attribute]);
-      else inner.writer.raw(this.encoder.encode(node));
-      for (const attribute of node.attributes) this.attribute(inner, NodeField.attribute, attribute);
+    output.message(field, () => {
+      if (node.origin instanceof NodeFile) output.copyFields(node.origin.messageOf(node), [NodeField.attribute]);
+      else output.writer.raw(this.encoder.encode(node));
+      for (const attribute of node.attributes) this.attribute(output, NodeField.attribute, attribute);
     });
   }
 

@@ -12,11 +12,11 @@ function writeImports(output: Output, field: number, imports: readonly OpsetImpo
     : imports.findLast(({ domain }) => domain === "ai.onnx");
   const written: readonly OpsetImport[] = alias ? [...imports, { domain: "", version: alias.version }] : imports;
   for (const { domain, version, origin } of written) {
-    output.message(field, (inner) => {
-      if (origin) inner.copy(origin);
+    output.message(field, () => {
+      if (origin) output.copy(origin);
       else {
-        writeText(inner.writer, OperatorSetIdField.domain, domain);
-        writeInt(inner.writer, OperatorSetIdField.version, version);
+        writeText(output.writer, OperatorSetIdField.domain, domain);
+        writeInt(output.writer, OperatorSetIdField.version, version);
       }
     });
   }
@@ -39,10 +39,10 @@ export function modelRanges(model: Model, placeData?: PlaceData): ByteRange[] {
   const graphs = new GraphWriter(model.irVersion, placeData);
   if (model.irVersion !== 0) writeInt(output.writer, ModelField.irVersion, model.irVersion);
   for (const range of model.extras) output.copy(range);
-  output.message(ModelField.graph, (inner) => graphs.graph(inner, model.graph));
+  output.message(ModelField.graph, () => graphs.graph(output, model.graph));
   writeImports(output, ModelField.opsetImport, model.imports);
   for (const local of model.functions.values())
-    output.message(ModelField.functions, (inner) => writeFunction(inner, local, graphs));
+    output.message(ModelField.functions, () => writeFunction(output, local, graphs));
   return output.finish();
 }
 

@@ -67,12 +67,12 @@ export function writeStoredTensor(
   name: string | undefined,
   placeData: PlaceData | undefined,
 ): void {
-  output.message(field, (inner) => {
-    if (tensor instanceof FileTensor) writeFileTensor(inner, tensor, name, placeData?.(tensor));
+  output.message(field, () => {
+    if (tensor instanceof FileTensor) writeFileTensor(output, tensor, name, placeData?.(tensor));
     else if (tensor instanceof SparseTensor) {
-      if (tensor.values) writeStoredTensor(inner, SparseTensorField.values, tensor.values, name, placeData);
-      if (tensor.indices) writeStoredTensor(inner, SparseTensorField.indices, tensor.indices, undefined, placeData);
-      inner.copyFields(tensor.message, [SparseTensorField.values, SparseTensorField.indices]);
-    } else writeTensorFields(inner, tensor.read(), name);
+      if (tensor.values) writeStoredTensor(output, SparseTensorField.values, tensor.values, name, placeData);
+      if (tensor.indices) writeStoredTensor(output, SparseTensorField.indices, tensor.indices, undefined, placeData);
+      output.copyFields(tensor.message, [SparseTensorField.values, SparseTensorField.indices]);
+    } else writeTensorFields(output, tensor.read(), name);
   });
 }

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs/minimal.js";
-import { type ByteRange, type ByteSource, memorySource, readRange } from "../tensor/bytes.ts";
+import { type ByteRange, type ByteSource, readRange } from "../tensor/bytes.ts";
 import { cursorAt, endOf, Wire } from "./cursor.ts";
 import { encodeText } from "./text.ts";
 
@@ -33,11 +33,36 @@ export function writeMessage(writer: protobuf.Writer, field: number, fill: () =>
 const SHORTEST_LISTED_RANGE = 2048;
 const CHUNK_BYTES = 1 << 20;
 
+/** New bytes, which ranges may refer to while more are still being written. */
+class Chunk implements ByteSource {
+  readonly writer = new protobuf.Writer();
+  private taken = 0;
+
+  constructor(capacity?: number) {
+    if (capacity) this.writer.buf = new Uint8Array(capacity);
+  }
+
+  get size(): number {
+    return this.writer.pos;
+  }
+
+  readInto(target: Uint8Array, offset: number): void {
+    target.set(this.writer.buf.subarray(offset, offset + target.length));
+  }
+
+  /** What was written since the last call. */
+  takeNew(): ByteRange {
+    const range = { source: this, start: this.taken, length: this.size - this.taken };
+    this.taken = this.size;
+    return range;
+  }
+}
+
 /** A message as new bytes and ranges of other files, so that weights are not read before they are written. */
 export class Output {
   private readonly ranges: ByteRange[] = [];
   private listedLength = 0;
-  private chunk = new protobuf.Writer();
+  private chunk = new Chunk();
   private source: ByteSource | undefined;
   private start = 0;
   private end = 0;
@@ -45,12 +70,12 @@ export class Output {
   /** For the next small fields. Not valid after any other call. */
   get writer(): protobuf.Writer {
     this.settleCopy();
-    if (this.chunk.len > CHUNK_BYTES) {
-      this.settleChunk();
+    if (this.chunk.size > CHUNK_BYTES) {
+      this.listChunk();
       // More is likely to follow, and growing by doubling would leave as much garbage again.
-      this.chunk.buf = protobuf.Writer.alloc(CHUNK_BYTES + 2 * SHORTEST_LISTED_RANGE);
+      this.chunk = new Chunk(CHUNK_BYTES + 2 * SHORTEST_LISTED_RANGE);
     }
-    return this.chunk;
+    return this.chunk.writer;
   }
 
   copy({ source, start, length }: ByteRange): void {
@@ -76,20 +101,26 @@ export class Output {
     for (const range of kept) this.copy(range);
   }
 
-  /** A nested message of any size. */
-  message(field: number, fill: (inner: Output) => void): void {
-    const inner = new Output();
-    fill(inner);
-    const ranges = inner.finish();
-    const { writer } = this;
-    writeTag(writer, field).uint64(inner.listedLength);
-    for (const range of ranges) this.copy(range);
+  /** A nested message of any size, whose fields `fill` writes to this same output. */
+  message(field: number, fill: () => void): void {
+    this.settle();
+    const place = this.ranges.push(this.chunk.takeNew()) - 1;
+    const lengthBefore = this.listedLength;
+    fill();
+    this.settle();
+    writeTag(this.chunk.writer, field).uint32(this.listedLength - lengthBefore);
+    this.ranges[place] = this.chunk.takeNew();
+    this.listedLength += this.ranges[place].length;
   }
 
   finish(): ByteRange[] {
-    this.settleCopy();
-    this.settleChunk();
+    this.settle();
     return this.ranges;
+  }
+
+  private settle(): void {
+    this.settleCopy();
+    this.listChunk();
   }
 
   private settleCopy(): void {
@@ -97,22 +128,19 @@ export class Output {
     const range = { source: this.source, start: this.start, length: this.end - this.start };
     this.source = undefined;
     if (range.length < SHORTEST_LISTED_RANGE) {
-      this.chunk.raw(readRange(range));
+      this.chunk.writer.raw(readRange(range));
       return;
     }
-    this.settleChunk();
+    this.listChunk();
     this.list(range);
   }
 
-  private settleChunk(): void {
-    if (this.chunk.len === 0) return;
-    const source = memorySource(this.chunk.finish(true));
-    this.chunk = new protobuf.Writer();
-    this.list({ source, start: 0, length: source.size });
+  private listChunk(): void {
+    this.list(this.chunk.takeNew());
   }
 
   private list(range: ByteRange): void {
-    this.ranges.push(range);
+    if (range.length > 0) this.ranges.push(range);
     this.listedLength += range.length;
   }
 }

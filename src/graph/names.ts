@@ -66,3 +66,24 @@ export class Stem implements NameStore, NodeOrigin {
     return { name: name && this.nameAt(node.originStart, node.opType), extras };
   }
 }
+
+/** Every call of a function copies the same few nodes. */
+const originalLabels = new WeakMap<Node, NodeLabel>();
+
+/** For a copy of a node that has a label of its own: `stem/own name__9`, and its own metadata if it has any. */
+export class InheritedLabel implements NodeOrigin {
+  private readonly stem: Stem;
+  private readonly own: NodeLabel;
+
+  constructor(stem: Stem, original: Node) {
+    this.stem = stem;
+    this.own = originalLabels.get(original) ?? original.label;
+    originalLabels.set(original, this.own);
+  }
+
+  labelOf(node: Node): NodeLabel {
+    const { stem, own } = this;
+    const name = own.name ? stem.nameAt(node.originStart, own.name) : stem.labelOf(node).name;
+    return { name, extras: own.extras ?? stem.parts.extras };
+  }
+}

@@ -140,7 +140,9 @@ export class Node {
   }
 
   get subgraphs(): Graph[] {
-    return this.attributes.flatMap(graphsIn);
+    const graphs: Graph[] = [];
+    for (const attribute of this.attributes) for (const graph of graphsIn(attribute)) graphs.push(graph);
+    return graphs;
   }
 
   /** The attribute as the node writes it, without defaults. */

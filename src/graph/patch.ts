@@ -3,7 +3,7 @@ import type { Fragment } from "./builder.ts";
 import { Copier } from "./copy.ts";
 import type { Graph } from "./graph.ts";
 import type { Model } from "./model.ts";
-import { type Serials, Stem } from "./names.ts";
+import { InheritedLabel, type Serials, Stem } from "./names.ts";
 import { Node, operatorOf, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
@@ -21,23 +21,16 @@ export class Stamp extends Copier {
     this.stem = new Stem(replaced);
   }
 
-  protected override newValue({ name, initializer }: Value): Value {
+  protected override newValue({ initializer }: Value): Value {
     const serial = this.serials.next();
-    return name || initializer ? new Value(this.stem.nameAt(serial, name)) : new Value(this.stem, serial);
+    // The codec renames an initializer whose name is a string.
+    return initializer ? new Value(this.stem.nameAt(serial)) : new Value(this.stem, serial);
   }
 
   /** A node that has a label of its own, as in a local function, keeps that too. */
   override label(copy: Node, original?: Node): void {
-    const { stem } = this;
-    const own = original?.origin && original.label;
     copy.originStart = this.serials.next();
-    copy.origin = stem;
-    if (!own || (!own.name && !own.extras)) return;
-    const label = {
-      name: own.name ? stem.nameAt(copy.originStart, own.name) : copy.name,
-      extras: own.extras ?? stem.parts.extras,
-    };
-    copy.origin = { labelOf: () => label };
+    copy.origin = original?.origin ? new InheritedLabel(this.stem, original) : this.stem;
   }
 }
 

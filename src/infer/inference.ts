@@ -3,7 +3,8 @@ import type { Facts } from "../graph/facts.ts";
 import { boundNode, hasReferences } from "../graph/function-call.ts";
 import { type Graph, readsOf } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
+import type { Node, Ports } from "../graph/node.ts";
+import type { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import type { Tensor } from "../tensor/tensor.ts";
@@ -14,8 +15,8 @@ import { Contradiction } from "./contradiction.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Fact, UNKNOWN } from "./fact.ts";
 import { functionAround, Homes, holderOf } from "./homes.ts";
+import { KnownResults } from "./known-results.ts";
 import { planOf } from "./plan.ts";
-import { RecentResults } from "./recent.ts";
 import { type RunGraph, Site } from "./site.ts";
 import { symbolMark } from "./symbol.ts";
 import { MAX_DEPTH, Walker } from "./walker.ts";
@@ -28,6 +29,14 @@ let faults: WeakMap<Node, Contradiction> | undefined;
 const undeclared = new WeakMap<Value, Fact>();
 
 const cached = (value: Value | undefined): Fact | undefined => value?.inferred as Fact | undefined;
+
+/** A branch means the same at every visit, so its values are inferred like any others, and once at any depth. */
+const isPlainIf = (node: Node): boolean => node.is("If") && !functionAround(node);
+
+const branchResults: RunGraph = ({ outputs }) => outputs.map((output) => cached(output) ?? UNKNOWN);
+
+const prerequisitesOf = (node: Node): Ports =>
+  isPlainIf(node) ? node.inputs.concat(...node.subgraphs.map(({ outputs }) => outputs)) : readsOf(node);
 
 /** The result of an element-wise node whose inputs share one complete fact. Most nodes are such, and need no rule. */
 function passedThrough({ operator: { signature }, inputs }: Node): Fact | undefined {
@@ -42,7 +51,7 @@ function passedThrough({ operator: { signature }, inputs }: Node): Fact | undefi
  * is one that the model does not name; two of them are equal sizes if they are equal names.
  */
 export class Inference implements Facts {
-  private readonly recent = new RecentResults();
+  private readonly known = new KnownResults();
   private readonly homes: Homes;
   private readonly walker: Walker;
   private readonly runOutsideFunction: RunGraph;
@@ -116,7 +125,7 @@ export class Inference implements Facts {
     for (let next: Value | undefined = value; next; next = pending.pop()) {
       if (next.inferred !== undefined) continue;
       const node = next.producer as Node;
-      const reads = node.attributes.length > 0 && node.hasSubgraphs ? readsOf(node) : node.inputs;
+      const reads = node.hasSubgraphs ? prerequisitesOf(node) : node.inputs;
       const height = pending.length;
       for (let i = 0; i < reads.length; i++) {
         const read = reads[i];
@@ -131,7 +140,8 @@ export class Inference implements Facts {
 
   private inferNode(node: Node): void {
     const callee = node.graph?.owner && functionAround(node);
-    const facts = (callee ? undefined : this.recent.find(node)) ?? this.applyRule(node, callee);
+    const slot = callee ? undefined : this.known.slotOf(node);
+    const facts = slot?.entry ?? this.applyRule(node, callee, slot);
     const { outputs } = node;
     for (let i = 0; i < outputs.length; i++) {
       const output = outputs[i];
@@ -142,16 +152,20 @@ export class Inference implements Facts {
     }
   }
 
-  private applyRule(node: Node, callee: LocalFunction | undefined): readonly Fact[] | undefined {
+  private applyRule(
+    node: Node,
+    callee: LocalFunction | undefined,
+    slot: Trie<readonly Fact[]> | undefined,
+  ): readonly Fact[] | undefined {
     const mark = symbolMark();
     const site = new Site(node, node.inputs.map(cached));
-    const run = callee ? this.runInFunction : this.runOutsideFunction;
+    const run = callee ? this.runInFunction : isPlainIf(node) ? branchResults : this.runOutsideFunction;
     const facts = callee && hasReferences(node) ? this.inferForEachCall(site, callee) : this.walker.infer(site, run);
     if (site.fault instanceof Contradiction) {
       faults ??= new WeakMap();
       faults.set(node, site.fault);
     }
-    if (facts && !callee && symbolMark() === mark) this.recent.keep(site, facts);
+    if (slot) this.known.keep(slot, site, symbolMark() === mark ? facts : undefined);
     return facts;
   }
 

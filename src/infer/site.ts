@@ -31,6 +31,8 @@ export class Site {
   laterShapes: (Dims | undefined)[] | undefined = undefined;
   /** What stopped the rule: a `Contradiction`, or an attribute that cannot be read. */
   fault: unknown = undefined;
+  /** The rule asked for more of a constant than its `entries`. */
+  hasReadNumbers = false;
 
   constructor(node: Node, inputs: readonly (Fact | undefined)[]) {
     this.node = node;
@@ -89,6 +91,7 @@ export class Site {
 
   /** The elements of a constant input of any numeric type. */
   numbers(index: number): readonly number[] | undefined {
+    this.hasReadNumbers = true;
     const constant = constantOf(this.inputs[index]);
     return constant && numbersOf(constant);
   }
