@@ -1,10 +1,12 @@
+import { decompositions } from "../convert/decompositions/index.ts";
+import { unlessRefused } from "../diagnostics/error.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import { applyRule, type Rule } from "../rewrite/rule.ts";
 import type { Target } from "../targets/index.ts";
-import { isFloat } from "../tensor/element-type.ts";
+import { isFloat, isWorkingFloat } from "../tensor/element-type.ts";
 
 const negated = (op: Primitives, x: Value): Value => op.Mul(x, op.scalarLike(-1, x));
 
@@ -16,11 +18,28 @@ const SPELLINGS: Readonly<Record<string, readonly [name: string, build: Rule["bu
   Sum: ["write Sum as Add", (op, node) => node.inputs.map((_, i) => node.input(i)).reduce((a, b) => op.Add(a, b))],
 };
 
+/** Of the operators that a lower opset gets in older ones, those whose newer versions mean the same to that form. */
+const DECOMPOSED = ["CumSum", "Einsum", "GatherND", "GridSample", "IsNaN", "Round", "Sign", "TensorScatter", "Trilu"];
+
+/** These only move their data, so their forms take any type. */
+const MOVING = ["GatherND", "Trilu"];
+
+function ruleFor({ opType, opset }: Node): Rule | undefined {
+  const spelling = SPELLINGS[opType];
+  if (spelling) return { name: spelling[0], opset, build: spelling[1] };
+  if (!DECOMPOSED.includes(opType)) return undefined;
+  const build = decompositions().find(({ operators }) => operators.includes(opType))?.down?.body;
+  return typeof build === "function" ? { name: `write ${opType} in simpler operators`, opset, build } : undefined;
+}
+
 /** The rule that writes a primitive in operators that the target has, if there is one. */
 export function respelling(node: Node, target: Target, facts: Facts): Rule | undefined {
-  const spelling = node.signature && SPELLINGS[node.opType];
-  const element = spelling && node.inputs[0] && facts.element(node.inputs[0]);
-  if (!element || !isFloat(element) || node.opset < 7 || node.inputs.includes(undefined)) return undefined;
-  const rule = { name: spelling[0], opset: node.opset, build: spelling[1] };
-  return applyRule(rule, node, facts).nodes.every((inner) => target.runs(inner, facts)) ? rule : undefined;
+  const rule = node.signature && ruleFor(node);
+  const element = rule && node.inputs[0] && facts.element(node.inputs[0]);
+  if (!element || node.opset < 7 || node.inputs.includes(undefined)) return undefined;
+  const takesType = node.opType in SPELLINGS ? isFloat(element) : isWorkingFloat(element) && element !== "bfloat16";
+  if (!takesType && !MOVING.includes(node.opType)) return undefined;
+  const isWelcome = (inner: Node): boolean =>
+    target.runs(inner, facts) || respelling(inner, target, facts) !== undefined;
+  return unlessRefused(() => applyRule(rule, node, facts))?.nodes.every(isWelcome) ? rule : undefined;
 }

@@ -4,6 +4,12 @@ const SPECIAL = [-Infinity, -2.5, -0.5, 0, 0.5, 1.5, Infinity, Number.NaN];
 
 export const LOWERED = [
   [
+    "GatherND of elements and of rows",
+    13,
+    9,
+    `(float[C,H,W] x, int64[N,S,3] i, int64[S,2] j) => (float[?,?] y, float[?,?] z) { y = GatherND(x, i) z = GatherND(x, j) }`,
+  ],
+  [
     "a Range whose length is a size",
     15,
     9,

@@ -51,6 +51,14 @@ test("a missing primitive is written in those that the target has", async () => 
   expect(operators.filter((name) => name !== "Constant")).toEqual(["Mul", "Max", "Mul", "Div", "Add", "Add"]);
 });
 
+test("an operator that the target lacks gets its form for older opsets", async () => {
+  const handle = await model('e = Einsum <equation = "ij,ij->ij"> (x, x) y = Trilu(e)', 18);
+  const target = { name: "small", operators: ["Less", "MatMul", "Mul", "Reshape", "Transpose", "Unsqueeze", "Where"] };
+  expect(await operatorsAfter(handle, { target })).toEqual(expect.arrayContaining(["Mul", "Where"]));
+  const lacksWhere = { ...target, operators: target.operators.slice(0, -1) };
+  await expect(expand(handle, { target: lacksWhere })).rejects.toThrow("small has no Trilu");
+});
+
 test("the opset drops to where the target has the operator", async () => {
   const target = { name: "old", operators: { "ai.onnx": { Relu: [{}], Tanh: [{ to: 12 }] } } };
   expect((await expand(await model("r = Relu(x) y = Tanh(r)", 18), { target })).after.opset).toBe(12);

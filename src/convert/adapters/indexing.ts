@@ -29,7 +29,7 @@ const negatives = (op: Primitives, indices: Value): Value =>
   op.castLike(op.call("Less", [op.cast(indices, "float32"), op.scalar(0, "float32")]), indices);
 
 /** Indices into an axis of `data`, counted from the front. */
-function frontIndices(op: Primitives, indices: Value, data: Value, axis: number): Value {
+export function frontIndices(op: Primitives, indices: Value, data: Value, axis: number): Value {
   const [constant, size] = [op.facts.constant(indices), fixedSize(op.facts, data, axis)];
   const numbers = constant && numbersOf(constant);
   if (numbers?.every((index) => index >= 0)) return indices;

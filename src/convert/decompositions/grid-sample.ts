@@ -40,7 +40,12 @@ function neighboursOf(op: Primitives, node: Node, coordinate: Value, axis: numbe
 export const gridSample: Body = (op, node) => {
   const [image, grid] = [node.input(0), node.input(1)];
   const [mode, padding, type] = [node.string("mode"), node.string("padding_mode"), op.elementOf(image)];
-  if (mode === "bicubic" || padding === "reflection" || !isFloat(type))
+  if (
+    mode.endsWith("cubic") ||
+    padding === "reflection" ||
+    !isFloat(type) ||
+    (op.opset >= 20 && op.rankOf(image) !== 4)
+  )
     tooNew(op, `${mode} GridSample of ${type} with ${padding} padding`);
   const wide = type === "float64" ? type : "float32";
   const points = op.Reshape(op.cast(grid, wide), [0, -1, 2]);

@@ -4,7 +4,7 @@ import { dequantized, quantized } from "../adapters/quantization.ts";
 import { bitwiseNot, constantOfShape, expand, isInf, isNotANumber, mod, rounded, sign, where } from "./basic.ts";
 import { einsum } from "./einsum.ts";
 import { gridSample } from "./grid-sample.ts";
-import { cumSum, tensorScatter, trilu } from "./positional.ts";
+import { cumSum, gatherTuples, tensorScatter, trilu } from "./positional.ts";
 
 const below = (opType: string, boundary: number, body: Body, carrier?: string): Adapter => ({
   operators: [opType],
@@ -25,6 +25,7 @@ export const decompositions = (): Adapter[] => [
   below("IsInf", 10, isInf),
   below("Mod", 10, mod, "Div"),
   below("CumSum", 11, cumSum),
+  below("GatherND", 11, gatherTuples),
   below("Round", 11, (op, node) => rounded(op, node.input(0))),
   below("Einsum", 12, einsum, "MatMul"),
   below("Trilu", 14, trilu, "Where"),

@@ -1,8 +1,9 @@
 import type { Body } from "../../functions/definition.ts";
-import { joined, sizeAt } from "../../functions/sizes.ts";
+import { combined, joined, reshaped, sizeAt, sizesOf } from "../../functions/sizes.ts";
 import type { Value } from "../../graph/value.ts";
 import { dynamic, tooNew, unknownSize } from "../adapter.ts";
-import { checkedAxis, constantNumbers, fixedSize, positionsAlong, sizeScalar, swapping } from "../shapes.ts";
+import { frontIndices } from "../adapters/indexing.ts";
+import { checkedAxis, constantNumbers, fixedSize, positionsAlong, range, sizeScalar, swapping } from "../shapes.ts";
 
 /** Selects rather than multiplies, so that infinities outside the triangle become zero. */
 export const trilu: Body = (op, node) => {
@@ -33,6 +34,21 @@ export const tensorScatter: Body = (op, node) => {
     op.Transpose(update, swap),
   ]);
   return op.Transpose(written, swap);
+};
+
+/** Gathers from the data with its indexed axes made one. */
+export const gatherTuples: Body = (op, node) => {
+  const [data, tuples] = [node.input(0), node.input(1)];
+  if (node.int("batch_dims", 0) !== 0) tooNew(op, "GatherND with batch_dims");
+  const length = fixedSize(op.facts, tuples, -1) || unknownSize(op, "GatherND");
+  const axes = range(length);
+  const indices = axes.map((axis) => {
+    const column = op.call("Gather", [tuples, op.scalar(axis, "int64")], { axis: op.rankOf(tuples) - 1 });
+    return frontIndices(op, column, data, axis);
+  });
+  const position = indices.reduce((outer, index, axis) => op.Add(op.Mul(outer, sizeScalar(op, data, axis)), index));
+  const count = axes.map((axis) => sizeAt(op, data, axis)).reduce((a, b) => combined(op, a, "Mul", b));
+  return op.call("Gather", [length === 1 ? data : reshaped(op, data, [count, ...sizesOf(op, data, length)]), position]);
 };
 
 /** Adds the sums so far to themselves at doubling distances. */
