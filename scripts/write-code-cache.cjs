@@ -11,6 +11,7 @@ async function writeCodeCache() {
   await main(["expand", "fixtures/activations.onnx", "-o", output]);
   await main(["verify", "fixtures/activations.onnx", output]);
   await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
+  await main(["check", "fixtures/encoder.onnx"]);
   rmSync(folder, { recursive: true });
   writeFileSync(CODE_CACHE, script.createCachedData());
 }

@@ -41,8 +41,7 @@ export class Stem implements NameStore, NodeOrigin {
     if (this.known) return this.known;
     // Each label is made from the one before it, and a chain of calls may be longer than the stack.
     const earlier: Stem[] = [];
-    for (let stem = this.replaced.origin; stem instanceof Stem && !stem.known; stem = stem.replaced.origin)
-      earlier.push(stem);
+    for (let stem = stemOf(this.replaced); stem && !stem.known; stem = stemOf(stem.replaced)) earlier.push(stem);
     for (const stem of earlier.reverse()) stem.settle();
     return this.settle();
   }
@@ -72,7 +71,7 @@ const originalLabels = new WeakMap<Node, NodeLabel>();
 
 /** For a copy of a node that has a label of its own: `stem/own name__9`, and its own metadata if it has any. */
 export class InheritedLabel implements NodeOrigin {
-  private readonly stem: Stem;
+  readonly stem: Stem;
   private readonly own: NodeLabel;
 
   constructor(stem: Stem, original: Node) {
@@ -86,4 +85,8 @@ export class InheritedLabel implements NodeOrigin {
     const name = own.name ? stem.nameAt(node.originStart, own.name) : stem.labelOf(node).name;
     return { name, extras: own.extras ?? stem.parts.extras };
   }
+}
+
+function stemOf({ origin }: Node): Stem | undefined {
+  return origin instanceof InheritedLabel ? origin.stem : origin instanceof Stem ? origin : undefined;
 }
