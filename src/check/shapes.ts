@@ -4,6 +4,7 @@ import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
+import { shapeWithin, typesClash } from "../infer/types.ts";
 import { asTensorType, isStatic, shapesClash, typeText, type ValueType } from "../tensor/value-type.ts";
 import { argumentFinding } from "./arguments.ts";
 import { nodePlace } from "./places.ts";
@@ -17,11 +18,8 @@ const MADE_FROM_CONTENTS = /^(ConstantOfShape|Range|.*Window|MelWeightMatrix)$/;
 /** How two statements about one value rule each other out, if they do. */
 export function conflictOf(a: ValueType | undefined, b: ValueType | undefined): "type" | "shape" | undefined {
   if (!a || !b || a === b) return undefined;
-  if (a.kind !== b.kind) return "type";
-  if ("item" in a && "item" in b) return conflictOf(a.item, b.item);
-  if (!("element" in a && "element" in b)) return undefined;
-  if (a.element && b.element && a.element !== b.element) return "type";
-  return shapesClash(a.shape, b.shape) ? "shape" : undefined;
+  if (typesClash(a, b)) return "type";
+  return shapesClash(shapeWithin(a), shapeWithin(b)) ? "shape" : undefined;
 }
 
 export const DECLARATION_CODES = { type: "declared-type", shape: "declared-shape" } as const;

@@ -3,7 +3,7 @@ import type { ByteRange } from "../tensor/bytes.ts";
 import { GraphWriter } from "./encode-graph.ts";
 import type { PlaceData } from "./encode-tensor.ts";
 import { FunctionField, ModelField, OperatorSetIdField } from "./fields.generated.ts";
-import { bytesOfRanges, Output, writeInt, writeText } from "./output.ts";
+import { Output, writeInt, writeText } from "./output.ts";
 
 function writeImports(output: Output, field: number, imports: readonly OpsetImport[]): void {
   // New nodes spell the default domain as "", which the official checker then wants imported in that spelling.
@@ -44,8 +44,4 @@ export function modelRanges(model: Model, placeData?: PlaceData): ByteRange[] {
   for (const local of model.functions.values())
     output.message(ModelField.functions, () => writeFunction(output, local, graphs));
   return output.finish();
-}
-
-export function encodeModel(model: Model): Uint8Array {
-  return bytesOfRanges(modelRanges(model));
 }

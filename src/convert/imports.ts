@@ -29,6 +29,15 @@ function editImports(model: Model, edit: (imports: OpsetImport[], body: Graph) =
   }
 }
 
+/** Gives another version to the imports and the nodes of a domain. Version 0 drops the imports. */
+function moveDomain(model: Model, domain: string, version: number): void {
+  model.forEachNode((node) => {
+    if (node.domain === domain) node.operator = operatorOf(node.opType, version, domain);
+  });
+  const moved = version > 0 ? [{ domain, version }] : [];
+  editImports(model, (imports) => imports.flatMap((entry) => (entry.domain === domain ? moved : entry)));
+}
+
 /** Sets the version of the default domain, in either spelling, in the model and its functions. */
 export function importOpset(model: Model, version: number): void {
   editImports(model, (imports, body) => withOpset(imports, version, body));
@@ -46,12 +55,7 @@ export function relaxImports(model: Model, irVersion: number, findings: Findings
       if (node.domain === domain) needed = Math.max(needed, node.signature?.since ?? version);
     });
     if (needed >= version || (version > (latestOpsetOf(domain) ?? 0) && needed > 0)) continue;
-    model.forEachNode((node) => {
-      if (node.domain === domain) node.operator = operatorOf(node.opType, needed, domain);
-    });
-    editImports(model, (imports) =>
-      imports.flatMap((entry) => (entry.domain !== domain ? [entry] : needed > 0 ? [{ domain, version: needed }] : [])),
-    );
+    moveDomain(model, domain, needed);
     findings.add({
       code: "import-relaxed",
       severity: "note",
@@ -61,4 +65,14 @@ export function relaxImports(model: Model, irVersion: number, findings: Findings
           : `the import of ${domain} ${version} was dropped: nothing uses it`,
     });
   }
+}
+
+/** Lowers the import of another domain to the target's limit, if that selects the same operator versions. */
+export function lowerImport(model: Model, domain: string, limit: number): void {
+  let isSame = true;
+  model.forEachNode((node) => {
+    if (node.domain !== domain) return;
+    isSame &&= node.signature !== undefined && operatorOf(node.opType, limit, domain).signature === node.signature;
+  });
+  if (isSame) moveDomain(model, domain, limit);
 }

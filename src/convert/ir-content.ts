@@ -48,8 +48,8 @@ export function irFeaturesOf(model: Model): Map<string, number> {
     const version = element ? firstIrWith(LAST_TYPE_CODES, codeOfElementType(element)) : 3;
     if (element && version > 3) features.set(`the type ${onnxNameOf(element)}`, version);
   }
-  for (const fn of model.functions.values()) {
-    const version = irVersionOfFunction(fn);
+  for (const local of model.functions.values()) {
+    const version = irVersionOfFunction(local);
     features.set(["local functions", "function attribute defaults", "function overloads"][version - 8], version);
   }
   if (model.hasTraining) features.set("training graphs", 7);

@@ -16,14 +16,15 @@ export function inlineTooNew(
   irVersion: number,
   keep: ReadonlySet<string>,
 ): void {
-  const isTooNew = (fn: LocalFunction): boolean => irVersionOfFunction(fn) > irVersion && !keep.has(fn.name);
+  const isTooNew = (local: LocalFunction): boolean => irVersionOfFunction(local) > irVersion && !keep.has(local.name);
   const count = [...model.functions.values()].filter(isTooNew).length;
   if (count === 0) return;
   inliner.inline(isTooNew);
+  const which = count === 1 ? "a local function, which was" : `${count} local functions, which were`;
   findings.add({
     code: "functions-inlined",
     severity: "note",
-    message: `IR ${irVersion} cannot carry ${count === 1 ? "a local function, which was" : `${count} local functions, which were`} inlined`,
+    message: `IR ${irVersion} cannot carry ${which} inlined`,
   });
 }
 

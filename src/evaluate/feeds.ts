@@ -4,7 +4,7 @@ import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
 import { type Datum, isOptional, isSequence, isTensor, sizeOf, type Tensor, zeros } from "../tensor/tensor.ts";
-import { type TensorType, tensorType, typeText, type ValueType } from "../tensor/value-type.ts";
+import { shapesClash, type TensorType, tensorType, typeText, type ValueType } from "../tensor/value-type.ts";
 import { unsupported } from "./kernel.ts";
 
 /** The type of a datum. That of a sequence's items is the first one's. */
@@ -27,12 +27,7 @@ function badInput(code: Code, message: string, help?: string): never {
 
 function checkTensor(name: string, { element, shape }: TensorType, tensor: Tensor, mismatch: string): void {
   if (element && element !== tensor.type) badInput("input-type", mismatch);
-  // Some exporters write -1 for a size that is open.
-  const differs = (extent: number, axis: number): boolean => {
-    const dim = shape?.[axis];
-    return typeof dim === "number" && dim >= 0 && dim !== extent;
-  };
-  if (shape && (shape.length !== tensor.shape.length || tensor.shape.some(differs))) badInput("input-shape", mismatch);
+  if (shapesClash(shape, tensor.shape)) badInput("input-shape", mismatch);
   const Storage = zeros(tensor.type, [0]).data.constructor;
   if (!(tensor.data instanceof Storage) || tensor.data.length !== sizeOf(tensor.shape)) {
     badInput("input-data", `the data of input "${name}" must be a ${Storage.name} of length ${sizeOf(tensor.shape)}`);

@@ -1,6 +1,5 @@
+import { lowerImport } from "../convert/imports.ts";
 import { convertOpset, setIrVersion } from "../convert/index.ts";
-import type { Model } from "../graph/model.ts";
-import { operatorOf } from "../graph/node.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type Named, namesOf } from "../rewrite/selection.ts";
 import { targetFindings } from "../targets/findings.ts";
@@ -12,22 +11,6 @@ import { opsetWithinLimits, opsetWithMoreKernels } from "./target-opset.ts";
 export interface Pinned {
   readonly opset?: number;
   readonly irVersion?: number;
-}
-
-/** Lowers the import of another domain to the target's limit, if that selects the same operator versions. */
-function lowerImport(model: Model, domain: string, limit: number): void {
-  let isSame = true;
-  model.forEachNode((node) => {
-    if (node.domain !== domain) return;
-    isSame &&= node.signature !== undefined && operatorOf(node.opType, limit, domain).signature === node.signature;
-  });
-  if (!isSame) return;
-  model.forEachNode((node) => {
-    if (node.domain === domain) node.operator = operatorOf(node.opType, limit, domain);
-  });
-  for (const host of [model, ...model.functions.values()])
-    host.imports = host.imports.map((entry) => (entry.domain === domain ? { domain, version: limit } : entry));
-  model.isModified = true;
 }
 
 /**

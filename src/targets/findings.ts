@@ -57,7 +57,8 @@ export function targetFindings(model: Model, target: Target, facts: Facts): Find
 /** What a verdict on this target rests on. */
 export function basisOf(target: Target): string {
   const { version, source } = target.profile;
-  const table = `${source?.date ? "the" : "an undated"} operator table${version ? ` of ${version}` : ""}${source?.date ? `, ${source.date}` : ""}`;
+  const versioned = `operator table${version ? ` of ${version}` : ""}`;
+  const table = source?.date ? `the ${versioned}, ${source.date}` : `an undated ${versioned}`;
   const release = target.name.includes("@") ? "this release's limits, and " : "";
   return `by ${release}${table}; ${target.statesTypes ? "" : "types, "}ranks and attribute limits are not covered`;
 }

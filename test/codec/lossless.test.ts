@@ -3,11 +3,17 @@ import { onnx } from "onnx-proto";
 import { expect, test } from "vitest";
 import { decodeDatum, encodeDatum } from "../../src/codec/datum.ts";
 import { decodeModel } from "../../src/codec/decode-model.ts";
-import { encodeModel } from "../../src/codec/encode-model.ts";
 import { decodeText as decodeName, encodeText } from "../../src/codec/text.ts";
 import { expand, load, save } from "../../src/index.ts";
 import { vectorOf } from "../../src/tensor/tensor.ts";
-import { decodeBytes, decodeText, modelFromObject, modelFromText, objectFromModel } from "../support/models.ts";
+import {
+  decodeBytes,
+  decodeText,
+  encodeModel,
+  modelFromObject,
+  modelFromText,
+  objectFromModel,
+} from "../support/models.ts";
 import { parseModel } from "../support/onnx-text.ts";
 
 const MISH = `<ir_version: 10, opset_import: ["": 22]> g (float[2] x) => (float[2] y) <float[2] w = {1, 2}> {

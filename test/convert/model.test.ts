@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { encodeModel } from "../../src/codec/encode-model.ts";
 import { lowestOpset, opsetObstacles, setIrVersion } from "../../src/convert/index.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { decodeBytes, decodeText, modelFromText, opTypesOf } from "../support/index.ts";
+import { encodeModel } from "../support/models.ts";
 import { convert, converted, expectSameOutputs, modelAt } from "./support.ts";
 
 const RELU = "(float[2] x) => (float[2] y) { y = Relu(x) }";

@@ -1,11 +1,10 @@
 import { expect } from "vitest";
-import { encodeModel } from "../../src/codec/encode-model.ts";
 import { convertOpset } from "../../src/convert/index.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { isFloat } from "../../src/tensor/element-type.ts";
 import { numbersOf } from "../../src/tensor/tensor.ts";
 import { decodeBytes, modelFromText, runInOnnxruntime } from "../support/index.ts";
-import { generatedFeeds } from "../support/models.ts";
+import { encodeModel, generatedFeeds } from "../support/models.ts";
 
 export const modelAt = (opset, graph, irVersion = 10) =>
   modelFromText(`<ir_version: ${irVersion}, opset_import: ["": ${opset}]> g ${graph}`);

@@ -1,4 +1,6 @@
 import { decodeModel } from "../../src/codec/decode-model.ts";
+import { modelRanges } from "../../src/codec/encode-model.ts";
+import { bytesOfRanges } from "../../src/codec/output.ts";
 import { memorySource } from "../../src/tensor/bytes.ts";
 import { sizeOf, tensorOf } from "../../src/tensor/tensor.ts";
 import { asTensorType } from "../../src/tensor/value-type.ts";
@@ -31,3 +33,5 @@ export function generatedFeeds(bytes, sizeOfDim, entry) {
     });
   return Object.fromEntries(feeds);
 }
+
+export const encodeModel = (model) => bytesOfRanges(modelRanges(model));

@@ -5,7 +5,7 @@ import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
-import { LARGEST_PARAMETER } from "../probe/constants.ts";
+import { LARGEST_PARAMETER, storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Candidates } from "./candidates.ts";
 import { LARGEST_CONE } from "./cone.ts";
@@ -124,7 +124,7 @@ export class Aligner {
   private isLandmark(node: Node, state: Loose | undefined): boolean {
     if (!node.signature || node.hasSubgraphs || (state?.depth ?? 0) >= LONG_REGION) return true;
     return node.inputs.some((input) => {
-      const tensor = input && this.sameness.storedOf(input);
+      const tensor = input && storedOrDefaultOf(input);
       return tensor?.type !== undefined && sizeOf(tensor.shape) > (isFloat(tensor.type) ? 1 : LARGEST_PARAMETER);
     });
   }

@@ -1,6 +1,7 @@
 import { readsOf } from "../../graph/graph.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { storedOrDefaultOf } from "../probe/constants.ts";
 import type { Match, Sameness } from "./sameness.ts";
 
 export const LARGEST_CONE = 400;
@@ -36,7 +37,7 @@ export class Cone {
         this.leaves.push(value);
         this.matches.push(match);
       }
-    } else if (this.sameness.storedOf(value)) {
+    } else if (storedOrDefaultOf(value)) {
       if (!this.stored.includes(value)) this.stored.push(value);
     } else if (!producer) return false;
     else if (!this.nodes.includes(producer)) {

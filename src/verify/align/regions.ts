@@ -6,7 +6,7 @@ import { isFloat } from "../../tensor/element-type.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, tensorKey } from "../../tensor/tensor.ts";
 import { typeText } from "../../tensor/value-type.ts";
-import { LARGEST_PARAMETER } from "../probe/constants.ts";
+import { LARGEST_PARAMETER, storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom, isResize } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
 import { verifyRewrite } from "../rewrite.ts";
@@ -127,7 +127,7 @@ export class Regions {
   }
 
   private storedOf(value: Value): StoredTensor {
-    return this.sameness.storedOf(value) as StoredTensor;
+    return storedOrDefaultOf(value) as StoredTensor;
   }
 
   /** For each stored tensor of the second cone, the equal weight of the first. Those are probed, the rest are read. */

@@ -4,8 +4,7 @@ import { forEachNode, type Graph } from "../../graph/graph.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
-import type { StoredTensor } from "../../tensor/stored-tensor.ts";
-import { storedTensorOf } from "../probe/constants.ts";
+import { storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { sameTensor, type TensorComparer } from "./tensors.ts";
 
@@ -97,10 +96,6 @@ export class Sameness {
     return true;
   }
 
-  storedOf(value: Value): StoredTensor | undefined {
-    return value.initializer ?? storedTensorOf(value);
-  }
-
   sameValue(first: Value | undefined, second: Value | undefined, depth = 0): boolean {
     if (!first || !second) return first === second;
     const match = this.matches.get(first);
@@ -152,8 +147,8 @@ export class Sameness {
   }
 
   private sameConstant(first: Value, second: Value, depth: number): boolean {
-    const a = this.storedOf(first);
-    const b = this.storedOf(second);
+    const a = storedOrDefaultOf(first);
+    const b = storedOrDefaultOf(second);
     if (a && b) return this.sides.tensors.same(a, b);
     const pairs = this.computedPairs.get(first) ?? new Map<Value, boolean>();
     const isSame =

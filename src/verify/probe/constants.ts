@@ -17,6 +17,9 @@ export function storedTensorOf(value: Value): StoredTensor | undefined {
   return attribute?.kind === "tensor" || attribute?.kind === "sparse_tensor" ? attribute.value : undefined;
 }
 
+/** As `storedTensorOf`, and also the default of an input. */
+export const storedOrDefaultOf = (value: Value): StoredTensor | undefined => value.initializer ?? storedTensorOf(value);
+
 /** The contents of a constant that steers an operator, and that probes therefore keep. */
 export function parameterOf(value: Value, facts: Facts, isScales: () => boolean): Tensor | undefined {
   const [element, shape] = [facts.element(value), facts.shape(value)];

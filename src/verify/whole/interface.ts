@@ -1,5 +1,6 @@
 import type { Model } from "../../graph/model.ts";
 import type { Value } from "../../graph/value.ts";
+import { shapeWithin, typesClash } from "../../infer/types.ts";
 import { type Dim, typeText, type ValueType } from "../../tensor/value-type.ts";
 
 export type ValuePair = readonly [first: Value, second: Value];
@@ -12,16 +13,12 @@ export interface Interface {
   readonly outputs: readonly ValuePair[];
 }
 
-const fixedSize = (dim: Dim): number | undefined => (typeof dim === "number" && dim >= 0 ? dim : undefined);
+const fixedSize = (dim: Dim): number | undefined => (typeof dim === "number" ? dim : undefined);
 
 /** What a model leaves unstated contradicts nothing. The names of dimensions do not matter. */
 function contradict(a: ValueType | undefined, b: ValueType | undefined, withShapes: boolean): boolean {
-  if (!a || !b) return false;
-  if (a.kind !== b.kind) return true;
-  if ("item" in a && "item" in b) return contradict(a.item, b.item, withShapes);
-  if (!("element" in a && "element" in b)) return false;
-  if (a.element && b.element && a.element !== b.element) return true;
-  const [first, second] = [a.shape, b.shape];
+  if (typesClash(a, b)) return true;
+  const [first, second] = [shapeWithin(a), shapeWithin(b)];
   if (!withShapes || !first || !second) return false;
   return first.length !== second.length || first.some((dim, axis) => fixedSize(dim) !== fixedSize(second[axis]));
 }
@@ -46,10 +43,9 @@ function differenceOf(
   }
   // The shape of an output is computed, so a less exact statement of it is no difference.
   const pair = pairByName(firsts, seconds).find(([a, b]) => contradict(a.declared, b.declared, role === "input"));
-  return (
-    pair &&
-    `${role} "${pair[0].name}" is ${typeText(pair[0].declared)} in the first model and ${typeText(pair[1].declared)} in the second`
-  );
+  if (!pair) return undefined;
+  const [first, second] = pair.map(({ declared }) => typeText(declared));
+  return `${role} "${pair[0].name}" is ${first} in the first model and ${second} in the second`;
 }
 
 /** The common interface, or how the two differ. */

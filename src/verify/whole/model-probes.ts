@@ -25,7 +25,7 @@ const FILLINGS: readonly Filling[] = [
   ...[8, 16, 32, 64, 224].map((all) => ({ all, batch: 1 })),
 ];
 
-/** How one set of generated inputs is tabulated. */
+/** How one set of generated inputs is filled. */
 export interface Recipe {
   /** Steers the inputs that have a role, such as a condition. */
   readonly flavour: Flavour;

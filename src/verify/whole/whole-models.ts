@@ -1,16 +1,14 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import { hasKernel, operatorText } from "../../evaluate/interpreter.ts";
 import { unsupported } from "../../evaluate/kernel.ts";
-import { readsOf } from "../../graph/graph.ts";
+import { liveNodes } from "../../graph/builder.ts";
 import type { Model } from "../../graph/model.ts";
-import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, type ElementType, isFloat, isHalf } from "../../tensor/element-type.ts";
 import type { SameBytes } from "../../tensor/range-comparer.ts";
-import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { type Datum, sizeOf } from "../../tensor/tensor.ts";
 import { TensorComparer } from "../align/tensors.ts";
-import { storedTensorOf } from "../probe/constants.ts";
+import { storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
 import { type Agreement, compareResults, type Mismatch, type Pair } from "../rule/compare.ts";
@@ -50,27 +48,14 @@ type Outcome =
 export const namedFeeds = (feeds: Feeds): Record<string, Datum> =>
   Object.fromEntries(Array.from(feeds, ([{ name }, datum]) => [name, datum]));
 
-/** The nodes that the outputs depend on. */
-function neededNodes({ graph }: Model, outputs: readonly Value[]): Node[] {
-  const needed = new Set<Value | undefined>(outputs);
-  const nodes: Node[] = [];
-  for (let node = graph.last; node; node = node.previous) {
-    if (!node.outputs.some((output) => output && needed.has(output))) continue;
-    nodes.push(node);
-    for (const operand of readsOf(node)) needed.add(operand);
-  }
-  return nodes.reverse();
-}
-
 /** How a weight was rounded explains no difference if both models have the same bits of it. */
 function dropSharedWeights(constants: Map<Value, ElementType>, sameBytes: SameBytes | undefined): void {
   const tensors = new TensorComparer(sameBytes);
-  const storedOf = (value: Value | undefined): StoredTensor | undefined =>
-    value && (value.initializer ?? storedTensorOf(value));
+
   const byName = new Map<string, Value>();
   for (const value of [...constants.keys()]) {
     const twin = byName.get(value.name);
-    const [ours, theirs] = [storedOf(value), storedOf(twin)];
+    const [ours, theirs] = [storedOrDefaultOf(value), twin && storedOrDefaultOf(twin)];
     byName.set(value.name, value);
     // A scalar may be part of a spelling that only one model has.
     if (!twin || !ours || !theirs || sizeOf(ours.shape) === 1 || !tensors.same(ours, theirs)) continue;
@@ -100,12 +85,12 @@ export class WholeModels {
     const usages: Usage[] = [];
     const [before, after] = models.map((model, side): Program => {
       const wanted = outputs.map((pair) => pair[side]);
-      const piece = { nodes: neededNodes(model, wanted), outputs: wanted };
+      const piece = { nodes: liveNodes(model.graph.nodes(), wanted), outputs: wanted };
       const usage = new Usage(piece);
       usages.push(usage);
       const weights = [...usage.free].filter(({ initializer }) => initializer?.type && isHalf(initializer.type));
       for (const value of [...weights, ...usage.nodes.flatMap((node) => node.outputs[0] ?? [])]) {
-        const type = (value.initializer ?? storedTensorOf(value))?.type;
+        const type = storedOrDefaultOf(value)?.type;
         if (type && isHalf(type)) narrowConstants.set(value, type);
       }
       return { ...piece, model, weights };
@@ -184,6 +169,7 @@ export class WholeModels {
   private describe({ output, at, expected, actual, isInFloat64 }: Mismatch): string {
     const place = at?.length ? ` at [${at}]` : "";
     const precision = isInFloat64 ? ", when both are computed in float64" : "";
-    return `output "${this.first.outputs[output].name}"${place} is ${expected} in the first model and ${actual} in the second${precision}`;
+    const { name } = this.first.outputs[output];
+    return `output "${name}"${place} is ${expected} in the first model and ${actual} in the second${precision}`;
   }
 }
