@@ -3,7 +3,7 @@ import { modelRanges } from "../codec/encode-model.ts";
 import type { OpenData } from "../codec/external.ts";
 import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { bytesOfRanges, joinRanges } from "../codec/output.ts";
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
 import { type ByteSource, memorySource } from "../tensor/bytes.ts";
 
@@ -41,10 +41,13 @@ export const modelFromSource = (name: string, source: ByteSource, openData?: Ope
 export const rewrittenModel = (original: OnnxModel, contents: Model): OnnxModel =>
   handleOf(original.name, { source: undefined, openData: stateOf(original).openData, contents });
 
+const decode = ({ name }: OnnxModel, { source, openData }: State): Model =>
+  concerning(name, () => decodeModel(source as ByteSource, { openData }));
+
 /** The decoded model, which the caller must not change. */
 export function contentsOf(handle: OnnxModel): Model {
   const state = stateOf(handle);
-  state.contents ??= decodeModel(state.source as ByteSource, { openData: state.openData });
+  state.contents ??= decode(handle, state);
   return state.contents;
 }
 
@@ -52,7 +55,7 @@ export function contentsOf(handle: OnnxModel): Model {
 export function takeContents(handle: OnnxModel): Model {
   const state = stateOf(handle);
   state.source ??= joinRanges(modelRanges(contentsOf(handle)));
-  return decodeModel(state.source, { openData: state.openData });
+  return decode(handle, state);
 }
 
 export interface LoadOptions {

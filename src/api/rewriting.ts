@@ -1,5 +1,5 @@
 import { externalDataFindings } from "../codec/external.ts";
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
@@ -59,7 +59,10 @@ export const outlineOf = (model: Model): Outline => ({
 });
 
 /** Throws for a model that lacks a part of itself. */
-export function requireWhole(model: Model): void {
+export const requireWhole = ({ name }: OnnxModel, model: Model): void =>
+  concerning(name, () => throwForMissingPart(model));
+
+function throwForMissingPart(model: Model): void {
   const [missing] = externalDataFindings(model);
   if (missing) throw new OnnxFnError(missing.code, "bad-input", missing.message, { help: missing.help });
   if (model.imports.length === 0 && model.irVersion >= 3) {
@@ -72,7 +75,7 @@ export function requireWhole(model: Model): void {
 /** A copy to rewrite. Throws at once for a model whose rewritten form could not be whole. */
 export function beginRewrite(handle: OnnxModel): Model {
   const model = takeContents(handle);
-  requireWhole(model);
+  requireWhole(handle, model);
   return model;
 }
 
@@ -88,7 +91,7 @@ export function finishRewrite(
   rewriter: Rewriter,
   { verify, target }: RewriteOptions,
 ): RewriteResult {
-  rewriter.throwIfRefused();
+  concerning(handle.name, () => rewriter.throwIfRefused());
   const { model } = rewriter;
   const warnings = target === undefined ? runtimeWarnings(rewriter, before.opset, () => contentsOf(handle)) : [];
   for (const warning of warnings) rewriter.findings.add(warning);

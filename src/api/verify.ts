@@ -27,7 +27,7 @@ export interface VerifyResult extends ModelVerdict {
 /** Inlining is substitution, so a call and its body need no evaluation to be found equal. */
 function withoutFunctions(handle: OnnxModel): Model {
   const model = contentsOf(handle);
-  requireWhole(model);
+  requireWhole(handle, model);
   if (model.functions.size === 0) return model;
   const copy = takeContents(handle);
   new Inliner(copy).inline(() => true);

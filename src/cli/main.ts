@@ -10,8 +10,8 @@ const STATUS: Readonly<Record<Failure, number>> = { refused: 1, "bad-input": 2, 
 function reportFailure(error: OnnxFnError, wantsJson: boolean): void {
   const { code, message, help, findings } = error;
   const all = findings.length > 0 ? findings : [error.toFinding()];
-  if (wantsJson) stdout.json({ error: { code, message, help }, findings: all });
-  stderr.findings(all, undefined);
+  if (wantsJson) stdout.json({ error: { code, message, help, model: error.model }, findings: all });
+  stderr.findings(all, error.model);
   if (findings.length === 0) return;
   const errors = findings.reduce((sum, { severity, count = 1 }) => sum + (severity === "error" ? count : 0), 0);
   stderr.lines([`${counted(errors, "error")}; no model written.`, ...(help ? [`help: ${printable(help)}`] : [])]);

@@ -77,7 +77,7 @@ export class Converter {
         if (!body) continue;
         if (body === "expand") return this.expand(node);
         if (step.limits && !this.fits(node, step.limits)) return this.retype(node, step.limits, node.opset);
-        if (body === unchanged) return this.adapt(node, "restate", step.opset, body, true);
+        if (body === unchanged) return this.adapt(node, "drop an attribute of", step.opset, body, true);
         return this.adapt(node, "convert", step.opset, body, step.crossing?.isEvident);
       }
       const there = plan.destination?.signature;

@@ -19,6 +19,8 @@ export class OnnxFnError extends Error {
   readonly help: string | undefined;
   readonly place: Place | undefined;
   readonly findings: readonly Finding[];
+  /** The name of the model that it is about, set on its way out of the library. */
+  model: string | undefined = undefined;
 
   constructor(code: Code, failure: Failure, message: string, details: ErrorDetails = {}) {
     super(message);
@@ -45,6 +47,16 @@ export function unlessRefused<Result>(compute: () => Result): Result | undefined
     return compute();
   } catch (error) {
     if (error instanceof OnnxFnError) return undefined;
+    throw error;
+  }
+}
+
+/** Says of the action's failure which model it is about. */
+export function concerning<Result>(model: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof OnnxFnError) error.model ??= model;
     throw error;
   }
 }

@@ -26,6 +26,7 @@ function contentsText(tensor: Tensor): string {
 
 function attributeText({ name, kind, value, exact }: Attribute): string {
   if (kind === "tensor") return `${name}=${contentsText(value.read())}`;
+  if (Object.is(value, -0)) return `${name}=-0`;
   return `${name}=${exact ?? (typeof value === "number" ? value : JSON.stringify(value))}`;
 }
 

@@ -34,7 +34,7 @@ export function findingLines(finding: Finding, file: string | undefined, style: 
   if (place) {
     lines.push(`${style.blue("  -->")} ${printable(`${file ? `${file}: ` : ""}${place.path.join(" > ")}`)}`);
     lines.push(...excerptLines(place, style));
-  }
+  } else if (file) lines.push(`${style.blue("  -->")} ${printable(file)}`);
   if (count > 1) lines.push(`${style.blue("   =")} also: ${counted(count - 1, "more place")}`);
   if (help) lines.push(`${style.blue("   =")} help: ${printable(help)}`);
   return lines;

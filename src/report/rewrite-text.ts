@@ -1,6 +1,6 @@
 import type { Outline, RewriteResult } from "../api/rewriting.ts";
 import type { Verification } from "../verify/tally.ts";
-import { counted, errorText, type Style, table } from "./style.ts";
+import { counted, errorText, grouped, type Style, table } from "./style.ts";
 
 export const nodeCount = ({ operators }: Outline): number =>
   Object.values(operators).reduce((sum, count) => sum + count, 0);
@@ -27,7 +27,10 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     ["Opset", before.opset, after.opset],
     ["IR version", before.irVersion, after.irVersion],
     ["Nodes", nodeCount(before), nodeCount(after)],
-  ].flatMap(([what, from, to]) => (from === to ? [] : [`${what} ${from} -> ${to}`]));
+  ] as const;
+  const moves = changes.flatMap(([what, from, to]) =>
+    from === to ? [] : [`${what} ${grouped(from)} -> ${grouped(to)}`],
+  );
   const expanded = result.expanded.map(({ count, operator, correction }) => [
     count,
     operator,
@@ -46,7 +49,7 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
       style,
     ),
     ...ownLines,
-    ...(changes.length > 0 ? [`${changes.join(". ")}.`] : []),
+    ...(moves.length > 0 ? [`${moves.join(". ")}.`] : []),
     ...verificationLine(result.verification, style),
   ];
 }

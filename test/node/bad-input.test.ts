@@ -46,3 +46,9 @@ test.each([
   expect(status).toBe(2);
   expect(stderr).toMatch(cause);
 });
+
+test("of two models, the damaged one is named", () => {
+  const empty = join(scratchFolder(), "second.onnx");
+  writeFileSync(empty, "");
+  expect(cli(["verify", "fixtures/activations.onnx", empty]).stderr).toContain(`--> ${empty}`);
+});

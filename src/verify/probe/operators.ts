@@ -11,11 +11,11 @@ export const isElementWise = (node: Node): boolean =>
   node.signature !== undefined && ELEMENT_WISE.includes(` ${node.opType} `) && !node.attribute("axis");
 
 /** Whether the node may draw random numbers. Dropout does when it is told to train. */
-export const isRandom = ({ opType, inputs }: Node): boolean =>
-  opType.startsWith("Random") ||
-  opType === "Bernoulli" ||
-  opType === "Multinomial" ||
-  (opType === "Dropout" && inputs.length > 2);
+export const isRandom = (node: Node): boolean =>
+  node.opType.startsWith("Random") ||
+  node.opType === "Bernoulli" ||
+  node.opType === "Multinomial" ||
+  (node.is("Dropout") && (node.inputs.length > 2 || node.get("int", "is_test") === 0));
 
 /** Their float vectors are scales and regions, and no data. */
 export const isResize = (node: Node): boolean => node.is("Resize") || node.is("Upsample");
