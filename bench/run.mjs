@@ -57,6 +57,8 @@ const HUGE_JOBS = ["chain-1m", "external-8gib"].flatMap((name) => [
 ]);
 
 const PEER_SECONDS = 30;
+/** The exit status of `timeout`. */
+const TIMED_OUT = 124;
 
 const text = (fallback) => ({ type: "string", default: fallback });
 const { values: flags } = parseArgs({
@@ -93,7 +95,7 @@ function wordsOf(job, scratch) {
   return [...words, "--inputs", `x=${input}`];
 }
 
-/** Whole-process seconds and peak megabytes, by GNU time; undefined if the command fails. */
+/** Whole-process seconds and peak megabytes, by GNU time; or `failure`. */
 function measure(command, scratch) {
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch);
@@ -105,14 +107,14 @@ function measure(command, scratch) {
     maxBuffer: 1 << 28,
   });
   const seconds = (performance.now() - start) / 1000;
-  return status === 0 ? { seconds, megabytes: Number(stderr.trim().split("\n").at(-1)) / 1024, stdout } : undefined;
+  if (status !== 0) return { failure: status === TIMED_OUT ? `over ${PEER_SECONDS} s` : "fails" };
+  return { seconds, megabytes: Number(stderr.trim().split("\n").at(-1)) / 1024, stdout };
 }
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 const figures = (runs) =>
-  runs.includes(undefined)
-    ? "fails"
-    : `${median(runs.map((run) => run.seconds)).toFixed(2)} s, ${Math.round(median(runs.map((run) => run.megabytes)))} MB`;
+  runs.find((run) => run.failure)?.failure ??
+  `${median(runs.map((run) => run.seconds)).toFixed(2)} s, ${Math.round(median(runs.map((run) => run.megabytes)))} MB`;
 
 function row(job, hasPeer) {
   const scratch = join(flags.folder, "output");
@@ -120,13 +122,13 @@ function row(job, hasPeer) {
   const [ours, library, peer] = [[], [], []];
   for (let round = 0; round < Number(flags.rounds); round++) {
     ours.push(measure([process.execPath, "bin/onnx-fn.js", ...words], scratch));
-    library.push(Number(measure([process.execPath, "bench/library.mjs", ...words], scratch)?.stdout));
-    const isPeerWorthRepeating = round === 0 || peer[0]?.seconds < 10;
+    library.push(Number(measure([process.execPath, "bench/library.mjs", ...words], scratch).stdout));
+    const isPeerWorthRepeating = round === 0 || peer[0]?.seconds < 3;
     if (hasPeer && isPeerWorthRepeating)
       peer.push(measure(["timeout", String(PEER_SECONDS), flags.python, "bench/peer.py", ...words], scratch));
   }
   rmSync(scratch, { recursive: true });
-  const isComparable = hasPeer && ![...ours, ...peer].includes(undefined);
+  const isComparable = hasPeer && ![...ours, ...peer].some((run) => run.failure);
   const ratio = isComparable
     ? `${(median(peer.map((run) => run.seconds)) / median(ours.map((run) => run.seconds))).toFixed(1)}x`
     : "";
