@@ -11,6 +11,7 @@ const BAR_WIDTH = 30;
 /** Standard output or standard error. `process.stdout` takes longer to set up than a small job takes to do. */
 class Stream {
   private readonly descriptor: 1 | 2;
+  private chosenStyle: Style | undefined;
 
   constructor(descriptor: 1 | 2) {
     this.descriptor = descriptor;
@@ -25,7 +26,8 @@ class Stream {
 
   get style(): Style {
     const { NO_COLOR, TERM } = process.env;
-    return styleOf(!NO_COLOR && TERM !== "dumb" && this.isTerminal);
+    this.chosenStyle ??= styleOf(!NO_COLOR && TERM !== "dumb" && this.isTerminal);
+    return this.chosenStyle;
   }
 
   write(text: string): void {

@@ -36,7 +36,10 @@ function reshape(site: Site): Dims | undefined {
   if (!shape) return result;
   const open = result.indexOf(undefined);
   if (open >= 0) result[open] = missingSize(shape, result.toSpliced(open, 1));
-  if (differ(product(shape), product(result))) misfit(shape, open < 0 ? "reshape-size" : "shape-mismatch");
+  // Multiplying symbols out is slow, and only numbers can be told to differ.
+  const isCountable = (dims: Dims): boolean => isStatic(dims) || dims.includes(0);
+  if (isCountable(shape) && isCountable(result) && differ(product(shape), product(result)))
+    misfit(shape, open < 0 ? "reshape-size" : "shape-mismatch");
   return result;
 }
 
