@@ -106,7 +106,7 @@ export class Aligner {
   }
 
   private findCounterpart(node: Node, graph: Graph, state: Loose | undefined): boolean {
-    const beside = this.candidates.beside(node, graph);
+    const beside = node.hasSubgraphs ? this.candidates.hostsBeside(node, graph) : this.candidates.beside(node, graph);
     let isFound = false;
     for (const other of state ? [] : beside) {
       // Every duplicate in the second model is matched, but two draws of random numbers are no duplicates.
@@ -150,7 +150,10 @@ export class Aligner {
     if (node.hasSubgraphs && !this.matchSubgraphs(node, other)) return false;
     for (let i = 0; i < node.outputs.length; i++) {
       const [first, second] = [node.outputs[i], other.outputs[i]];
-      if (first && second) sameness.join(first, second);
+      if (!first || !second) continue;
+      sameness.join(first, second);
+      // An attempt at another subgraph may have left it loose.
+      if (this.loose.size > 0) this.loose.delete(first);
     }
     return true;
   }

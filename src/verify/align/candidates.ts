@@ -56,6 +56,16 @@ export class Candidates {
     return this.crowd(graph, () => graph.nodes().filter(isSource));
   }
 
+  /**
+   * As `beside`, for a node with subgraphs. Many Ifs share one condition, and each try aligns whole branches, so the
+   * likeliest come first: those of the same graph that are not matched yet.
+   */
+  hostsBeside(node: Node, graph: Graph): readonly Node[] {
+    const isMatched = ({ outputs }: Node): boolean => outputs.some((output) => output && this.sameness.matchOf(output));
+    const hosts = this.beside(node, graph).filter((other) => other.graph === graph);
+    return hosts.sort((a, b) => Number(isMatched(a)) - Number(isMatched(b)) || a.index - b.index);
+  }
+
   /** The unmatched nodes downstream of the matched values that the node depends on, nearest first. */
   *downstream(node: Node): Generator<Node> {
     const [output] = node.outputs.filter((value) => value !== undefined);
