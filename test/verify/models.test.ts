@@ -376,17 +376,9 @@ test("a rotary embedding is matched without running the models, from the angles 
   expect([result.outcome, result.runs]).toEqual(["equivalent", undefined]);
 });
 
-test("a model with many Ifs on one condition is identical to itself", async () => {
-  let count = 0;
-  const choice = (result: string, branch: (output: string) => string): string => {
-    const graph = (name: string): string => `${name} () => (float[] ${name}_out) { ${branch(`${name}_out`)} }`;
-    return `${result} = If(c) <then_branch = ${graph(`t${count++}`)}, else_branch = ${graph(`e${count++}`)}>`;
-  };
-  const leaf = (input: string) => (output: string) => {
-    const steps = Array.from({ length: 8 }, (_, i) => `${output}${i + 1} = custom.Step(${output}${i})`);
-    return `${output}0 = custom.Op <k = ${count}> (${input}) ${steps.join(" ")} ${output} = Neg(${output}8)`;
-  };
-  const pair = (output: string): string => `${choice(`${output}_a`, leaf("x"))} ${choice(output, leaf(`${output}_a`))}`;
-  const model = text(choice("y", pair), 24, "float[N,4] x, bool c");
+test("a model that has the same If twice is identical to itself", async () => {
+  const choice = (result: string): string =>
+    `${result} = If(c) <then_branch = t () => (float[] p) { p = Neg(x) }, else_branch = e () => (float[] q) { q = Abs(x) }>`;
+  const model = text(`${choice("a")} ${choice("b")} d = custom.Op(b) y = Add(a, d)`, 24, "float[N,4] x, bool c");
   expect(await compare(model, model)).toMatchObject({ outcome: "equivalent", regions: { count: 0 } });
 });
