@@ -60,6 +60,8 @@ export class Rewriter {
     const { sample, finding } = this.planFor(node, rule);
     if (finding) this.findings.add(finding, () => placeOf(node));
     if (!sample) return undefined;
+    // The outputs keep what is known of them, so later questions need not go through the new nodes.
+    for (const output of node.outputs) if (output) this.facts.type(output);
     const stamp = new Stamp(this.model, node);
     const { inputs } = sample.before.nodes[0];
     for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
