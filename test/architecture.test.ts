@@ -34,7 +34,8 @@ test("imports point up the list of layers", () => {
 test("bodies and kernels know nothing of each other, so that each is a check on the other", () => {
   expect(
     inner.filter(
-      ({ file, target }) => layerOf(file) === "functions" && ["evaluate", "infer"].includes(layerOf(target)),
+      ({ file, target }) =>
+        file.startsWith(join("lowerings", "functions")) && ["evaluate", "infer"].includes(layerOf(target)),
     ),
   ).toEqual([]);
 });

@@ -1,7 +1,7 @@
-import { convertOpset, noteLowestOpset, setIrVersion } from "../convert/index.ts";
-import { adoptEarlyNodes } from "../expand/early-nodes.ts";
-import { expandSelected, inlineSelected, type Selection } from "../expand/expand-selected.ts";
-import { fitTarget } from "../expand/fit-target.ts";
+import { convertOpset, noteLowestOpset, setIrVersion } from "../legalize/convert.ts";
+import { adoptEarlyNodes } from "../legalize/early-nodes.ts";
+import { expandSelected, inlineSelected, type Selection } from "../legalize/expand-selected.ts";
+import { fitTarget } from "../legalize/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";

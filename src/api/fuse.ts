@@ -1,7 +1,7 @@
-import { convertOpset, noteLowestOpset, setIrVersion } from "../convert/index.ts";
-import { opsetWithinLimits } from "../expand/target-opset.ts";
 import { Fuser } from "../fuse/fuser.ts";
 import type { Prospect } from "../fuse/near-misses.ts";
+import { convertOpset, noteLowestOpset, setIrVersion } from "../legalize/convert.ts";
+import { opsetWithinLimits } from "../legalize/target-opset.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";

@@ -1,10 +1,10 @@
-import { lowestOpset } from "../convert/index.ts";
 import { unlessRefused } from "../diagnostics/error.ts";
-import { BUILDING_BLOCKS } from "../functions/index.ts";
 import { Fuser } from "../fuse/fuser.ts";
 import type { Model } from "../graph/model.ts";
 import { functionName } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
+import { lowestOpset } from "../legalize/convert.ts";
+import { BUILDING_BLOCKS } from "../lowerings/functions/index.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { FUNCTION_OPERATORS, normalDomain } from "../schema/signature.ts";
 import { sizeOf } from "../tensor/tensor.ts";

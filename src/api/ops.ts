@@ -1,12 +1,12 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import { bodyText } from "../functions/body-text.ts";
-import { correctionFor, type Definition } from "../functions/definition.ts";
-import { exampleNode } from "../functions/example.ts";
-import { BUILDING_BLOCKS, DEFINITIONS } from "../functions/index.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { nodeText } from "../graph/text.ts";
 import { Inference } from "../infer/inference.ts";
+import { bodyText } from "../lowerings/functions/body-text.ts";
+import { correctionFor, type Definition } from "../lowerings/functions/definition.ts";
+import { exampleNode } from "../lowerings/functions/example.ts";
+import { BUILDING_BLOCKS, DEFINITIONS } from "../lowerings/functions/index.ts";
 import { FUNCTION_OPERATORS, LATEST_OPSET, versionsOf } from "../schema/signature.ts";
 
 export interface FunctionOperator {

@@ -1,8 +1,8 @@
-import { adaptersOf } from "../convert/adapters/index.ts";
-import { OLDEST_OPSET } from "../convert/plan.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
+import { OLDEST_OPSET } from "../legalize/plan.ts";
+import { adaptersOf } from "../lowerings/versions/index.ts";
 import { Inliner } from "../rewrite/inline.ts";
 import type { Sample } from "../rewrite/rule.ts";
 import { latestOpsetOf } from "../schema/signature.ts";

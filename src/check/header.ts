@@ -1,9 +1,9 @@
 import { cursorAt, endOf, readEntry } from "../codec/cursor.ts";
 import { ModelField } from "../codec/fields.generated.ts";
-import { LATEST_IR_VERSION } from "../convert/ir-content.ts";
 import type { Code } from "../diagnostics/code.ts";
 import type { Findings, Place } from "../diagnostics/finding.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
+import { LATEST_IR_VERSION } from "../legalize/ir-content.ts";
 import { latestOpsetOf, normalDomain } from "../schema/signature.ts";
 import { hasRepeats } from "../tensor/indices.ts";
 import { domainText } from "./operators.ts";

@@ -1,6 +1,6 @@
-import { opsetObstacles } from "../convert/index.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
+import { opsetObstacles } from "../legalize/convert.ts";
 import { type Signature, signatureOf } from "../schema/signature.ts";
 import { asObstacles, expandCommand, findingsOfTrial } from "./remedy.ts";
 import type { OpsetRange } from "./result.ts";

@@ -1,8 +1,8 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import { isError } from "../diagnostics/finding.ts";
-import { fitTarget } from "../expand/fit-target.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
+import { fitTarget } from "../legalize/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveNames } from "../rewrite/selection.ts";
 import { basisOf, targetFindings } from "../targets/findings.ts";

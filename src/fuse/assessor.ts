@@ -1,7 +1,7 @@
-import { definitionOf } from "../functions/index.ts";
 import type { Fragment } from "../graph/builder.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Inference } from "../infer/inference.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/rule.ts";
 import type { Target } from "../targets/index.ts";

@@ -1,13 +1,13 @@
 import { unlessRefused } from "../diagnostics/error.ts";
-import type { Body } from "../functions/definition.ts";
-import { definitionOf } from "../functions/index.ts";
-import { spellingsOf } from "../functions/spellings/index.ts";
 import type { Fragment, Settings } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
+import type { Body } from "../lowerings/functions/definition.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
+import { spellingsOf } from "../lowerings/functions/spellings/index.ts";
 
 /** The function operators that a body may hold either as they are or spelled out in turn. */
 const NESTED: readonly string[] = [

@@ -1,7 +1,5 @@
 import { unlessRefused } from "../diagnostics/error.ts";
 import type { Findings } from "../diagnostics/finding.ts";
-import type { Definition } from "../functions/definition.ts";
-import { BUILDING_BLOCKS, definitionOf } from "../functions/index.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import { importedVersion, type Model } from "../graph/model.ts";
@@ -9,6 +7,8 @@ import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch } from "../graph/patch.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
+import type { Definition } from "../lowerings/functions/definition.ts";
+import { BUILDING_BLOCKS, definitionOf } from "../lowerings/functions/index.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
 import { DeadEnds } from "./dead-ends.ts";

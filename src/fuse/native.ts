@@ -1,4 +1,3 @@
-import type { Definition } from "../functions/definition.ts";
 import type { Fragment } from "../graph/builder.ts";
 import { Copier } from "../graph/copy.ts";
 import type { Facts } from "../graph/facts.ts";
@@ -6,6 +5,7 @@ import { readsOf } from "../graph/graph.ts";
 import { type Node, type Operator, operatorOf, type Ports } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { Value } from "../graph/value.ts";
+import type { Definition } from "../lowerings/functions/definition.ts";
 import { versionsOf } from "../schema/signature.ts";
 import type { Proposal } from "./proposal.ts";
 

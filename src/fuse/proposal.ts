@@ -1,9 +1,9 @@
-import type { Body } from "../functions/definition.ts";
 import type { Settings } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
+import type { Body } from "../lowerings/functions/definition.ts";
 
 // Fusing has two halves. A proposer guesses, and may guess wrong: it names a native node that might compute what some
 // values of the model hold. The fuser then spells that node out in each form of its operator, on the model's own

@@ -1,7 +1,5 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { Findings, isError } from "../diagnostics/finding.ts";
-import { correctionFor } from "../functions/definition.ts";
-import { definitionOf } from "../functions/index.ts";
 import { hasReferences } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
@@ -10,6 +8,8 @@ import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
 import type { Value } from "../graph/value.ts";
 import { Inference } from "../infer/inference.ts";
+import { correctionFor } from "../lowerings/functions/definition.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
 import type { Verification } from "../verify/tally.ts";
 import { calleesFirst, callsIn, omittedInputs } from "./call-graph.ts";
 import { Inliner } from "./inline.ts";

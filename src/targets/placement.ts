@@ -1,10 +1,10 @@
 import { unlessRefused } from "../diagnostics/error.ts";
-import { definitionOf } from "../functions/index.ts";
 import type { Facts } from "../graph/facts.ts";
 import { visitWithSubgraphs } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
 import { Memo } from "./memo.ts";
 import { isLacking, type Lookup, type Target } from "./target.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lowestOpset, opsetObstacles, setIrVersion } from "../../src/convert/index.ts";
+import { lowestOpset, opsetObstacles, setIrVersion } from "../../src/legalize/convert.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { decodeBytes, decodeText, modelFromText, opTypesOf } from "../support/index.ts";
 import { encodeModel } from "../support/models.ts";

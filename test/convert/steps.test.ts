@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allAdapters } from "../../src/convert/adapters/index.ts";
+import { allAdapters } from "../../src/lowerings/versions/index.ts";
 import { operatorsOf, versionsOf } from "../../src/schema/signature.ts";
 
 const REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare".split(" ").map((name) => `Reduce${name}`);

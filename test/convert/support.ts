@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { convertOpset } from "../../src/convert/index.ts";
+import { convertOpset } from "../../src/legalize/convert.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { isFloat } from "../../src/tensor/element-type.ts";
 import { numbersOf } from "../../src/tensor/tensor.ts";

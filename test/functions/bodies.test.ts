@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { OnnxFnError } from "../../src/diagnostics/error.ts";
 import { evaluateNodes } from "../../src/evaluate/interpreter.ts";
-import type { Body } from "../../src/functions/definition.ts";
-import { BUILDING_BLOCKS, DEFINITIONS, definitionOf } from "../../src/functions/index.ts";
 import type { Node } from "../../src/graph/node.ts";
 import { Primitives } from "../../src/graph/primitives.ts";
 import { nodeText } from "../../src/graph/text.ts";
 import { Inference } from "../../src/infer/inference.ts";
+import type { Body } from "../../src/lowerings/functions/definition.ts";
+import { BUILDING_BLOCKS, DEFINITIONS, definitionOf } from "../../src/lowerings/functions/index.ts";
 import { acceptsElement, FUNCTION_OPERATORS, LATEST_OPSET, parameterAt } from "../../src/schema/signature.ts";
 import { bitsOf, isBigInteger } from "../../src/tensor/element-type.ts";
 import { numbersOf, type Tensor } from "../../src/tensor/tensor.ts";

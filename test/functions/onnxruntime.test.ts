@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { evaluateNodes } from "../../src/evaluate/interpreter.ts";
-import { bodyText } from "../../src/functions/body-text.ts";
-import { DEFINITIONS } from "../../src/functions/index.ts";
 import { Inference } from "../../src/infer/inference.ts";
+import { bodyText } from "../../src/lowerings/functions/body-text.ts";
+import { DEFINITIONS } from "../../src/lowerings/functions/index.ts";
 import type { Tensor } from "../../src/tensor/tensor.ts";
 import { modelFromText, runInOnnxruntime } from "../support/index.ts";
 import { defaultBody, difference, trialOf, variantsOf } from "./trial.ts";

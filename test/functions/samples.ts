@@ -1,4 +1,4 @@
-import type { Example, ExampleInput } from "../../src/functions/definition.ts";
+import type { Example, ExampleInput } from "../../src/lowerings/functions/definition.ts";
 import { type ElementType, isFloat, isUnsigned } from "../../src/tensor/element-type.ts";
 import type { Random } from "./random.ts";
 

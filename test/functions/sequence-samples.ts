@@ -1,5 +1,5 @@
-import { flexAttention } from "../../src/functions/flex-attention.ts";
-import { sequenceMap } from "../../src/functions/sequence-map.ts";
+import { flexAttention } from "../../src/lowerings/functions/flex-attention.ts";
+import { sequenceMap } from "../../src/lowerings/functions/sequence-map.ts";
 import type { SampleInput, Sampler } from "./samples.ts";
 
 const UNIT = [-1, 1] as const;

@@ -1,9 +1,9 @@
-import { type Body, correctionFor, type Definition } from "../../src/functions/definition.ts";
-import { exampleNode } from "../../src/functions/example.ts";
 import type { Node } from "../../src/graph/node.ts";
 import { Primitives } from "../../src/graph/primitives.ts";
 import type { Value } from "../../src/graph/value.ts";
 import { Inference } from "../../src/infer/inference.ts";
+import { type Body, correctionFor, type Definition } from "../../src/lowerings/functions/definition.ts";
+import { exampleNode } from "../../src/lowerings/functions/example.ts";
 import { acceptsElement, LATEST_OPSET, versionsOf } from "../../src/schema/signature.ts";
 import { bitsOf, ELEMENT_TYPES, type ElementType, isFloat, isUnsigned } from "../../src/tensor/element-type.ts";
 import { type Datum, isSequence, isTensor, numbersOf, sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";

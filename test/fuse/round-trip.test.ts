@@ -1,7 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { evaluateModel } from "../../src/evaluate/interpreter.ts";
-import type { Definition } from "../../src/functions/definition.ts";
-import { DEFINITIONS } from "../../src/functions/index.ts";
 import { FINDERS } from "../../src/fuse/finders.ts";
 import { Fuser } from "../../src/fuse/fuser.ts";
 import { reducedAxes } from "../../src/fuse/view/settings.ts";
@@ -9,6 +7,8 @@ import type { Facts } from "../../src/graph/facts.ts";
 import { Model } from "../../src/graph/model.ts";
 import type { Node } from "../../src/graph/node.ts";
 import { nodeText } from "../../src/graph/text.ts";
+import type { Definition } from "../../src/lowerings/functions/definition.ts";
+import { DEFINITIONS } from "../../src/lowerings/functions/index.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { memorySource } from "../../src/tensor/bytes.ts";
 import { difference, type Trial, trialOf, variantsOf } from "../functions/trial.ts";

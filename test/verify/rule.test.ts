@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { exampleNode } from "../../src/functions/example.ts";
-import { type Definition, definitionOf } from "../../src/functions/index.ts";
 import { Primitives } from "../../src/graph/primitives.ts";
 import { Inference } from "../../src/infer/inference.ts";
+import { exampleNode } from "../../src/lowerings/functions/example.ts";
+import { type Definition, definitionOf } from "../../src/lowerings/functions/index.ts";
 import type { ElementType } from "../../src/tensor/element-type.ts";
 import { scalarOf } from "../../src/tensor/tensor.ts";
 import { errorCurve } from "../../src/verify/error-curve.ts";

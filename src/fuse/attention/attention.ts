@@ -1,9 +1,9 @@
-import { combined, joined, type Size, sizeAt, sizesOf } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { trimmedPorts } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { combined, joined, type Size, sizeAt, sizesOf } from "../../lowerings/functions/sizes.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { staticSizeOf } from "../../tensor/value-type.ts";
 import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";

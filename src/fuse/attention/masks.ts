@@ -1,7 +1,7 @@
-import { joined, type Size } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { joined, type Size } from "../../lowerings/functions/sizes.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { sameDim } from "../view/dims.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";

@@ -1,9 +1,9 @@
-import { swapSequenceAndHeads } from "../../functions/heads.ts";
-import { joined, sizeAt } from "../../functions/sizes.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { swapSequenceAndHeads } from "../../lowerings/functions/heads.ts";
+import { joined, sizeAt } from "../../lowerings/functions/sizes.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
 import type { Finder, Proposal, Proposer, Rejection } from "../proposal.ts";
 import { broadcastsInto, sameDims } from "../view/dims.ts";

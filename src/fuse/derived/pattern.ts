@@ -1,10 +1,10 @@
-import type { Definition, ExampleInput } from "../../functions/definition.ts";
-import { exampleNode } from "../../functions/example.ts";
 import type { Fragment } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { asPorts } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import type { Definition, ExampleInput } from "../../lowerings/functions/definition.ts";
+import { exampleNode } from "../../lowerings/functions/example.ts";
 import { acceptsElement, LATEST_OPSET, type Signature, signatureOf } from "../../schema/signature.ts";
 import { formsOf, spellOut } from "../forms.ts";
 import { innermost, isCarrier } from "../view/operators.ts";

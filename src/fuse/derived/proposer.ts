@@ -1,8 +1,8 @@
-import type { Definition } from "../../functions/definition.ts";
-import { definitionOf } from "../../functions/index.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import type { Definition } from "../../lowerings/functions/definition.ts";
+import { definitionOf } from "../../lowerings/functions/index.ts";
 import type { Finder, Proposal, Proposer } from "../proposal.ts";
 import { innermost } from "../view/operators.ts";
 import {

@@ -1,0 +1,92 @@
+import { refuse } from "../../diagnostics/error.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Primitives } from "../../graph/primitives.ts";
+import type { Value } from "../../graph/value.ts";
+import { hasRepeats } from "../../tensor/indices.ts";
+import type { Body } from "../functions/definition.ts";
+import { range, repeated, swapping } from "../shapes.ts";
+import { tooNew } from "../versions/adapter.ts";
+
+/** A tensor with a label for each axis. The axes of an ellipsis are numbered from the right. */
+interface Term {
+  readonly value: Value;
+  readonly labels: readonly string[];
+}
+
+function labelsOf(text: string, ellipsisRank: number): string[] {
+  const [before, after] = text.split("...");
+  const numbered = after === undefined ? [] : range(Math.max(0, ellipsisRank)).map((i) => `${ellipsisRank - i}.`);
+  return [...before, ...numbered, ...(after ?? "")];
+}
+
+function parse(op: Primitives, node: Node): { terms: Term[]; result: string[] } {
+  const [left, right] = node.string("equation").replaceAll(" ", "").split("->");
+  const terms = left.split(",").map((text, i) => {
+    const value = node.input(i);
+    const labels = labelsOf(text, text.includes("...") ? op.rankOf(value) - text.length + 3 : 0);
+    if (hasRepeats(labels)) tooNew(op, "Einsum of a diagonal");
+    return { value, labels };
+  });
+  const all = terms.flatMap(({ labels }) => labels);
+  const single = all.filter((label) => label.length === 1 && all.indexOf(label) === all.lastIndexOf(label));
+  const ellipsisRank = new Set(all.filter((label) => label.length > 1)).size;
+  const result = labelsOf(right ?? `...${single.sort().join("")}`, ellipsisRank);
+  if (
+    terms.length !== node.inputs.length ||
+    result.some((label, i) => !all.includes(label) || result.indexOf(label) < i)
+  )
+    refuse("attribute-range", "the equation of Einsum does not fit its inputs");
+  return { terms, result };
+}
+
+function summedTo(op: Primitives, { value, labels }: Term, needed: readonly string[]): Term {
+  const axes = range(labels.length).filter((axis) => !needed.includes(labels[axis]));
+  return {
+    value: axes.length > 0 ? op.reduce("ReduceSum", value, axes, false) : value,
+    labels: labels.filter((label) => needed.includes(label)),
+  };
+}
+
+/** The term with its axes in that order, and one of size 1 for each label that it lacks. */
+function arranged(op: Primitives, { value, labels }: Term, order: readonly string[]): Value {
+  const perm = order.map((label) => labels.indexOf(label));
+  const missing = range(order.length).filter((axis) => perm[axis] < 0);
+  const transposed = op.Transpose(
+    value,
+    perm.filter((axis) => axis >= 0),
+  );
+  return missing.length > 0 ? op.Unsqueeze(transposed, missing) : transposed;
+}
+
+/** One MatMul. All free axes but one of each side are broadcast, so that no size has to be known. */
+function product(op: Primitives, a: Term, b: Term, needed: readonly string[]): Term {
+  const all = [...new Set([...a.labels, ...b.labels])];
+  const summed = all.filter((label) => !needed.includes(label));
+  if (summed.length === 0) return { value: op.Mul(arranged(op, a, all), arranged(op, b, all)), labels: all };
+  const row = a.labels.findLast((label) => !b.labels.includes(label)) ?? "row";
+  const column = b.labels.findLast((label) => !a.labels.includes(label)) ?? "column";
+  const batch = all.filter((label) => needed.includes(label) && label !== row && label !== column);
+  const merged = (term: Term, free: string): Value =>
+    op.Reshape(arranged(op, term, [...batch, free, ...summed]), [...repeated(0, batch.length + 1), -1]);
+  const [left, right] =
+    summed.length === 1
+      ? [arranged(op, a, [...batch, row, ...summed]), arranged(op, b, [...batch, ...summed, column])]
+      : [merged(a, row), op.Transpose(merged(b, column), swapping(batch.length + 2, batch.length, batch.length + 1))];
+  const labels = [...batch, row, column];
+  const unit = range(labels.length).filter((axis) => !all.includes(labels[axis]));
+  const value = op.call("MatMul", [left, right]);
+  return {
+    value: unit.length > 0 ? op.Squeeze(value, unit) : value,
+    labels: labels.filter((label) => all.includes(label)),
+  };
+}
+
+/** Multiplies the terms from left to right, and sums over each label as soon as nothing later needs it. */
+export const einsum: Body = (op, node) => {
+  const { terms, result } = parse(op, node);
+  const total = terms.reduce((a, b, i) => {
+    const later = [...result, ...terms.slice(i + 1).flatMap(({ labels }) => labels)];
+    return product(op, summedTo(op, a, [...later, ...b.labels]), summedTo(op, b, [...later, ...a.labels]), later);
+  });
+  return arranged(op, summedTo(op, total, result), result);
+};

@@ -1,0 +1,34 @@
+import { decompositions } from "../primitives/index.ts";
+import type { Adapter } from "./adapter.ts";
+import { axisAdapters } from "./axes.ts";
+import { controlAdapters } from "./control.ts";
+import { elementwiseAdapters } from "./elementwise.ts";
+import { indexingAdapters } from "./indexing.ts";
+import { layerAdapters } from "./layers.ts";
+import { layoutAdapters } from "./layout.ts";
+import { legacyAdapters } from "./legacy.ts";
+import { padAdapters } from "./pad.ts";
+import { quantizationAdapters } from "./quantization.ts";
+import { resizeAdapters } from "./resize.ts";
+import { windowAdapters } from "./windows.ts";
+
+export const allAdapters = (): Adapter[] => [
+  ...axisAdapters(),
+  ...elementwiseAdapters(),
+  ...layoutAdapters(),
+  ...controlAdapters(),
+  ...indexingAdapters(),
+  ...layerAdapters(),
+  ...legacyAdapters(),
+  ...windowAdapters(),
+  ...decompositions(),
+  ...padAdapters(),
+  ...quantizationAdapters(),
+  ...resizeAdapters(),
+];
+
+/** The adapters of one operator, oldest first. */
+export const adaptersOf = (opType: string): Adapter[] =>
+  allAdapters()
+    .filter(({ operators }) => operators.includes(opType))
+    .sort((a, b) => a.boundary - b.boundary);

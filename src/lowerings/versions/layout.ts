@@ -1,0 +1,181 @@
+import type { Finding } from "../../diagnostics/finding.ts";
+import type { Facts } from "../../graph/facts.ts";
+import type { Node } from "../../graph/node.ts";
+import type { Primitives } from "../../graph/primitives.ts";
+import type { Value } from "../../graph/value.ts";
+import { staticCut } from "../../tensor/indices.ts";
+import { zeros } from "../../tensor/tensor.ts";
+import { joined, sizesOf } from "../functions/sizes.ts";
+import { constantNumbers, fixedSize, frontAxis, range, sizeVector } from "../shapes.ts";
+import { type Adapter, dynamic, restate, tooNew } from "./adapter.ts";
+
+/** The parts of a Split as Slices, from the int64 vector at which each one ends. */
+function slicedParts(op: Primitives, node: Node, endOf: (part: number, start: Value) => Value): Value[] {
+  const axes = op.ints([node.int("axis")]);
+  let start = op.ints([0]);
+  return node.outputs.map((_, part) => {
+    const end = endOf(part, start);
+    const slice = op.Slice(node.input(0), start, end, axes);
+    start = end;
+    return slice;
+  });
+}
+
+/** `split` becomes an input. */
+const splitSizes: Adapter = {
+  operators: ["Split"],
+  boundary: 13,
+  up: {
+    applies: (node) => node.attribute("split") !== undefined,
+    body(op, node) {
+      const split = node.require("ints", "split");
+      return restate(op, node, [node.input(0), split.length > 0 ? op.ints(split) : undefined]);
+    },
+  },
+  down: {
+    applies: (node) => node.inputs.length > 1,
+    body(op, node) {
+      const sizes = node.inputs[1];
+      const split = constantNumbers(op.facts, sizes);
+      if (!sizes || split) return restate(op, node, [node.input(0)], { split: split?.length ? split : undefined });
+      return slicedParts(op, node, (part, start) => op.Add(start, op.Slice(sizes, [part], [part + 1])));
+    },
+  },
+};
+
+/** `num_outputs` is required without `split`, and lets the last part be shorter. */
+const splitCount: Adapter = {
+  operators: ["Split"],
+  boundary: 18,
+  up: {
+    applies: (node) => !node.inputs[1],
+    body: (op, node) => restate(op, node, node.inputs, { num_outputs: node.outputs.length }),
+  },
+  down: {
+    applies: (node) => !node.inputs[1],
+    body(op, node) {
+      const [data, axis, count] = [node.input(0), node.int("axis"), node.outputs.length];
+      const size = fixedSize(op.facts, data, axis);
+      if (size === undefined) {
+        const length = op.Div(op.Add(sizeVector(op, data, axis), op.ints([count - 1])), op.ints([count]));
+        return slicedParts(op, node, (part, start) => (part === 0 ? length : op.Add(start, length)));
+      }
+      const length = Math.ceil(size / count);
+      const split = range(count).map((part) => Math.max(0, Math.min(length, size - part * length)));
+      return restate(op, node, [data, size % count === 0 ? undefined : op.ints(split)]);
+    },
+  },
+};
+
+/** The bounds become inputs, and `steps` is new. */
+const sliceBounds: Adapter = {
+  operators: ["Slice"],
+  boundary: 10,
+  up: {
+    body: (op, node) =>
+      op.Slice(node.input(0), node.require("ints", "starts"), node.require("ints", "ends"), node.ints("axes")),
+  },
+  down: {
+    body(op, node) {
+      const [starts, ends, axes, steps] = ["starts", "ends", "axes", "steps"].map((name, i) => {
+        const input = node.inputs[i + 1];
+        return input && (constantNumbers(op.facts, input) ?? dynamic(op, node, name));
+      });
+      if (!starts || !ends) return dynamic(op, node, "starts and ends");
+      if (!steps || steps.every((step) => step === 1)) return op.Slice(node.input(0), starts, ends, axes);
+      return starts.reduce((data, start, i) => {
+        const axis = axes?.[i] ?? i;
+        if (steps[i] === 1) return op.Slice(data, [start], [ends[i]], [axis]);
+        const size = fixedSize(op.facts, node.input(0), axis);
+        if (size === undefined || steps[i] === 0) return tooNew(op, "Slice with steps along an axis of unknown size");
+        return op.call("Gather", [data, op.ints(steppedIndices(start, ends[i], steps[i], size))], { axis });
+      }, node.input(0));
+    },
+  },
+};
+
+function steppedIndices(start: number, end: number, step: number, size: number): number[] {
+  const [first, count] = staticCut(size, [start, end, step]);
+  return range(count).map((i) => first + i * step);
+}
+
+const sliceNegativeAxes: Adapter = {
+  operators: ["Slice"],
+  boundary: 11,
+  down: {
+    applies: (node, facts) =>
+      node.inputs[3] !== undefined && !constantNumbers(facts, node.inputs[3])?.every((axis) => axis >= 0),
+    isEvident: true,
+    body(op, node) {
+      const axes = constantNumbers(op.facts, node.inputs[3]) ?? dynamic(op, node, "axes");
+      const counted = op.ints(axes.map((axis) => frontAxis(op, node.input(0), axis)));
+      return restate(op, node, node.inputs.with(3, op.castLike(counted, node.input(1))));
+    },
+  },
+};
+
+const shapeRange: Adapter = {
+  operators: ["Shape"],
+  boundary: 15,
+  down: {
+    applies: (node) => node.int("start") !== 0 || node.attribute("end") !== undefined,
+    body: (op, node) => op.Slice(op.call("Shape", node.inputs), [node.int("start")], [node.int("end", Infinity)]),
+  },
+};
+
+/** A zero in the shape means "as in the input" without `allowzero`, so the two can differ for empty tensors. */
+function emptyTensorCaveat(node: Node, facts: Facts): Finding | undefined {
+  if (node.int("allowzero") === 0) return undefined;
+  const before = facts.shape(node.input(0));
+  const after = facts.dims(node.input(1));
+  const isNeverEmpty = before?.every((size) => typeof size === "number" && size > 0);
+  // With `allowzero`, a shape may not hold both 0 and -1.
+  const isSafe =
+    after?.includes(-1) || after?.every((size, i) => typeof size === "number" || (size && size === before?.[i]));
+  if (isNeverEmpty || isSafe) return undefined;
+  return {
+    code: "empty-tensor-reshape",
+    severity: "warning",
+    message: "Reshape has no allowzero before opset 14; the result is the same unless a tensor is empty",
+    help: "stay at opset 14 or later if a dynamic size can be 0",
+  };
+}
+
+const reshapeZeros: Adapter = {
+  operators: ["Reshape"],
+  boundary: 14,
+  down: {
+    applies: (node, facts) => node.int("allowzero") !== 0 && (facts.dims(node.input(1))?.includes(0) ?? false),
+    body(op, node) {
+      const [type, shape] = [op.elementOf(node.input(0)), op.known(node.input(1))];
+      if (shape) return op.constant(zeros(type, shape));
+      return op.filled(node.input(1), 0, type);
+    },
+    caveat: emptyTensorCaveat,
+  },
+};
+
+/** `mode` is new; `CRD` takes the block from the last part of the channel index instead of the first. */
+const depthToSpaceMode: Adapter = {
+  operators: ["DepthToSpace"],
+  boundary: 11,
+  down: {
+    applies: (node) => node.string("mode") === "CRD",
+    body(op, node) {
+      const [data, blocksize] = [node.input(0), node.int("blocksize")];
+      const blocks = op.Reshape(data, joined(op, [0, -1, blocksize ** 2, ...sizesOf(op, data, 2)]));
+      const reordered = op.Reshape(op.Transpose(blocks, [0, 2, 1, 3, 4]), op.Shape(data));
+      return restate(op, node, [reordered]);
+    },
+  },
+};
+
+export const layoutAdapters = (): Adapter[] => [
+  splitSizes,
+  splitCount,
+  sliceBounds,
+  sliceNegativeAxes,
+  shapeRange,
+  reshapeZeros,
+  depthToSpaceMode,
+];
