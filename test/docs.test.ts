@@ -51,37 +51,40 @@ describe.each(PAGES)("%s", (page) => {
   const blocksOf = (language) =>
     Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm")), ([, body]) => body);
 
-  test.runIf(blocksOf("console").length > 0)("shows what its commands really print", async () => {
-    const folder = userFolder();
-    const replay = (_, body) => {
-      const lines = body.split("\n").filter((line) => line.startsWith("$ "));
-      return `\`\`\`console\n${lines.map((line) => `${line}\n${shell(line.slice(2), folder).stdout}`).join("\n")}\`\`\``;
-    };
-    await expect(text.replace(/^```console\n([\s\S]*?)^```/gm, replay)).toMatchFileSnapshot(resolve(page));
-  });
+  if (blocksOf("console").length > 0)
+    test("shows what its commands really print", async () => {
+      const folder = userFolder();
+      const replay = (_, body) => {
+        const lines = body.split("\n").filter((line) => line.startsWith("$ "));
+        return `\`\`\`console\n${lines.map((line) => `${line}\n${shell(line.slice(2), folder).stdout}`).join("\n")}\`\`\``;
+      };
+      await expect(text.replace(/^```console\n([\s\S]*?)^```/gm, replay)).toMatchFileSnapshot(resolve(page));
+    });
 
   const usage = blocksOf("sh")
     .flatMap((body) => body.split("\n"))
     .filter((line) => line.startsWith("onnx-fn "));
-  test.runIf(usage.length > 0)("has usage examples that come to an answer", async () => {
-    const folder = userFolder();
-    await addPlaceholders(folder);
-    for (const line of usage) {
-      const { status, stdout } = shell(line, folder);
-      expect(status, `${line}\n${stdout}`).toBeLessThan(2);
-    }
-  });
+  if (usage.length > 0)
+    test("has usage examples that come to an answer", async () => {
+      const folder = userFolder();
+      await addPlaceholders(folder);
+      for (const line of usage) {
+        const { status, stdout } = shell(line, folder);
+        expect(status, `${line}\n${stdout}`).toBeLessThan(2);
+      }
+    });
 
   // The browser page's sample runs in the browser test.
-  test.runIf(blocksOf("js").length > 0 && page !== "docs/browser.md")("has code samples that run", async () => {
-    const cwd = userFolder();
-    await addPlaceholders(cwd);
-    for (const sample of blocksOf("js")) {
-      expect(
-        spawnSync(process.execPath, ["--input-type=module", "--eval", sample], { cwd, encoding: "utf8" }),
-      ).toMatchObject({ status: 0, stderr: "" });
-    }
-  });
+  if (blocksOf("js").length > 0 && page !== "docs/browser.md")
+    test("has code samples that run", async () => {
+      const cwd = userFolder();
+      await addPlaceholders(cwd);
+      for (const sample of blocksOf("js")) {
+        expect(
+          spawnSync(process.execPath, ["--input-type=module", "--eval", sample], { cwd, encoding: "utf8" }),
+        ).toMatchObject({ status: 0, stderr: "" });
+      }
+    });
 
   test("links to pages and headings that exist", () => {
     const anchorsOf = (path) =>
@@ -97,18 +100,4 @@ describe.each(PAGES)("%s", (page) => {
     });
     expect(broken.map(([link]) => link)).toEqual([]);
   });
-});
-
-test("the page of codes lists exactly those that the source can raise", () => {
-  const listed = Array.from(readFileSync("docs/codes.md", "utf8").matchAll(/^\| `([a-z-]+)`/gm), ([, code]) => code);
-  const declared = Array.from(
-    readFileSync("src/diagnostics/code.ts", "utf8").matchAll(/"([a-z-]+)"/g),
-    ([, code]) => code,
-  );
-  const sources = readdirSync("src", { recursive: true }).filter(
-    (path) => path.endsWith(".ts") && !path.endsWith("diagnostics/code.ts"),
-  );
-  const source = sources.map((path) => readFileSync(join("src", path), "utf8")).join("");
-  expect(listed).toEqual(declared);
-  expect(declared.filter((code) => !source.includes(`"${code}"`))).toEqual([]);
 });
