@@ -1,16 +1,11 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import { isError } from "../diagnostics/finding.ts";
-
-/** One word for a POSIX shell. A leading dash would make a path an option. */
-function shellWord(word: string): string {
-  const safe = word.startsWith("-") ? `./${word}` : word;
-  return /^[\w@%+=:,./-]+$/.test(safe) ? safe : `'${safe.replaceAll("'", "'\\''")}'`;
-}
+import { shellPath } from "../diagnostics/shell-word.ts";
 
 /** The command that rewrites a model, ready to paste. */
 export const expandCommand = (file: string, flag: string, value: string): string =>
-  `onnx-fn expand ${shellWord(file)} ${flag} ${shellWord(value)}`;
+  `onnx-fn expand ${shellPath(file)} ${flag} ${shellPath(value)}`;
 
 /** The findings of a rewrite that is tried on a copy, whether it returns or throws them. */
 export function findingsOfTrial(trial: () => readonly Finding[]): readonly Finding[] {
