@@ -1,6 +1,8 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
+import { rethrowUnlessFault } from "../infer/contradiction.ts";
+import { countRoundedUp, roundsUp, windowsOf } from "../operators/window.ts";
 import { bitsOf, elementTypeOfCode } from "../tensor/element-type.ts";
 import { asTensorType, shapesClash } from "../tensor/value-type.ts";
 
@@ -59,18 +61,10 @@ const float32Only: Rule = ({ inputs: [data] }, facts) =>
 const ceilModeSize: Rule = (node, facts) => {
   const [data, result] = [node.inputs[0], node.outputs[0]];
   const declared = asTensorType(result?.declared)?.shape;
-  const padding = node.attribute("auto_pad")?.value ?? "NOTSET";
-  if (node.opset >= 22 || intOf(node, "ceil_mode") !== 1 || !data || !declared || padding !== "NOTSET")
-    return undefined;
-  const [kernel, strides, dilations, pads] = ["kernel_shape", "strides", "dilations", "pads"].map((name) => {
-    const attribute = node.attribute(name);
-    return attribute?.kind === "ints" ? attribute.value : [];
-  });
-  const isOneShort = kernel.some((extent, i) => {
+  if (node.opset >= 22 || !data || !declared || !roundsUp(node)) return undefined;
+  const isOneShort = windowsOf(node).some((window, i) => {
     const size = facts.shape(data)?.[i + 2];
-    if (typeof size !== "number") return false;
-    const room = size + (pads[i] ?? 0) + (pads[i + kernel.length] ?? 0) - (extent - 1) * (dilations[i] ?? 1) - 1;
-    return declared[i + 2] === Math.ceil(room / (strides[i] ?? 1));
+    return typeof size === "number" && declared[i + 2] === countRoundedUp(window, size) - 1;
   });
   return isOneShort ? "is declared without its last window, which ceil_mode counts before opset 22" : undefined;
 };
@@ -104,7 +98,13 @@ function ruleOf({ opType, opset }: Node): Rule | undefined {
 }
 
 export function argumentFinding(node: Node, facts: Facts): Finding | undefined {
-  const fault = node.signature && ruleOf(node)?.(node, facts);
+  let fault: string | undefined;
+  try {
+    fault = node.signature && ruleOf(node)?.(node, facts);
+  } catch (error) {
+    // A missing or mistyped attribute has a finding of its own.
+    rethrowUnlessFault(error);
+  }
   if (!fault) return undefined;
   const help = node.is("MeanVarianceNormalization")
     ? "`onnx-fn expand` writes one that is valid"

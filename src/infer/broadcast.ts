@@ -1,6 +1,6 @@
+import { derivedSymbol, operandsOf } from "../tensor/symbol.ts";
 import type { Dim, Dims } from "../tensor/value-type.ts";
 import { reject, shapeText } from "./contradiction.ts";
-import { derivedSymbol, operandsOf } from "./symbol.ts";
 
 /** Whether `part` is `whole` cut off at a size above 1. The two then broadcast only where nothing was cut. */
 function isCutFrom(part: Dim, whole: Dim): boolean {

@@ -1,9 +1,9 @@
+import { isNonNegative } from "../tensor/dimension.ts";
+import { freshSymbol, isYoungerThan } from "../tensor/symbol.ts";
 import { tensorKey } from "../tensor/tensor.ts";
 import type { Dim } from "../tensor/value-type.ts";
 import { constantOf } from "./constant.ts";
-import { isNonNegative } from "./dimension.ts";
 import { Fact, factOf, UNKNOWN } from "./fact.ts";
-import { freshSymbol, isYoungerThan } from "./symbol.ts";
 import { commonType, mapDims } from "./types.ts";
 
 /** Gives a fresh symbol for each key, and the same one when a key comes again. */

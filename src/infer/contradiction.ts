@@ -2,8 +2,8 @@ import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
+import { isInvented } from "../tensor/symbol.ts";
 import type { Dims } from "../tensor/value-type.ts";
-import { isInvented } from "./symbol.ts";
 
 const HELP = {
   "shape-mismatch": "correct the shapes of the node's inputs, or of the graph inputs that they come from",

@@ -1,7 +1,7 @@
 import type { Value } from "../graph/value.ts";
+import { isInvented } from "../tensor/symbol.ts";
 import { type Dim, tensorType, type ValueType } from "../tensor/value-type.ts";
 import { constantFact, type Fact, factOf, UNKNOWN, unknownDims } from "./fact.ts";
-import { isInvented } from "./symbol.ts";
 import { mapDims, withoutShapes } from "./types.ts";
 
 /**

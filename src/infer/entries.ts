@@ -1,5 +1,3 @@
-import { staticCut } from "../tensor/indices.ts";
-import { type Dim, type Dims, isStatic } from "../tensor/value-type.ts";
 import {
   add,
   divideDown,
@@ -10,7 +8,9 @@ import {
   multiply,
   product,
   subtract,
-} from "./dimension.ts";
+} from "../tensor/dimension.ts";
+import { staticCut } from "../tensor/indices.ts";
+import { type Dim, type Dims, isStatic } from "../tensor/value-type.ts";
 import { cutsOf } from "./rules/indexing.ts";
 import { listedSizes } from "./rules/layout.ts";
 import { each, type Site } from "./site.ts";

@@ -1,5 +1,6 @@
 import type { Node } from "../graph/node.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
+import { freshSymbol } from "../tensor/symbol.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import {
   asTensorType,
@@ -9,7 +10,6 @@ import {
   tensorType,
   type ValueType,
 } from "../tensor/value-type.ts";
-import { freshSymbol } from "./symbol.ts";
 
 /** Longer shapes, vectors and sequences are not followed. */
 export const MAX_TRACKED_LENGTH = 64;

@@ -7,6 +7,7 @@ import type { Node, Ports } from "../graph/node.ts";
 import type { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
+import { symbolMark } from "../tensor/symbol.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { Dims, ValueType } from "../tensor/value-type.ts";
 import { commonFacts } from "./common.ts";
@@ -18,7 +19,6 @@ import { functionAround, Homes, holderOf } from "./homes.ts";
 import { KnownResults } from "./known-results.ts";
 import { planOf } from "./plan.ts";
 import { type RunGraph, Site } from "./site.ts";
-import { symbolMark } from "./symbol.ts";
 import { MAX_DEPTH, Walker } from "./walker.ts";
 
 /** A node whose attributes the calls of its function set in more ways than this is inferred without them. */

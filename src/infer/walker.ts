@@ -2,6 +2,7 @@ import { boundNode, type FunctionCall } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
+import { symbolMark } from "../tensor/symbol.ts";
 import { argumentKey, argumentOf, attributesKey } from "./call.ts";
 import { renewedFacts } from "./common.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
@@ -9,7 +10,6 @@ import { type Fact, UNKNOWN } from "./fact.ts";
 import { inferOperator } from "./operator.ts";
 import { contribFacts } from "./rules/contrib.ts";
 import { type RunGraph, Site } from "./site.ts";
-import { symbolMark } from "./symbol.ts";
 
 /** Bodies within bodies, of subgraphs and functions together. */
 export const MAX_DEPTH = 100;

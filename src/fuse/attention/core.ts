@@ -1,6 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
-import { multiply } from "../../infer/dimension.ts";
+import { multiply } from "../../tensor/dimension.ts";
 import type { Dims } from "../../tensor/value-type.ts";
 import type { Rejection } from "../proposal.ts";
 import { sameDim } from "../view/dims.ts";

@@ -1,6 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
-import { divideExactly, multiply } from "../../infer/dimension.ts";
+import { divideExactly, multiply } from "../../tensor/dimension.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
 import { sameDim } from "../view/dims.ts";
 

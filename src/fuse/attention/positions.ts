@@ -1,6 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
-import { add, subtract } from "../../infer/dimension.ts";
+import { add, subtract } from "../../tensor/dimension.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";

@@ -1,6 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
-import { multiply } from "../../infer/dimension.ts";
+import { multiply } from "../../tensor/dimension.ts";
 import { bitsOf, isWorkingFloat } from "../../tensor/element-type.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { ONE, sameAmount } from "../view/amount.ts";

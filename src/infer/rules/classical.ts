@@ -1,5 +1,5 @@
+import { product } from "../../tensor/dimension.ts";
 import { type Dim, type Dims, tensorType } from "../../tensor/value-type.ts";
-import { product } from "../dimension.ts";
 import { type Fact, factOf } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 import { likeInput } from "./elementwise.ts";

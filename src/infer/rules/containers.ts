@@ -1,8 +1,8 @@
+import { add } from "../../tensor/dimension.ts";
 import { elementTypeOfCode } from "../../tensor/element-type.ts";
 import { scalarOf } from "../../tensor/tensor.ts";
 import { asTensorType, type Dim, type Dims, tensorType, typeText, type ValueType } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
-import { add } from "../dimension.ts";
 import { constantFact, Fact, factOf, MAX_TRACKED_LENGTH, UNKNOWN, unknownDims } from "../fact.ts";
 import { axisIn, type FactRules, type Site } from "../site.ts";
 import { commonType, typesClash, withoutShapes } from "../types.ts";

@@ -1,12 +1,12 @@
 import type { Graph } from "../../graph/graph.ts";
 import type { Value } from "../../graph/value.ts";
+import { better } from "../../tensor/dimension.ts";
+import { isYoungerThan, symbolMark } from "../../tensor/symbol.ts";
 import { asTensorType, type Dim, type Dims, tensorType, typeText, type ValueType } from "../../tensor/value-type.ts";
 import { commonFacts } from "../common.ts";
 import { reject } from "../contradiction.ts";
-import { better } from "../dimension.ts";
 import { type Fact, factOf, identicalDims, UNKNOWN } from "../fact.ts";
 import { axisIn, type FactRules, type RunGraph, type Site } from "../site.ts";
-import { isYoungerThan, symbolMark } from "../symbol.ts";
 import { commonType, mapDims, mapShapes, shapeWithin, typesClash, withoutShapes } from "../types.ts";
 import { itemType } from "./containers.ts";
 

@@ -1,6 +1,6 @@
+import { divideDown, multiply } from "../../tensor/dimension.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
-import { divideDown, multiply } from "../dimension.ts";
 import { unknownDims } from "../fact.ts";
 import { distinctAxesIn, type ShapeRules, type Site } from "../site.ts";
 

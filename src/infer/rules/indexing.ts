@@ -1,10 +1,10 @@
+import { divideUp, isAtMost, isNonNegative, minimum, subtract } from "../../tensor/dimension.ts";
 import { staticCut } from "../../tensor/indices.ts";
+import { derivedSymbol } from "../../tensor/symbol.ts";
 import { type Dim, type Dims, isStatic } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
-import { divideUp, isAtMost, isNonNegative, minimum, subtract } from "../dimension.ts";
 import { unknownDims } from "../fact.ts";
 import { axisIn, distinctAxesIn, each, type ShapeRules, type Site } from "../site.ts";
-import { derivedSymbol } from "../symbol.ts";
 import { likeInput } from "./elementwise.ts";
 
 /** Exporters write this, or anything larger, for "to the end". A symbolic size is taken to be smaller. */

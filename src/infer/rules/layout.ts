@@ -1,7 +1,16 @@
+import {
+  add,
+  better,
+  divideDown,
+  divideUp,
+  isNonNegative,
+  multiply,
+  product,
+  subtract,
+} from "../../tensor/dimension.ts";
 import { type Dim, type Dims, differ, isStatic } from "../../tensor/value-type.ts";
 import { broadcast } from "../broadcast.ts";
 import { reject, shapeText } from "../contradiction.ts";
-import { add, better, divideDown, divideUp, isNonNegative, multiply, product, subtract } from "../dimension.ts";
 import { unknownDims } from "../fact.ts";
 import { axisIn, distinctAxesIn, type ShapeRules, type Site } from "../site.ts";
 

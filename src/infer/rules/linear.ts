@@ -1,3 +1,4 @@
+import { ELLIPSIS, parseEquation } from "../../operators/einsum.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { type Dims, differ } from "../../tensor/value-type.ts";
 import { broadcast } from "../broadcast.ts";
@@ -36,20 +37,10 @@ function determinant(site: Site): Dims | undefined {
   return shape?.slice(0, -2);
 }
 
-const ELLIPSIS = ".";
-
-/** The labels that occur once, in alphabetical order, after the ellipsis. */
-function implicitResult(operands: readonly string[]): string {
-  const labels = operands.join("");
-  const single = [...new Set(labels)].filter((label) => labels.indexOf(label) === labels.lastIndexOf(label));
-  return [...new Set([ELLIPSIS, ...single.sort()])].join("");
-}
-
 function einsum(site: Site): Dims | undefined {
-  const equation = site.node.string("equation").replaceAll(" ", "").replaceAll("...", ELLIPSIS);
-  if (!/^[a-zA-Z.,]*(->[a-zA-Z.]*)?$/.test(equation)) return undefined;
-  const [left, right] = equation.split("->");
-  const operands = left.split(",");
+  const equation = parseEquation(site.node.string("equation"));
+  if (!equation) return undefined;
+  const { operands, result } = equation;
   if (operands.length !== site.inputs.length) {
     reject("invalid-argument", `has ${site.inputs.length} inputs for an equation of ${operands.length}`);
   }
@@ -66,7 +57,7 @@ function einsum(site: Site): Dims | undefined {
       axis += width;
     }
   }
-  const parts = [...(right ?? implicitResult(operands))].map((label) => sizes.get(label));
+  const parts = [...result].map((label) => sizes.get(label));
   return parts.includes(undefined) ? undefined : (parts.flat() as Dim[]);
 }
 

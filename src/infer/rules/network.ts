@@ -1,5 +1,5 @@
+import { add, divideDown, multiply } from "../../tensor/dimension.ts";
 import type { Dims } from "../../tensor/value-type.ts";
-import { add, divideDown, multiply } from "../dimension.ts";
 import { axisIn, each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 import { likeInput } from "./elementwise.ts";
 

@@ -1,6 +1,6 @@
+import { isNonNegative } from "../../tensor/dimension.ts";
 import type { Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
-import { isNonNegative } from "../dimension.ts";
 import { unknownDims } from "../fact.ts";
 import { axisIn, each, type ShapeRules, type Site } from "../site.ts";
 

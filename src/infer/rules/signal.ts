@@ -1,5 +1,5 @@
+import { add, divideDown, isAtMost, multiply, subtract } from "../../tensor/dimension.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
-import { add, divideDown, isAtMost, multiply, subtract } from "../dimension.ts";
 import { unknownDims } from "../fact.ts";
 import { axisIn, each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 

@@ -1,53 +1,49 @@
+import {
+  countRoundedDown,
+  countRoundedUp,
+  coveredSize,
+  isDilated,
+  mayStartInPadding,
+  padsToSame,
+  roundsUp,
+  travelOf,
+  type Window,
+  windowsOf,
+} from "../../operators/window.ts";
+import { add, divideDown, divideUp, isAtMost, multiply, product, subtract } from "../../tensor/dimension.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
-import { add, divideDown, divideUp, isAtMost, multiply, product, subtract } from "../dimension.ts";
 import { unknownDims } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
-/** How a kernel moves along one spatial axis. */
-interface Window {
-  /** With dilation. */
-  readonly extent: Dim;
-  readonly stride: number;
-  readonly before: number;
-  readonly after: number;
+function requireLength(site: Site, name: string, count: number): void {
+  const length = site.node.ints(name)?.length;
+  if (length && length !== count) reject("invalid-argument", `needs ${count} values in ${name}, not ${length}`);
 }
 
-function perAxis(site: Site, name: string, count: number, fallback: number): readonly number[] {
-  const list = site.node.ints(name);
-  if (!list?.length) return new Array<number>(count).fill(fallback);
-  if (list.length !== count) reject("invalid-argument", `needs ${count} values in ${name}, not ${list.length}`);
-  return list;
+function checkedWindows(site: Site, count: number, weights: Dims = []): Window[] {
+  for (const name of ["kernel_shape", "strides", "dilations", "output_padding"]) requireLength(site, name, count);
+  if (site.node.string("auto_pad", "") !== "VALID") requireLength(site, "pads", 2 * count);
+  const stated = site.node.ints("kernel_shape");
+  // Every size that is computed from NaN is unknown.
+  const kernel = stated?.length ? stated : weights.slice(2).map((dim) => (typeof dim === "number" ? dim : Number.NaN));
+  const windows = windowsOf(site.node, kernel);
+  for (const { stride } of windows) if (stride < 1) reject("invalid-argument", `cannot move by a stride of ${stride}`);
+  return windows;
 }
 
-function windowsOf(site: Site, count: number, weights?: Dims): Window[] {
-  const kernel = site.node.ints("kernel_shape")?.length ? perAxis(site, "kernel_shape", count, 1) : weights?.slice(2);
-  const strides = perAxis(site, "strides", count, 1);
-  const dilations = perAxis(site, "dilations", count, 1);
-  const pads = site.node.string("auto_pad", "") === "VALID" ? [] : perAxis(site, "pads", 2 * count, 0);
-  if (strides.some((stride) => stride < 1)) reject("invalid-argument", `cannot move by the strides [${strides}]`);
-  return strides.map((stride, axis) => ({
-    extent: add(multiply(subtract(kernel?.[axis], 1), dilations[axis]), 1),
-    stride,
-    before: pads[axis] ?? 0,
-    after: pads[axis + count] ?? 0,
-  }));
-}
-
-const padsItself = (site: Site): boolean => site.node.string("auto_pad", "").startsWith("SAME_");
-
-function positions(site: Site, size: Dim, { extent, stride, before, after }: Window): Dim {
-  if (padsItself(site)) return divideUp(size, stride);
-  const room = subtract(add(size, before + after), extent);
+function positions({ node, since }: Site, size: Dim, window: Window): Dim {
+  if (padsToSame(node)) return divideUp(size, window.stride);
   // Runtimes disagree on a kernel that is larger than the padded input.
-  if (isAtMost(room, -1)) return undefined;
-  if (!site.node.int("ceil_mode", 0)) return divideDown(add(room, stride), stride);
-  if (typeof room !== "number" || typeof size !== "number") return undefined;
-  const steps = Math.ceil(room / stride);
-  if (site.node.string("auto_pad", "") === "VALID" && room % stride !== 0) return undefined;
-  if (steps * stride < size + before) return steps + 1;
+  if (isAtMost(travelOf(window, size), -1)) return undefined;
+  const whole = countRoundedDown(window, size);
+  if (!node.int("ceil_mode", 0)) return whole;
+  if (typeof size !== "number") return undefined;
+  const count = countRoundedUp(window, size);
+  if (!roundsUp(node) && count !== whole) return undefined;
+  if (!mayStartInPadding(window, size)) return count;
   // A last window that starts in the padding is dropped from version 22; before that, only some runtimes drop it.
-  return site.since >= 22 ? steps : undefined;
+  return since >= 22 ? count - 1 : undefined;
 }
 
 /** The data and the weights, which have the same rank. */
@@ -61,26 +57,21 @@ const convWith =
   (site) => {
     const [data, weights] = convolved(site, weightIndex);
     if (!data || !weights) return undefined;
-    const windows = windowsOf(site, data.length - 2, weights);
+    const windows = checkedWindows(site, data.length - 2, weights);
     return [data[0], weights[0], ...windows.map((window, axis) => positions(site, data[axis + 2], window))];
   };
-
-/** The size from which a window would have found `size` positions. */
-const spread = (size: Dim, { extent, stride, before, after }: Window): Dim =>
-  add(multiply(subtract(size, 1), stride), subtract(extent, before + after));
 
 function convTranspose(site: Site): Dims | undefined {
   const [data, weights] = convolved(site, 1);
   if (!data || !weights) return undefined;
   const count = data.length - 2;
   const wanted = site.node.ints("output_shape");
-  const extra = perAxis(site, "output_padding", count, 0);
-  const sizes = windowsOf(site, count, weights).map((window, axis) => {
-    const size = data[axis + 2];
+  const sizes = checkedWindows(site, count, weights).map((window, axis) => {
+    const [size, extra] = [data[axis + 2], site.node.ints("output_padding")?.[axis] ?? 0];
     if (wanted?.length) return wanted.at(axis - count);
-    if (!padsItself(site)) return add(spread(size, window), extra[axis]);
+    if (!padsToSame(site.node)) return add(coveredSize(window, size), extra);
     // Runtimes disagree where the padding would have to be negative, or more is added.
-    return extra[axis] === 0 && isAtMost(window.stride, window.extent) ? multiply(size, window.stride) : undefined;
+    return extra === 0 && isAtMost(window.stride, window.span) ? multiply(size, window.stride) : undefined;
   });
   return [data[0], multiply(weights[1], site.node.int("group")), ...sizes];
 }
@@ -94,8 +85,8 @@ function pool(site: Site): Dims | undefined {
   const data = pooled(site);
   if (!data) return undefined;
   // ONNX Runtime leaves the dilation out when it works out a pool's padding.
-  const isDisputed = padsItself(site) && site.node.ints("dilations")?.some((dilation) => dilation !== 1);
-  const sizes = windowsOf(site, data.length - 2).map((window, axis) =>
+  const isDisputed = padsToSame(site.node) && isDilated(site.node);
+  const sizes = checkedWindows(site, data.length - 2).map((window, axis) =>
     isDisputed ? undefined : positions(site, data[axis + 2], window),
   );
   const shape = [data[0], data[1], ...sizes];
@@ -107,7 +98,11 @@ function maxUnpool(site: Site): Dims | undefined {
   const data = pooled(site);
   if (!data) return undefined;
   if (site.has(2)) return site.entries(2) ?? unknownDims(data.length);
-  return [data[0], data[1], ...windowsOf(site, data.length - 2).map((window, axis) => spread(data[axis + 2], window))];
+  return [
+    data[0],
+    data[1],
+    ...checkedWindows(site, data.length - 2).map((window, axis) => coveredSize(window, data[axis + 2])),
+  ];
 }
 
 function col2Im(site: Site): Dims | undefined {

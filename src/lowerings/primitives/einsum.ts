@@ -2,6 +2,7 @@ import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { axisLabels, ELLIPSIS, parseEquation } from "../../operators/einsum.ts";
 import { hasRepeats } from "../../tensor/indices.ts";
 import type { Body } from "../functions/definition.ts";
 import { range, repeated, swapping } from "../shapes.ts";
@@ -13,30 +14,18 @@ interface Term {
   readonly labels: readonly string[];
 }
 
-function labelsOf(text: string, ellipsisRank: number): string[] {
-  const [before, after] = text.split("...");
-  const numbered = after === undefined ? [] : range(Math.max(0, ellipsisRank)).map((i) => `${ellipsisRank - i}.`);
-  return [...before, ...numbered, ...(after ?? "")];
-}
-
 function parse(op: Primitives, node: Node): { terms: Term[]; result: string[] } {
-  const [left, right] = node.string("equation").replaceAll(" ", "").split("->");
-  const terms = left.split(",").map((text, i) => {
+  const equation = parseEquation(node.string("equation"));
+  if (equation?.operands.length !== node.inputs.length)
+    refuse("attribute-range", "the equation of Einsum does not fit its inputs");
+  const terms = equation.operands.map((text, i) => {
     const value = node.input(i);
-    const labels = labelsOf(text, text.includes("...") ? op.rankOf(value) - text.length + 3 : 0);
+    const labels = axisLabels(text, text.includes(ELLIPSIS) ? op.rankOf(value) - text.length + 1 : 0);
     if (hasRepeats(labels)) tooNew(op, "Einsum of a diagonal");
     return { value, labels };
   });
-  const all = terms.flatMap(({ labels }) => labels);
-  const single = all.filter((label) => label.length === 1 && all.indexOf(label) === all.lastIndexOf(label));
-  const ellipsisRank = new Set(all.filter((label) => label.length > 1)).size;
-  const result = labelsOf(right ?? `...${single.sort().join("")}`, ellipsisRank);
-  if (
-    terms.length !== node.inputs.length ||
-    result.some((label, i) => !all.includes(label) || result.indexOf(label) < i)
-  )
-    refuse("attribute-range", "the equation of Einsum does not fit its inputs");
-  return { terms, result };
+  const ellipsisRank = new Set(terms.flatMap(({ labels }) => labels.filter((label) => label.includes(ELLIPSIS)))).size;
+  return { terms, result: axisLabels(equation.result, ellipsisRank) };
 }
 
 function summedTo(op: Primitives, { value, labels }: Term, needed: readonly string[]): Term {

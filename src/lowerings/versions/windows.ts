@@ -4,52 +4,38 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import {
+  countRoundedUp,
+  coveredSize,
+  isDilated,
+  mayStartInPadding,
+  padsToSame,
+  roundsUp,
+  splitPadding,
+  travelOf,
+  type Window,
+  windowsOf,
+  withSamePadding,
+} from "../../operators/window.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
-import { asTensorType } from "../../tensor/value-type.ts";
+import { asTensorType, isStatic } from "../../tensor/value-type.ts";
 import { joined, sizesOf } from "../functions/sizes.ts";
 import { fixedSize, repeated } from "../shapes.ts";
 import { type Adapter, type Crossing, removed, restate, tooNew, unknownSize } from "./adapter.ts";
 
-/** A pooling window along one spatial axis. */
-interface Window {
+interface SizedWindow extends Window {
   readonly size: number | undefined;
-  /** With the gaps of a dilation. */
-  readonly span: number;
-  readonly stride: number;
-  readonly before: number;
-  readonly after: number;
 }
 
-function windowsOf(node: Node, facts: Facts): Window[] {
-  const kernel = node.require("ints", "kernel_shape");
-  const [strides, dilations, pads] = ["strides", "dilations", "pads"].map((name) => node.ints(name));
-  return kernel.map((length, i) => ({
-    size: fixedSize(facts, node.input(0), i + 2),
-    span: (length - 1) * (dilations?.[i] ?? 1) + 1,
-    stride: strides?.[i] ?? 1,
-    before: pads?.[i] ?? 0,
-    after: pads?.[i + kernel.length] ?? 0,
-  }));
-}
-
-/** With `auto_pad`, the output size does not depend on `ceil_mode`. */
-const roundsUp = (node: Node): boolean => node.int("ceil_mode", 0) !== 0 && node.string("auto_pad") === "NOTSET";
-
-/** The number of windows when rounding up, with one that would start in the end padding. */
-const countRoundedUp = ({ span, stride, before, after }: Window, size: number): number =>
-  Math.ceil((size + before + after - span) / stride) + 1;
-
-function mayStartInPadding(window: Window): boolean {
-  const { size, span, stride, before, after } = window;
-  return size === undefined ? after + stride > span : (countRoundedUp(window, size) - 1) * stride >= size + before;
-}
+const sizedWindows = (node: Node, facts: Facts): SizedWindow[] =>
+  windowsOf(node).map((window, i) => ({ ...window, size: fixedSize(facts, node.input(0), i + 2) }));
 
 /** The end padding with which rounding down gives the windows of rounding up, less one that starts in the padding. */
-function afterRoundedDown(op: Primitives, node: Node, window: Window): number {
+function afterRoundedDown(op: Primitives, node: Node, window: SizedWindow): number {
   const { size, span, stride, before, after } = window;
   if (!roundsUp(node)) return after;
-  if (size === undefined) return mayStartInPadding(window) ? span - 1 : after + stride - 1;
-  const count = countRoundedUp(window, size) - Number(mayStartInPadding(window));
+  if (size === undefined) return mayStartInPadding(window, size) ? span - 1 : after + stride - 1;
+  const count = countRoundedUp(window, size) - Number(mayStartInPadding(window, size));
   const needed = (count - 1) * stride + span - size - before;
   if (after - needed >= stride) tooNew(op, `${node.opType} with more end padding than its kernel`);
   return Math.max(after, needed);
@@ -68,7 +54,7 @@ function padded(op: Primitives, data: Value, windows: readonly Window[], mode?: 
 
 /** The pool without `ceil_mode`. The padding that this adds must stay out of an average's divisor. */
 function roundedDown(op: Primitives, node: Node): Ports {
-  const windows = windowsOf(node, op.facts);
+  const windows = sizedWindows(node, op.facts);
   const afters = windows.map((window) => afterRoundedDown(op, node, window));
   const plain: Settings = { ceil_mode: undefined, pads: paddingOf(windows, afters) };
   const added = afters.map((after, i) => after - windows[i].after);
@@ -85,8 +71,6 @@ function roundedDown(op: Primitives, node: Node): Ports {
   return restate(op, node, [padded(op, node.input(0), windows)], { ...plain, pads, count_include_pad: 0 });
 }
 
-const isDilated = (node: Node): boolean => node.ints("dilations")?.some((dilation) => dilation !== 1) ?? false;
-
 /** A depthwise convolution with equal weights over the windows of a pool. */
 function windowSums(op: Primitives, node: Node, data: Value, channels: number, weight: number, pads: number[]): Value {
   const shape = [channels, 1, ...node.require("ints", "kernel_shape")];
@@ -98,15 +82,10 @@ function windowSums(op: Primitives, node: Node, data: Value, channels: number, w
 /** The explicit padding of a dilated pool, for rounding down. */
 function dilatedWindows(op: Primitives, node: Node): { windows: Window[]; afters: number[]; channels: number } {
   const feature = `${node.opType} with dilations`;
-  const mode = node.string("auto_pad");
-  const windows = windowsOf(node, op.facts).map((window) => {
-    if (!mode.startsWith("SAME")) return window;
-    const { span, stride } = window;
-    const size = window.size ?? (stride === 1 ? 1 : unknownSize(op, feature));
-    const total = Math.max(0, (Math.ceil(size / stride) - 1) * stride + span - size);
-    const before = mode === "SAME_UPPER" ? Math.floor(total / 2) : Math.ceil(total / 2);
-    return { ...window, before, after: total - before };
-  });
+  const windows = sizedWindows(node, op.facts).map((window) => ({
+    ...(withSamePadding(node, window, window.size) ?? unknownSize(op, feature)),
+    size: window.size,
+  }));
   const afters = windows.map((window) => afterRoundedDown(op, node, window));
   return { windows, afters, channels: fixedSize(op.facts, node.input(0), 1) ?? unknownSize(op, feature) };
 }
@@ -115,9 +94,9 @@ function dilatedWindows(op: Primitives, node: Node): { windows: Window[]; afters
 const countsOverhang = (node: Node, facts: Facts): boolean =>
   roundsUp(node) &&
   node.int("count_include_pad", 0) !== 0 &&
-  windowsOf(node, facts).some(
-    ({ size, span, stride, before, after }) =>
-      stride > 1 && (size === undefined || (size + before + after - span) % stride !== 0),
+  sizedWindows(node, facts).some(
+    (window) =>
+      window.stride > 1 && (window.size === undefined || Number(travelOf(window, window.size)) % window.stride !== 0),
   );
 
 /** `dilations` is new. Before this version, ONNX Runtime 1.26 counts the overhang of `ceil_mode` as padding. */
@@ -175,7 +154,7 @@ const ceilMode: Adapter = {
 };
 
 const hasDoubtfulWindow = (node: Node, facts: Facts): boolean =>
-  roundsUp(node) && windowsOf(node, facts).some(mayStartInPadding);
+  roundsUp(node) && sizedWindows(node, facts).some((window) => mayStartInPadding(window, window.size));
 
 /** A window that starts in the end padding is dropped. Before, runtimes dropped it and shape inference did not. */
 const lastWindow: Adapter = {
@@ -184,11 +163,11 @@ const lastWindow: Adapter = {
   up: {
     applies(node, facts) {
       const declared = asTensorType(node.outputs[0]?.declared)?.shape;
-      const isCounted = (window: Window, i: number): boolean =>
+      const isCounted = (window: SizedWindow, i: number): boolean =>
         window.size !== undefined &&
-        mayStartInPadding(window) &&
+        mayStartInPadding(window, window.size) &&
         declared?.[i + 2] === countRoundedUp(window, window.size);
-      return roundsUp(node) && windowsOf(node, facts).some(isCounted);
+      return roundsUp(node) && sizedWindows(node, facts).some(isCounted);
     },
     body: (op, node) => removed(op, `the window of ${node.opType} that starts in the end padding`),
   },
@@ -198,14 +177,15 @@ const lastWindow: Adapter = {
 /** For each spatial axis, how much a ConvTranspose crops to reach the size that it is asked for. */
 function croppedTotals(node: Node, facts: Facts): (number | undefined)[] | undefined {
   const wanted = node.ints("output_shape");
-  if (!wanted && !node.string("auto_pad").startsWith("SAME")) return [];
+  if (!wanted && !padsToSame(node)) return [];
   const kernel = node.ints("kernel_shape") ?? facts.shape(node.input(1))?.slice(2);
-  const [strides, dilations, extra] = ["strides", "dilations", "output_padding"].map((name) => node.ints(name));
-  return kernel?.map((length, i) => {
-    const [stride, size] = [strides?.[i] ?? 1, wanted ? fixedSize(facts, node.input(0), i + 2) : 1];
-    if (typeof length !== "number" || size === undefined) return undefined;
-    const full = stride * (size - 1) + (extra?.[i] ?? 0) + (length - 1) * (dilations?.[i] ?? 1) + 1;
-    return full - (wanted?.at(i - kernel.length) ?? size * stride);
+  if (!isStatic(kernel)) return undefined;
+  return windowsOf(node, kernel).map((window, i) => {
+    const size = wanted ? fixedSize(facts, node.input(0), i + 2) : 1;
+    if (size === undefined) return undefined;
+    const full =
+      Number(coveredSize({ ...window, before: 0, after: 0 }, size)) + (node.ints("output_padding")?.[i] ?? 0);
+    return full - (wanted?.at(i - kernel.length) ?? size * window.stride);
   });
 }
 
@@ -218,9 +198,8 @@ const explicitCrop: Crossing = {
     );
   },
   body(op, node) {
-    const totals = (croppedTotals(node, op.facts) ?? []).map(Number);
-    const half = node.string("auto_pad") === "SAME_UPPER" ? Math.floor : Math.ceil;
-    const pads = [...totals.map((total) => half(total / 2)), ...totals.map((total) => total - half(total / 2))];
+    const crops = (croppedTotals(node, op.facts) ?? []).map((total) => splitPadding(node, Number(total)));
+    const pads = [...crops.map(({ before }) => before), ...crops.map(({ after }) => after)];
     return restate(op, node, node.inputs, { auto_pad: undefined, output_shape: undefined, pads });
   },
 };

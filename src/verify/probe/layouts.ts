@@ -1,4 +1,4 @@
-import { polynomialValue } from "../../infer/dimension.ts";
+import { polynomialValue } from "../../tensor/dimension.ts";
 import { type Shape, sizeOf } from "../../tensor/tensor.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import type { ProbedInput } from "./inputs.ts";

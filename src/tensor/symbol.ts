@@ -1,4 +1,4 @@
-import type { Dim } from "../tensor/value-type.ts";
+import type { Dim } from "./value-type.ts";
 
 // The names that inference makes start with "?" and describe themselves, so they need no table:
 //   ?12                a size that nothing is known about

@@ -1,5 +1,5 @@
-import type { Dim } from "../tensor/value-type.ts";
 import { derivedSymbol, escapeName, operandsOf, unescapeName, withinLimit } from "./symbol.ts";
+import type { Dim } from "./value-type.ts";
 
 /** A whole number times some sizes, which are sorted. */
 interface Term {
