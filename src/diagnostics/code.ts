@@ -121,8 +121,6 @@ export const CODE_GROUPS = [
       "kept-operator": "`--keep` forbids an expansion that the opset needs",
       "training-model": "The model has training graphs, which are not rewritten",
       "ir-too-old": "The IR version cannot carry something in the model",
-      "empty-tensor-reshape":
-        "Warning: below opset 14 a Reshape loses `allowzero`, which matters only if a dynamic size is 0",
       "saturated-infinity":
         "Warning: a saturating cast of an infinity to an FNUZ type gives NaN before opset 24, and the largest value from it on",
       "unchecked-type": "Warning: the older version takes fewer types, and the type is unknown",

@@ -116,13 +116,6 @@ test("expands only what the opset lacks", () => {
   expect(opTypesOf(converted(source, 14))).toEqual(["HardSwish", "Softplus", "Tanh", "Mul"]);
 });
 
-test("warns where a Reshape may meet an empty tensor, and only there", () => {
-  const reshape = (shape) =>
-    modelAt(14, `(float[${shape}] x, int64[2] s) => (float[?,?] y) { y = Reshape <allowzero = 1> (x, s) }`, 7);
-  expect(codesOf(convert(reshape("N,4"), 13).findings)).toEqual(["empty-tensor-reshape"]);
-  expect(codesOf(convert(reshape("3,4"), 13).findings)).toEqual([]);
-});
-
 describe("local functions", () => {
   test("are converted in place where the IR version has them", async () => {
     const source = withFunction(18, "float", "(a) => (b) { c = Constant <value_ints = [1]> () b = ReduceMax(a, c) }");

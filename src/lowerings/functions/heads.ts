@@ -3,8 +3,9 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
+import { KEEP, reshaped } from "../reshape.ts";
 import { workingType } from "./precision.ts";
-import { combined, floatOfSize, joined, reshaped, type Size, sizeAt } from "./sizes.ts";
+import { combined, floatOfSize, joined, type Size, sizeAt } from "./sizes.ts";
 
 // What the attention operators share.
 
@@ -17,16 +18,13 @@ export function hasPackedHeads(op: Primitives, node: Node, countName: string, in
   return shaped || node.get("int", countName) ? op.rankOf(shaped ?? inputs[0]) === 3 : false;
 }
 
-/** For a Reshape to work out, unless it is static. */
-const orInferred = (size: Size): number => (typeof size === "number" && size > 0 ? size : -1);
-
 /** From [batch, sequence, heads * size] to [batch, sequence, heads, size]. */
 export const unpackHeads = (op: Primitives, data: Value, count: number): Value =>
-  op.Reshape(data, [0, 0, count, orInferred(combined(op, sizeAt(op, data, 2), "Div", count))]);
+  reshaped(op, data, [KEEP, KEEP, count, combined(op, sizeAt(op, data, 2), "Div", count)]);
 
 /** The inverse of `unpackHeads`. */
 export const packHeads = (op: Primitives, data: Value): Value =>
-  op.Reshape(data, [0, 0, orInferred(combined(op, sizeAt(op, data, 2), "Mul", sizeAt(op, data, 3)))]);
+  reshaped(op, data, [KEEP, KEEP, combined(op, sizeAt(op, data, 2), "Mul", sizeAt(op, data, 3))]);
 
 /** Repeats each of the `count` heads of [batch, heads, rows, columns] in place, until there are `wanted`. */
 export function repeatHeads(op: Primitives, data: Value, count: Size, wanted: Size): Value {
@@ -36,7 +34,7 @@ export function repeatHeads(op: Primitives, data: Value, count: Size, wanted: Si
   const repeats = combined(op, wanted, "Div", count);
   if (repeats === 1) return data;
   const repeated = op.call("Expand", [op.Unsqueeze(data, [2]), op.ints(joined(op, [1, 1, repeats, 1, 1]))]);
-  return reshaped(op, repeated, [0, wanted, orInferred(sizeAt(op, data, 2)), sizeAt(op, data, 3)]);
+  return reshaped(op, repeated, [KEEP, wanted, sizeAt(op, data, 2), sizeAt(op, data, 3)]);
 }
 
 /** Gives keys or values as many heads as the query has. */

@@ -5,9 +5,10 @@ import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { fromFront, integersBetween } from "../../tensor/indices.ts";
 import type { Dim } from "../../tensor/value-type.ts";
+import { KEEP, reshaped } from "../reshape.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType } from "./precision.ts";
-import { floatOfSize, joined, positions, reshaped, type Size } from "./sizes.ts";
+import { floatOfSize, joined, positions, type Size } from "./sizes.ts";
 
 export function spatialRankOf(op: Primitives, node: Node): number {
   const rows = op.facts.shape(node.input(0))?.[1];
@@ -54,7 +55,7 @@ export const affineGrid: Definition = {
     });
     return inWorkingType(op, node.input(0), (theta) => {
       const points = gridPoints(op, node, sizes, op.elementOf(theta));
-      return reshaped(op, op.call("MatMul", [points, op.Transpose(theta, [0, 2, 1])]), [0, ...sizes, rank]);
+      return reshaped(op, op.call("MatMul", [points, op.Transpose(theta, [0, 2, 1])]), [KEEP, ...sizes, rank]);
     });
   },
 };

@@ -4,8 +4,10 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isHalf } from "../../tensor/element-type.ts";
 import { vectorOf } from "../../tensor/tensor.ts";
+import { KEEP, reshaped, reshapedLike } from "../reshape.ts";
 import { choiceOf } from "./choice.ts";
 import type { Correction, Definition, Example } from "./definition.ts";
+import { sizeOfAxes } from "./sizes.ts";
 
 const CLASSIFICATION: Example = { inputs: [{ shape: [3, 5] }, { shape: [3], element: "int64" }] };
 
@@ -45,9 +47,9 @@ const likelihoodLoss: Loss = (op, node, scores, classWeights) => {
 };
 
 const crossEntropyLoss: Loss = (op, node, scores, classWeights) => {
-  const classesLast = op.Transpose(op.Reshape(scores, [0, 0, -1]), [0, 2, 1]);
+  const classesLast = op.Transpose(reshaped(op, scores, [KEEP, KEEP, sizeOfAxes(op, scores, 2)]), [0, 2, 1]);
   const logarithms = op.Transpose(op.call("LogSoftmax", [classesLast], { axis: 2 }), [0, 2, 1]);
-  const logProbabilities = op.Reshape(logarithms, op.Shape(scores));
+  const logProbabilities = reshapedLike(op, logarithms, scores);
   const loss = op.call("NegativeLogLikelihoodLoss", [logProbabilities, node.input(1), classWeights], settingsOf(node));
   return [loss, node.outputs[1] && logProbabilities];
 };

@@ -5,9 +5,10 @@ import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
+import { KEEP, overTrailingAxes, reshaped, reshapedLike } from "../reshape.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType, stashTypeOf, workingType } from "./precision.ts";
-import { combined, overTrailingAxes, reshaped, type Size, sizeAt, sizesOf, trailingAxes } from "./sizes.ts";
+import { combined, joined, type Size, sizeAt, sizeOfAxes, sizesOf, trailingAxes } from "./sizes.ts";
 
 interface Moments {
   readonly mean: Value;
@@ -85,7 +86,7 @@ function layerNormalizationWith(
 ): Ports {
   const [x, scale, bias, axis] = [node.input(0), node.input(1), node.inputs[2], node.int("axis")];
   const flattened = (value: Value, at: number): Value => op.call("Flatten", [value], { axis: at });
-  const restored = (value: Value): Value => (axes ? value : op.Reshape(value, op.Shape(x)));
+  const restored = (value: Value): Value => (axes ? value : reshapedLike(op, value, x));
   const { mean, centered, variance } = momentsOf(op, op.cast(axes ? x : flattened(x, axis), stash), axes ?? [1]);
   const deviation = rootWithEpsilon(op, node, variance, stash);
   const normalized = toDataType(op, node, op.Div(centered, deviation));
@@ -158,7 +159,7 @@ export const groupNormalization: Definition = {
     const stash = scalesGroups(node) ? dataTypeOf(op, node) : stashTypeOf(node);
     const shape = op.Shape(x);
     const split = [sizeAt(op, x, 0), count, combined(op, sizeAt(op, x, 1), "Div", count), ...sizesOf(op, x, 2)];
-    const groups = op.Reshape(reshaped(op, op.cast(x, stash), split), KEEP_TWO_AXES);
+    const groups = op.Reshape(op.Reshape(op.cast(x, stash), joined(op, split)), KEEP_TWO_AXES);
     const normalized = normalizedGroups(op, node, groups, onePass, stash);
     const scalable = scalesGroups(node) ? normalized : op.Reshape(op.Reshape(normalized, shape), KEEP_TWO_AXES);
     return op.Reshape(affineOnChannels(op, node, scalable, 3), shape);
@@ -168,13 +169,14 @@ export const groupNormalization: Definition = {
     body(op, node) {
       const [x, count, stash] = [node.input(0), node.int("num_groups"), safeStashOf(op, node)];
       const instance = op.facts.shape(x)?.slice(1);
-      const length = isStatic(instance) ? combined(op, sizeOf(instance), "Div", count) : -1;
-      const restored = (value: Value): Value => op.Reshape(value, isStatic(instance) ? [0, ...instance] : op.Shape(x));
-      const groups = reshaped(op, op.cast(x, stash), [0, count, length]);
+      const length = combined(op, sizeOfAxes(op, x, 1), "Div", count);
+      const restored = (value: Value): Value => reshaped(op, value, [KEEP, ...sizesOf(op, x, 1)]);
+      const groups = reshaped(op, op.cast(x, stash), [KEEP, count, length]);
       const normalized = normalizedGroups(op, node, groups, soundMoments, stash);
       if (scalesGroups(node)) return restored(affineOnChannels(op, node, normalized, 3));
       if (instance) return affineOnChannels(op, node, restored(normalized), instance.length + 1);
-      return restored(affineOnChannels(op, node, reshaped(op, normalized, [0, sizeAt(op, x, 1), -1]), 3));
+      const channels = reshaped(op, normalized, [KEEP, sizeAt(op, x, 1), sizeOfAxes(op, x, 2)]);
+      return restored(affineOnChannels(op, node, channels, 3));
     },
   },
 };

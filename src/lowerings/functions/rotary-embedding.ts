@@ -1,9 +1,10 @@
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { KEEP, reshaped } from "../reshape.ts";
 import type { Definition } from "./definition.ts";
 import { hasPackedHeads, packHeads, swapSequenceAndHeads, unpackHeads } from "./heads.ts";
-import { combined, joined, reshaped, type Size, sizeAt } from "./sizes.ts";
+import { combined, joined, type Size, sizeAt } from "./sizes.ts";
 
 const FEATURE_AXIS = 3;
 
@@ -33,7 +34,7 @@ function rotated(op: Primitives, node: Node, data: Value, size: Size): Value {
     parts.map((part) => op.Unsqueeze(part, [FEATURE_AXIS + 1])),
     FEATURE_AXIS + 1,
   );
-  return reshaped(op, pairs, [0, 0, 0, size]);
+  return reshaped(op, pairs, [KEEP, KEEP, KEEP, size]);
 }
 
 function partlyRotated(op: Primitives, node: Node, data: Value): Value {

@@ -3,6 +3,7 @@ import type { Ints, Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { integersBetween } from "../../tensor/indices.ts";
+import { sizeOf } from "../../tensor/tensor.ts";
 import { type Dim, isStatic } from "../../tensor/value-type.ts";
 
 // Shape arithmetic that leaves no nodes where the sizes are static.
@@ -54,19 +55,19 @@ export function combined(op: Primitives, a: Size, operation: keyof typeof ARITHM
   return b === neutral ? a : op.binary(operation, vectorOfSize(op, a), vectorOfSize(op, b));
 }
 
-/** As in Reshape, 0 keeps the size of the same axis and -1 takes what is left. */
-export const reshaped = (op: Primitives, data: Value, sizes: readonly Size[]): Value =>
-  op.Reshape(data, joined(op, sizes));
+/** The product of single sizes. */
+export function productOf(op: Primitives, sizes: readonly Size[]): Size {
+  const fixed = sizeOf(sizes.filter((size) => typeof size === "number"));
+  const free: Size[] = sizes.filter((size) => typeof size !== "number");
+  return fixed === 0 || free.length === 0 ? fixed : [...free, fixed].reduce((a, b) => combined(op, a, "Mul", b));
+}
 
-/** Runs `compute` over the axes from `axis` to the last. Data of unknown rank is made a matrix for it. */
-export function overTrailingAxes(
-  op: Primitives,
-  data: Value,
-  axis: number,
-  compute: (data: Value, axes: readonly number[]) => Value,
-): Value {
-  const axes = trailingAxes(op, data, axis);
-  return axes ? compute(data, axes) : op.Reshape(compute(op.call("Flatten", [data], { axis }), [1]), op.Shape(data));
+/** The product of the sizes of the axes from `start` to before `end`. */
+export function sizeOfAxes(op: Primitives, data: Value, start: number, end?: number): Size {
+  const shape = op.facts.shape(data);
+  if (!shape) return op.reduce("ReduceProd", op.Shape(data, start, end), undefined);
+  const sizes = [...shape.keys()].slice(start, end).map((axis) => sizeAt(op, data, axis));
+  return productOf(op, sizes);
 }
 
 const HIGHEST_RANK = 64;

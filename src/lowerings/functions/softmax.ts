@@ -3,9 +3,9 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
+import { overTrailingAxes } from "../reshape.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType } from "./precision.ts";
-import { overTrailingAxes } from "./sizes.ts";
 
 const LARGEST_FLOAT16 = 65504;
 

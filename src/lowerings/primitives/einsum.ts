@@ -5,7 +5,9 @@ import type { Value } from "../../graph/value.ts";
 import { axisLabels, ELLIPSIS, parseEquation } from "../../operators/einsum.ts";
 import { hasRepeats } from "../../tensor/indices.ts";
 import type { Body } from "../functions/definition.ts";
-import { range, repeated, swapping } from "../shapes.ts";
+import { sizeOfAxes } from "../functions/sizes.ts";
+import { KEEP, reshaped } from "../reshape.ts";
+import { range, swapping } from "../shapes.ts";
 import { tooNew } from "../versions/adapter.ts";
 
 /** A tensor with a label for each axis. The axes of an ellipsis are numbered from the right. */
@@ -55,8 +57,11 @@ function product(op: Primitives, a: Term, b: Term, needed: readonly string[]): T
   const row = a.labels.findLast((label) => !b.labels.includes(label)) ?? "row";
   const column = b.labels.findLast((label) => !a.labels.includes(label)) ?? "column";
   const batch = all.filter((label) => needed.includes(label) && label !== row && label !== column);
-  const merged = (term: Term, free: string): Value =>
-    op.Reshape(arranged(op, term, [...batch, free, ...summed]), [...repeated(0, batch.length + 1), -1]);
+  const merged = (term: Term, free: string): Value => {
+    const value = arranged(op, term, [...batch, free, ...summed]);
+    const kept = range(batch.length + 1).map((): typeof KEEP => KEEP);
+    return reshaped(op, value, [...kept, sizeOfAxes(op, value, kept.length)]);
+  };
   const [left, right] =
     summed.length === 1
       ? [arranged(op, a, [...batch, row, ...summed]), arranged(op, b, [...batch, ...summed, column])]

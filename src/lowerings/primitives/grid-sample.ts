@@ -3,7 +3,8 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import type { Body } from "../functions/definition.ts";
-import { floatOfSize, joined, sizeAt } from "../functions/sizes.ts";
+import { floatOfSize, joined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
+import { KEEP, reshaped } from "../reshape.ts";
 import { sizeVector } from "../shapes.ts";
 import { tooNew } from "../versions/adapter.ts";
 
@@ -48,11 +49,11 @@ export const gridSample: Body = (op, node) => {
   )
     tooNew(op, `${mode} GridSample of ${type} with ${padding} padding`);
   const wide = type === "float64" ? type : "float32";
-  const points = op.Reshape(op.cast(grid, wide), [0, -1, 2]);
+  const points = reshaped(op, op.cast(grid, wide), [KEEP, sizeOfAxes(op, grid, 1, 3), 2]);
   const [x, y] = op.Split(op.Transpose(points, [0, 2, 1]), [1, 1], 1, 2);
   const data = op.cast(image, wide);
   const framed = padding === "zeros" ? op.withInts("Pad", data, { pads: [0, 0, 1, 1, 0, 0, 1, 1] })[0] : data;
-  const [pixels, width] = [op.Reshape(framed, [0, 0, -1]), sizeVector(op, framed, 3)];
+  const [pixels, width] = [reshaped(op, framed, [KEEP, KEEP, sizeOfAxes(op, framed, 2)]), sizeVector(op, framed, 3)];
   const perChannel = op.ints(joined(op, [1, sizeAt(op, image, 1), 1]));
   const columns = neighboursOf(op, node, x, 3);
   const terms = neighboursOf(op, node, y, 2).flatMap((row) => {
@@ -63,7 +64,6 @@ export const gridSample: Body = (op, node) => {
       return row.weight && column.weight ? op.Mul(values, op.Mul(row.weight, column.weight)) : values;
     });
   });
-  const shape = joined(op, [0, 0, sizeAt(op, grid, 1), sizeAt(op, grid, 2)]);
   const sum = terms.reduce((a, b) => op.Add(a, b));
-  return op.cast(op.Reshape(sum, shape), type);
+  return op.cast(reshaped(op, sum, [KEEP, KEEP, sizeAt(op, grid, 1), sizeAt(op, grid, 2)]), type);
 };

@@ -1,6 +1,7 @@
 import type { Value } from "../../graph/value.ts";
 import type { Body } from "../functions/definition.ts";
-import { combined, joined, reshaped, sizeAt, sizesOf } from "../functions/sizes.ts";
+import { joined, productOf, sizeAt, sizesOf } from "../functions/sizes.ts";
+import { reshaped } from "../reshape.ts";
 import { checkedAxis, constantNumbers, fixedSize, positionsAlong, range, sizeScalar, swapping } from "../shapes.ts";
 import { dynamic, tooNew, unknownSize } from "../versions/adapter.ts";
 import { frontIndices } from "../versions/indexing.ts";
@@ -47,7 +48,10 @@ export const gatherTuples: Body = (op, node) => {
     return frontIndices(op, column, data, axis);
   });
   const position = indices.reduce((outer, index, axis) => op.Add(op.Mul(outer, sizeScalar(op, data, axis)), index));
-  const count = axes.map((axis) => sizeAt(op, data, axis)).reduce((a, b) => combined(op, a, "Mul", b));
+  const count = productOf(
+    op,
+    axes.map((axis) => sizeAt(op, data, axis)),
+  );
   return op.call("Gather", [length === 1 ? data : reshaped(op, data, [count, ...sizesOf(op, data, length)]), position]);
 };
 

@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Ints, Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { reshapedLike } from "../reshape.ts";
 import { checkedAxis, constantNumbers, frontAxis, swapping } from "../shapes.ts";
 import { type Adapter, dynamic, restate } from "./adapter.ts";
 
@@ -113,7 +114,7 @@ const softmaxAxis: Adapter = {
       const [data, axis] = [node.input(0), node.int("axis")];
       if (isInnermost(node, op.facts)) return op.call(node.opType, [data], { axis });
       const rows = op.call(node.opType, [op.call("Flatten", [data], { axis })], { axis: -1 });
-      return op.Reshape(rows, op.Shape(data));
+      return reshapedLike(op, rows, data);
     },
   },
   down: {

@@ -1,11 +1,10 @@
-import type { Finding } from "../../diagnostics/finding.ts";
-import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { staticCut } from "../../tensor/indices.ts";
 import { zeros } from "../../tensor/tensor.ts";
-import { joined, sizesOf } from "../functions/sizes.ts";
+import { combined, isStorable, joined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
+import { KEEP, needsNoAllowzero, reshaped, reshapedLike, reshapedWithoutAllowzero } from "../reshape.ts";
 import { constantNumbers, fixedSize, frontAxis, range, sizeVector } from "../shapes.ts";
 import { type Adapter, dynamic, restate, tooNew } from "./adapter.ts";
 
@@ -49,7 +48,22 @@ const splitCount: Adapter = {
   boundary: 18,
   up: {
     applies: (node) => !node.inputs[1],
-    body: (op, node) => restate(op, node, node.inputs, { num_outputs: node.outputs.length }),
+    body(op, node) {
+      const [data, count] = [node.input(0), node.outputs.length];
+      const size = sizeAt(op, data, node.int("axis"));
+      if (typeof size === "number" && size > 0) return restate(op, node, [data], { num_outputs: count });
+      // ONNX Runtime refuses `num_outputs` for an empty axis.
+      const length = combined(op, size, "Div", count);
+      return restate(op, node, [
+        data,
+        op.ints(
+          joined(
+            op,
+            node.outputs.map(() => length),
+          ),
+        ),
+      ]);
+    },
   },
   down: {
     applies: (node) => !node.inputs[1],
@@ -123,35 +137,19 @@ const shapeRange: Adapter = {
   },
 };
 
-/** A zero in the shape means "as in the input" without `allowzero`, so the two can differ for empty tensors. */
-function emptyTensorCaveat(node: Node, facts: Facts): Finding | undefined {
-  if (node.int("allowzero") === 0) return undefined;
-  const before = facts.shape(node.input(0));
-  const after = facts.dims(node.input(1));
-  const isNeverEmpty = before?.every((size) => typeof size === "number" && size > 0);
-  // With `allowzero`, a shape may not hold both 0 and -1.
-  const isSafe =
-    after?.includes(-1) || after?.every((size, i) => typeof size === "number" || (size && size === before?.[i]));
-  if (isNeverEmpty || isSafe) return undefined;
-  return {
-    code: "empty-tensor-reshape",
-    severity: "warning",
-    message: "Reshape has no allowzero before opset 14; the result is the same unless a tensor is empty",
-    help: "stay at opset 14 or later if a dynamic size can be 0",
-  };
-}
-
+/** `allowzero` is new. Without it, a zero in the shape means "as in the input". */
 const reshapeZeros: Adapter = {
   operators: ["Reshape"],
   boundary: 14,
   down: {
-    applies: (node, facts) => node.int("allowzero") !== 0 && (facts.dims(node.input(1))?.includes(0) ?? false),
+    applies: (node, facts) =>
+      node.int("allowzero") !== 0 && !needsNoAllowzero(facts, node.input(0), facts.dims(node.input(1))),
     body(op, node) {
-      const [type, shape] = [op.elementOf(node.input(0)), op.known(node.input(1))];
-      if (shape) return op.constant(zeros(type, shape));
-      return op.filled(node.input(1), 0, type);
+      const [data, shape] = [node.input(0), node.input(1)];
+      const known = op.known(shape);
+      if (known?.includes(0)) return op.constant(zeros(op.elementOf(data), known));
+      return reshapedWithoutAllowzero(op, data, shape);
     },
-    caveat: emptyTensorCaveat,
   },
 };
 
@@ -163,9 +161,14 @@ const depthToSpaceMode: Adapter = {
     applies: (node) => node.string("mode") === "CRD",
     body(op, node) {
       const [data, blocksize] = [node.input(0), node.int("blocksize")];
-      const blocks = op.Reshape(data, joined(op, [0, -1, blocksize ** 2, ...sizesOf(op, data, 2)]));
-      const reordered = op.Reshape(op.Transpose(blocks, [0, 2, 1, 3, 4]), op.Shape(data));
-      return restate(op, node, [reordered]);
+      const [area, channels] = [blocksize ** 2, sizeAt(op, data, 1)];
+      const depth = combined(op, channels, "Div", area);
+      if (isStorable(channels) && typeof depth === "number") {
+        const order = range(channels).map((i) => (i % depth) * area + Math.floor(i / depth));
+        return restate(op, node, [op.call("Gather", [data, op.ints(order)], { axis: 1 })]);
+      }
+      const blocks = reshaped(op, data, [KEEP, depth, area, sizeOfAxes(op, data, 2)]);
+      return restate(op, node, [reshapedLike(op, op.Transpose(blocks, [0, 2, 1, 3]), data)]);
     },
   },
 };
