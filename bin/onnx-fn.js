@@ -1,6 +1,15 @@
 #!/usr/bin/env node
-const { main } = require("./load-bundle.js").loadBundle();
+function loadMain() {
+  try {
+    return require("./load-bundle.js").loadBundle().main;
+  } catch (error) {
+    console.error(`error[internal]: onnx-fn cannot start: ${process.env.ONNX_FN_DEBUG ? error.stack : error.message}`);
+    console.error("  = help: install it again, with Node.js 20 or later; in a clone, run `npm ci`");
+    process.exit(3);
+  }
+}
 
+const main = loadMain();
 // Jobs end before deep inlining pays for the time that it takes to compile. Set any earlier, this would void the cache.
 require("node:v8").setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
 main(process.argv.slice(2));

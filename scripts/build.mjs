@@ -1,6 +1,6 @@
 // Builds dist/: the command line as one file with its compiled code, for a fast start, and the library.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 /** Libraries load these at once, for features that we do not use; they cost a tenth of a small job's time. */
@@ -19,7 +19,7 @@ const withoutUnused = {
 
 const common = { bundle: true, target: "es2023", logLevel: "warning" };
 
-rmSync("dist/lib", { recursive: true, force: true });
+for (const stale of ["dist/lib", "dist/cli.cache"]) rmSync(stale, { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
@@ -57,7 +57,8 @@ execFileSync(process.execPath, ["scripts/write-code-cache.cjs"], { stdio: ["igno
 
 // The command line's bundles hold its dependencies, whose licences must go with them. dagre has graphlib built in.
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const notices = [...Object.keys(dependencies), "@dagrejs/graphlib"].map(
-  (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
-);
+const notices = [...Object.keys(dependencies), "@dagrejs/graphlib"].map((name) => {
+  const file = readdirSync(`node_modules/${name}`).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`;
+});
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));

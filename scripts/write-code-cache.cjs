@@ -1,11 +1,11 @@
 // V8 compiles a function at its first call, so the cache is taken after the common commands have run.
-const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
+const { mkdtempSync, rmSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
-const { loadBundle, CODE_CACHE } = require("../bin/load-bundle.js");
+const { loadBundle, writeCodeCache } = require("../bin/load-bundle.js");
 
-async function writeCodeCache() {
-  const { main, script } = loadBundle(Buffer.alloc(0));
+async function warmUpAndCache() {
+  const { main, script } = loadBundle();
   const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
   const output = join(folder, "out.onnx");
   await main(["expand", "fixtures/activations.onnx", "-o", output]);
@@ -13,7 +13,7 @@ async function writeCodeCache() {
   await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
   await main(["check", "fixtures/encoder.onnx"]);
   rmSync(folder, { recursive: true });
-  writeFileSync(CODE_CACHE, script.createCachedData());
+  writeCodeCache(script);
 }
 
-writeCodeCache();
+warmUpAndCache();

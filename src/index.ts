@@ -1,11 +1,11 @@
-import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
+import { type BytesOptions, bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
 
 export { type CheckOptions, type CheckResult, check, type OpsetRange, type TargetVerdict } from "./api/check.ts";
 export type { Engine } from "./api/engine.ts";
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
 export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";
 export { type InspectResult, inspect } from "./api/inspect.ts";
-export type { LoadOptions, OnnxModel } from "./api/model.ts";
+export type { BytesOptions, LoadOptions, OnnxModel } from "./api/model.ts";
 export {
   type FunctionOperator,
   functionOperators,
@@ -36,7 +36,7 @@ export async function load(bytes: Uint8Array | ArrayBuffer, options?: LoadOption
   return modelFromBytes(bytes, options);
 }
 
-/** The model's file. It refers to the same data files as the model that was loaded. */
-export async function save(model: OnnxModel): Promise<Uint8Array> {
-  return bytesOf(model);
+/** The model's file. Without `embedData`, it refers to the same data files as the model that was loaded. */
+export async function save(model: OnnxModel, options?: BytesOptions): Promise<Uint8Array> {
+  return bytesOf(model, options);
 }

@@ -1,11 +1,12 @@
 import { decodeModel } from "../codec/decode-model.ts";
 import { modelRanges } from "../codec/encode-model.ts";
+import { embedAllData } from "../codec/encode-tensor.ts";
 import type { OpenData } from "../codec/external.ts";
 import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { bytesOfRanges, joinRanges } from "../codec/output.ts";
 import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
-import { type ByteSource, memorySource } from "../tensor/bytes.ts";
+import { type ByteRange, type ByteSource, memorySource } from "../tensor/bytes.ts";
 
 /** A model, for the other functions to work on. None of them changes it. */
 export interface OnnxModel {
@@ -88,9 +89,27 @@ export function modelFromBytes(
   return modelFromSource(name, memorySource(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes)), openData);
 }
 
-/** The model's file. References to data files stay as they were loaded. */
-export function bytesOf(handle: OnnxModel): Uint8Array {
-  const ranges = modelRanges(contentsOf(handle));
+/** The model's file with all its weights inside. They are read only when the ranges are. */
+export function embeddedRanges(model: Model): ByteRange[] {
+  const ranges = modelRanges(model, model.externalTensors.length > 0 ? embedAllData : undefined);
+  const { size } = joinRanges(ranges);
+  if (size > MAX_FILE_BYTES) {
+    const message = `with its weights inside, the model would be ${(size / 2 ** 30).toFixed(2)} GiB, past protobuf's limit of 2 GiB`;
+    throw new OnnxFnError("model-too-large", "refused", message, {
+      help: "leave out --embed-data, and keep the data file beside the model",
+    });
+  }
+  return ranges;
+}
+
+export interface BytesOptions {
+  /** Put the weights into the model's own file, which must then stay under 2 GiB. */
+  readonly embedData?: boolean;
+}
+
+/** The model's file. Without `embedData`, references to data files stay as they were loaded. */
+export function bytesOf(handle: OnnxModel, { embedData }: BytesOptions = {}): Uint8Array {
+  const ranges = (embedData ? embeddedRanges : modelRanges)(contentsOf(handle));
   if (joinRanges(ranges).size > MAX_FILE_BYTES) {
     throw new OnnxFnError("model-too-large", "refused", "the model is past protobuf's limit of 2 GiB", {
       help: "save it to a path, which moves its weights to a data file",

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { samplesOf } from "../api/rewriting.ts";
 import {
   load,
@@ -26,6 +26,7 @@ export interface RewriteFlags {
   readonly irVersion?: number;
   readonly target?: string;
   readonly shareData?: boolean;
+  readonly embedData?: boolean;
   readonly dryRun?: boolean;
   readonly verify: boolean;
   readonly report?: string;
@@ -42,6 +43,7 @@ export function withRewriteFlags(command: Command, suffix: string): Command {
     .option("--ir-version <n>", "set the IR version", wholeNumber)
     .option("--target <runtime>", "fit a runtime from `onnx-fn targets`, or a profile in a JSON file")
     .option("--share-data", "point at the input's data file instead of copying it")
+    .addOption(new Option("--embed-data", "put the weights into the model's file, up to 2 GiB").conflicts("shareData"))
     .option("--dry-run", "report, and write no model")
     .option("--no-verify", "do not evaluate the rewrites first")
     .addOption(reportOption())
@@ -78,13 +80,15 @@ export async function runRewrite<Result extends RewriteResult>(
   flags: RewriteFlags,
   job: RewriteJob<Result>,
 ): Promise<void> {
-  const { op: ops, keep, opset, irVersion, verify, shareData } = flags;
+  const { op: ops, keep, opset, irVersion, verify, shareData, embedData } = flags;
   const target = flags.target === undefined ? undefined : readTarget(flags.target);
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
   const report = flags.report ? new ReportFile(flags.report, [path, output, flags.target]) : undefined;
   const [model, options] = [await load(path), { ops, keep, opset, irVersion, target, verify }];
   const result = await (report ? rewriteWithReport(model, options, job, report) : job.rewrite(model, options));
-  const saved = flags.dryRun ? undefined : await save(result.model, output, { shareData, onProgress: progressBar() });
+  const saved = flags.dryRun
+    ? undefined
+    : await save(result.model, output, { shareData, embedData, onProgress: progressBar() });
   if (flags.json) {
     stdout.json({ ...result, model: path, output: saved?.path ?? null, dataFile: saved?.dataPath ?? null });
     return;

@@ -1,4 +1,4 @@
-import { memorySource } from "../tensor/bytes.ts";
+import { type ByteRange, memorySource, wholeRange } from "../tensor/bytes.ts";
 import { codeOfElementType } from "../tensor/element-type.ts";
 import { rawOfTensor } from "../tensor/raw.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
@@ -15,7 +15,10 @@ export interface DataPlace {
 }
 
 /** Says where a tensor's data lies for the model being written; undefined leaves the tensor as it is. */
-export type PlaceData = (tensor: FileTensor) => DataPlace | undefined;
+export type PlaceData = (tensor: FileTensor) => DataPlace | "embedded" | undefined;
+
+/** Moves all external data into the model's own file. */
+export const embedAllData: PlaceData = (tensor) => (tensor.external ? "embedded" : undefined);
 
 const DATA_FIELDS = [
   TensorField.rawData,
@@ -24,6 +27,11 @@ const DATA_FIELDS = [
   TensorField.externalData,
   TensorField.dataLocation,
 ];
+
+function writeRawData(output: Output, data: ByteRange): void {
+  writeTag(output.writer, TensorField.rawData).uint64(data.length);
+  output.copy(data);
+}
 
 /** The fields of a TensorProto for a tensor in memory. */
 export function writeTensorFields(output: Output, tensor: Tensor, name: string | undefined): void {
@@ -35,21 +43,23 @@ export function writeTensorFields(output: Output, tensor: Tensor, name: string |
     for (const text of tensor.data) writeText(writer, TensorField.stringData, text);
     return;
   }
-  const source = memorySource(rawOfTensor(tensor));
-  writeTag(writer, TensorField.rawData).uint64(source.size);
-  output.copyBetween(source, 0, source.size);
+  writeRawData(output, wholeRange(memorySource(rawOfTensor(tensor))));
 }
 
 function writeFileTensor(
   output: Output,
   tensor: FileTensor,
   name: string | undefined,
-  place: DataPlace | undefined,
+  place: ReturnType<PlaceData>,
 ): void {
   output.copyFields(tensor.message, [...(name === undefined ? [] : [TensorField.name]), ...(place ? DATA_FIELDS : [])]);
   const { writer } = output;
   if (name !== undefined) writeText(writer, TensorField.name, name);
   if (!place) return;
+  if (place === "embedded") {
+    writeRawData(output, tensor.raw() as ByteRange);
+    return;
+  }
   for (const [key, value] of Object.entries(place)) {
     writeMessage(writer, TensorField.externalData, () => {
       writeText(writer, StringStringEntryField.key, key);

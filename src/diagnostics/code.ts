@@ -26,6 +26,8 @@ export const CODE_GROUPS = [
       "unreadable-file": "A file cannot be read",
       "unwritable-file": "A file cannot be written; nothing was changed",
       "output-is-data": "The output path is a data file of the input",
+      "output-is-input":
+        "An output would replace a file that the command reads, or the expected outputs beside its inputs",
       "report-overwrites": "The report's path is one of the job's other files",
       "empty-file": "The model's file is empty",
       "not-onnx": "The file is something else, such as a Git LFS pointer or a checkpoint",

@@ -1,9 +1,10 @@
-import { closeSync, fchmodSync, openSync, renameSync, rmSync, statSync, write, writeSync } from "node:fs";
+import { closeSync, fsync, fsyncSync, openSync, renameSync, rmSync, type Stats, write, writeSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { promisify } from "node:util";
 import type { OnProgress } from "../diagnostics/progress.ts";
-import { type ByteSource, memorySource } from "../tensor/bytes.ts";
+import type { ByteSource } from "../tensor/bytes.ts";
 import { fileError, withFile } from "./file-error.ts";
+import { createFile, replaceableFile } from "./permissions.ts";
 
 const COPY_BYTES = 1 << 20;
 
@@ -53,35 +54,57 @@ async function copy(source: ByteSource, descriptor: number, onProgress: OnProgre
   }
 }
 
+/** Makes a rename in the folder last through a power cut. Windows and some file systems cannot, and do without. */
+function syncFolder(folder: string): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(folder, "r");
+    fsyncSync(descriptor);
+  } catch {
+    // The file is whole under either name.
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/** Windows replaces no file that is open, as a large input is that is rewritten in place. It does let one be moved. */
+function replaceOpenFile(temporary: string, path: string): void {
+  const aside = `${temporary}.old`;
+  renameSync(path, aside);
+  try {
+    renameSync(temporary, path);
+  } catch (error) {
+    renameSync(aside, path);
+    throw error;
+  }
+  rmSync(aside);
+}
+
 /** A file that is written beside its final path, where it appears whole or not at all. */
 class Draft {
   readonly path: string;
+  /** The file that it will replace. */
+  readonly existing: Stats | undefined;
+  private readonly source: ByteSource;
   private readonly temporary: string;
 
-  constructor(path: string) {
+  constructor({ path, source }: FileToWrite) {
     this.path = path;
+    this.source = source;
+    this.existing = withFile("write", path, () => replaceableFile(path));
     this.temporary = join(
       dirname(path),
       `.${basename(path).slice(0, 60)}.${process.pid}-${Date.now().toString(36)}-${draftCount++}.tmp`,
     );
   }
 
-  async write(source: ByteSource, onProgress?: OnProgress): Promise<void> {
+  async write({ origins = [], onProgress }: WriteOptions, isSynced: boolean): Promise<void> {
     const { path, temporary } = this;
-    const existing = withFile("write", path, () => statSync(path, { throwIfNoEntry: false }));
-    // Renaming would replace a device or a pipe, not write to it.
-    if (existing && !existing.isFile()) {
-      throw new OnnxFnError(
-        "unwritable-file",
-        "bad-input",
-        `cannot write ${path}: it is ${existing.isDirectory() ? "a folder" : "not a regular file"}`,
-      );
-    }
-    const descriptor = withFile("write", path, () => openSync(temporary, "wx"));
+    const descriptor = withFile("write", path, () => createFile(temporary, this.existing, origins));
     unfinished.add(temporary);
     try {
-      if (existing) fchmodSync(descriptor, existing.mode);
-      await copy(source, descriptor, onProgress);
+      await copy(this.source, descriptor, onProgress);
+      if (isSynced) await promisify(fsync)(descriptor);
     } catch (error) {
       throw fileError(error, "write", path);
     } finally {
@@ -90,8 +113,17 @@ class Draft {
   }
 
   publish(): void {
-    withFile("write", this.path, () => renameSync(this.temporary, this.path));
-    unfinished.delete(this.temporary);
+    const { path, temporary } = this;
+    withFile("write", path, () => {
+      try {
+        renameSync(temporary, path);
+      } catch (error) {
+        const { code } = error as NodeJS.ErrnoException;
+        if (!this.existing || (code !== "EPERM" && code !== "EBUSY")) throw error;
+        replaceOpenFile(temporary, path);
+      }
+    });
+    unfinished.delete(temporary);
   }
 
   /** Does nothing after `publish`. */
@@ -100,22 +132,37 @@ class Draft {
   }
 }
 
+export interface FileToWrite {
+  readonly path: string;
+  readonly source: ByteSource;
+}
+
+export interface WriteOptions {
+  /** The files that the contents come from. Whoever may not read one of them may not read the new files. */
+  readonly origins?: readonly Stats[];
+  readonly onProgress?: OnProgress;
+}
+
 /** Writes all the files, and only then puts them in place, in this order. */
-export async function writeAtomically(
-  files: readonly { path: string; source: ByteSource }[],
-  onProgress?: OnProgress,
-): Promise<void> {
-  const drafts = files.map(({ path }) => new Draft(path));
+export async function writeAtomically(files: readonly FileToWrite[], options: WriteOptions = {}): Promise<void> {
+  const drafts = files.map((file) => new Draft(file));
+  // A power cut must not leave an empty file where a good one was. With nothing to lose, waiting for the disk is spared.
+  const isSynced = drafts.some(({ existing }) => existing);
   const signals = handlesSignals ? SIGNALS : [];
+  const added: string[] = [];
   for (const name of signals) process.on(name, onSignal);
   try {
-    for (const [i, draft] of drafts.entries()) await draft.write(files[i].source, onProgress);
-    for (const draft of drafts) draft.publish();
+    for (const draft of drafts) await draft.write(options, isSynced);
+    for (const draft of drafts) {
+      draft.publish();
+      if (!draft.existing) added.push(draft.path);
+      if (isSynced) syncFolder(dirname(draft.path));
+    }
+  } catch (error) {
+    for (const path of added) rmSync(path, { force: true });
+    throw error;
   } finally {
     for (const draft of drafts) draft.discard();
     for (const name of signals) process.off(name, onSignal);
   }
 }
-
-export const writeBytes = (path: string, bytes: Uint8Array): Promise<void> =>
-  writeAtomically([{ path, source: memorySource(bytes) }]);

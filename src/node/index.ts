@@ -1,4 +1,4 @@
-import { bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "../api/model.ts";
+import { type BytesOptions, bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "../api/model.ts";
 import { modelFromPath } from "./load.ts";
 import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
 
@@ -14,8 +14,14 @@ export async function load(input: string | Uint8Array | ArrayBuffer, options?: L
 }
 
 /** The model's file as bytes; or, given a path, written there atomically with its external data. */
-export function save(model: OnnxModel): Promise<Uint8Array>;
+export function save(model: OnnxModel, options?: BytesOptions): Promise<Uint8Array>;
 export function save(model: OnnxModel, path: string, options?: SaveOptions): Promise<Saved>;
-export async function save(model: OnnxModel, path?: string, options?: SaveOptions): Promise<Uint8Array | Saved> {
-  return path === undefined ? bytesOf(model) : saveToPath(model, path, options);
+export async function save(
+  model: OnnxModel,
+  pathOrOptions?: string | BytesOptions,
+  options?: SaveOptions,
+): Promise<Uint8Array | Saved> {
+  return typeof pathOrOptions === "string"
+    ? saveToPath(model, pathOrOptions, options)
+    : bytesOf(model, pathOrOptions ?? options);
 }

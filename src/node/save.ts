@@ -1,6 +1,6 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
-import { contentsOf, type OnnxModel } from "../api/model.ts";
+import { basename, dirname, relative, sep } from "node:path";
+import { type BytesOptions, contentsOf, embeddedRanges, type OnnxModel } from "../api/model.ts";
 import { DataLayout } from "../codec/data-layout.ts";
 import { modelRanges } from "../codec/encode-model.ts";
 import type { PlaceData } from "../codec/encode-tensor.ts";
@@ -12,12 +12,13 @@ import type { Model } from "../graph/model.ts";
 import type { ByteSource } from "../tensor/bytes.ts";
 import { wholeRange } from "../tensor/bytes.ts";
 import { RangeComparer } from "../tensor/range-comparer.ts";
-import { writeAtomically } from "./atomic-file.ts";
+import { type FileToWrite, writeAtomically } from "./atomic-file.ts";
 import { withFile } from "./file-error.ts";
 import { fileSource } from "./file-source.ts";
+import { entryPath, JobFiles } from "./job-files.ts";
 import { dataPathOf, liesUnder } from "./load.ts";
 
-export interface SaveOptions {
+export interface SaveOptions extends BytesOptions {
   /** Point at the existing data files instead of writing a copy. They must lie under the output's folder. */
   readonly shareData?: boolean;
   readonly onProgress?: OnProgress;
@@ -28,9 +29,6 @@ export interface Saved {
   /** The data file that belongs to the output alone, if it has one. */
   readonly dataPath: string | undefined;
 }
-
-/** The real path of the entry itself, which may be a link or not exist. */
-export const entryPath = (path: string): string => join(realpathSync(dirname(path)), basename(path));
 
 function haveSameBytes(a: ByteSource, b: ByteSource): boolean {
   const comparer = new RangeComparer((left, right) => Buffer.compare(left, right) === 0);
@@ -67,12 +65,6 @@ const dataPathsOf = (model: Model): (string | undefined)[] => [
 function sharesData(handle: OnnxModel, output: string, isAsked: boolean): boolean {
   const dataPaths = dataPathsOf(contentsOf(handle));
   if (dataPaths.length === 0) return false;
-  const target = statSync(output, { throwIfNoEntry: false }) && realpathSync(output);
-  if (target && dataPaths.includes(target)) {
-    throw new OnnxFnError("output-is-data", "bad-input", `cannot write ${output}: it holds the input's weights`, {
-      help: "choose another output path",
-    });
-  }
   const isInReach = dataPaths.every((path) => path !== undefined && liesUnder(dirname(output), path));
   if (isAsked && !isInReach) {
     throw new OnnxFnError(
@@ -90,24 +82,50 @@ function sharesData(handle: OnnxModel, output: string, isAsked: boolean): boolea
   );
 }
 
-/** Writes a model, with a data file of its own if it has external data. Either both appear, or nothing changes. */
-export async function saveToPath(
-  handle: OnnxModel,
-  path: string,
-  { shareData = false, onProgress }: SaveOptions = {},
-): Promise<Saved> {
-  const model = contentsOf(handle);
-  const output = withFile("write", path, () => entryPath(path));
-  const isShared = withFile("write", path, () => sharesData(handle, output, shareData));
-  const encode = (placeData?: PlaceData): ByteSource => joinRanges(modelRanges(model, placeData));
+function requireNoDataFile(model: Model, output: string): void {
+  if (statSync(output, { throwIfNoEntry: false }) && dataPathsOf(model).includes(realpathSync(output))) {
+    throw new OnnxFnError("output-is-data", "bad-input", `cannot write ${output}: it holds the input's weights`, {
+      help: "choose another output path",
+    });
+  }
+}
 
-  const plain = encode(isShared ? placeInExistingFiles(dirname(output)) : undefined);
+interface Encoded {
+  readonly source: ByteSource;
+  readonly data?: FileToWrite & { readonly exists: boolean };
+}
+
+/** The model's file, and a data file of its own if it has external data that is not shared, or is too large. */
+function encodeWithDataFile(model: Model, path: string, isShared: boolean): Encoded {
+  const encode = (placeData?: PlaceData): ByteSource => joinRanges(modelRanges(model, placeData));
+  const plain = encode(isShared ? placeInExistingFiles(dirname(entryPath(path))) : undefined);
   // Longer references to the data file must not be what passes the limit.
   const isTooLarge = plain.size + model.externalTensors.length * 512 > MAX_FILE_BYTES;
   const layout =
     isTooLarge || (!isShared && model.externalTensors.length > 0) ? new DataLayout(model, isTooLarge) : undefined;
-  const data = layout && !layout.isEmpty ? { ...chooseDataFile(path, layout.contents), layout } : undefined;
-  const source = data ? encode(data.layout.placeIn(basename(data.path))) : plain;
+  if (!layout || layout.isEmpty) return { source: plain };
+  const data = { ...chooseDataFile(path, layout.contents), source: layout.contents };
+  return { source: encode(layout.placeIn(basename(data.path))), data };
+}
+
+/** Writes a model, with a data file of its own if it needs one. Either both appear, or nothing changes. */
+export async function saveToPath(
+  handle: OnnxModel,
+  path: string,
+  { shareData = false, embedData = false, onProgress }: SaveOptions = {},
+): Promise<Saved> {
+  if (shareData && embedData) {
+    throw new OnnxFnError("usage", "bad-input", "the weights cannot be both shared and embedded", {
+      help: "choose one of shareData and embedData",
+    });
+  }
+  const model = contentsOf(handle);
+  const { source, data } = withFile("write", path, (): Encoded => {
+    const output = entryPath(path);
+    requireNoDataFile(model, output);
+    if (embedData) return { source: joinRanges(embeddedRanges(model)) };
+    return encodeWithDataFile(model, path, sharesData(handle, output, shareData));
+  });
   if (source.size > MAX_FILE_BYTES) {
     throw new OnnxFnError(
       "model-too-large",
@@ -115,7 +133,8 @@ export async function saveToPath(
       "the model is past protobuf's limit of 2 GiB even without its raw weights",
     );
   }
-  const dataFiles = data && !data.exists ? [{ path: data.path, source: data.layout.contents }] : [];
-  await writeAtomically([...dataFiles, { path, source }], onProgress);
+  // A private output that is replaced gets a private data file.
+  const { stats } = new JobFiles([path]).addModel(handle);
+  await writeAtomically([...(data && !data.exists ? [data] : []), { path, source }], { origins: stats, onProgress });
   return { path, dataPath: data?.path };
 }

@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
-import { load, onnxruntimeEngine, readInputs, run, writeTensors } from "../../node/index.ts";
+import { load, onnxruntimeEngine, run } from "../../node/index.ts";
+import { JobFiles } from "../../node/job-files.ts";
+import { readJobInputs, writeJobTensors } from "../../node/tensor-files.ts";
 import { outputSummaries, runLines } from "../../report/run-text.ts";
 import { counted, printable } from "../../report/style.ts";
 import { repeated, wholeNumber, withExamples } from "../options.ts";
@@ -15,11 +17,12 @@ interface Flags {
 
 async function runModel(path: string, { inputs = [], outputs, engine, seed, json }: Flags): Promise<void> {
   const model = await load(path);
-  const result = await run(model, await readInputs(inputs, model), {
+  const job = new JobFiles().addModel(model);
+  const result = await run(model, await readJobInputs(inputs, model, job), {
     engine: engine === "onnxruntime" ? await onnxruntimeEngine() : undefined,
     seed,
   });
-  if (outputs !== undefined) await writeTensors(outputs, result.outputs, result.outputNames);
+  if (outputs !== undefined) await writeJobTensors(outputs, result.outputs, result.outputNames, "output", job);
   if (json) {
     stdout.json({ model: path, engine: result.engine, written: outputs ?? null, outputs: outputSummaries(result) });
   } else if (outputs === undefined) stdout.lines(runLines(result, stdout.style));

@@ -1,7 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { evidenceOf } from "../../api/verify.ts";
-import { load, onnxruntimeEngine, readInputs, verify, writeTensors } from "../../node/index.ts";
+import { load, onnxruntimeEngine, verify } from "../../node/index.ts";
+import { JobFiles } from "../../node/job-files.ts";
 import { ReportFile } from "../../node/report-file.ts";
+import { readJobInputs, writeJobTensors } from "../../node/tensor-files.ts";
 import { printable } from "../../report/style.ts";
 import { verifyLines } from "../../report/verify-text.ts";
 import { errorCurve } from "../../verify/error-curve.ts";
@@ -40,10 +42,9 @@ async function verifyModels(firstPath: string, secondPath: string, flags: Flags)
   const { inputs, full, dim, seed, rtol, atol, engine, saveInputs, json } = flags;
   const report = flags.report ? new ReportFile(flags.report, [firstPath, secondPath, saveInputs]) : undefined;
   const [first, second] = [await load(firstPath), await load(secondPath)];
-  report?.spareDataOf(first);
-  report?.spareDataOf(second);
+  const job = new JobFiles().addModel(first).addModel(second);
   const { counterexample, ...result } = await verify(first, second, {
-    inputs: inputs && (await readInputs(inputs, first)),
+    inputs: inputs && (await readJobInputs(inputs, first, job)),
     full,
     dims: dim,
     seed,
@@ -54,11 +55,12 @@ async function verifyModels(firstPath: string, secondPath: string, flags: Flags)
     sameBytes: (a, b) => Buffer.compare(a, b) === 0,
   });
   if (report) {
+    report.spare(job);
     const { outlines, samples } = evidenceOf(result);
     await report.write(loadPages().verifyPage(result, outlines, { samples, curveOf: errorCurve }));
   }
   const saved = counterexample && saveInputs;
-  if (saved) await writeTensors(saved, counterexample, Object.keys(counterexample), "input");
+  if (saved) await writeJobTensors(saved, counterexample, Object.keys(counterexample), "input", job);
   if (json) stdout.json({ ...result, savedInputs: saved ?? null });
   else {
     const mayBeSaved = counterexample && !inputs ? ["--save-inputs FILE.npz keeps the inputs that show it."] : [];
