@@ -6,7 +6,7 @@ branding:
 
 inputs:
   models:
-    description: Model files and folders, one a line
+    description: Model files, folders and patterns such as models/**/*.onnx, one a line
     default: .
   opset:
     description: The highest opset allowed, or a range such as 13..17
@@ -21,7 +21,7 @@ inputs:
     description: One of github, text, json, sarif and junit
     default: github
   output:
-    description: A file for the report, which otherwise goes to the log
+    description: A file for the report, which otherwise goes to the log. Its folder is created
     default: ""
 
 runs:
@@ -44,7 +44,11 @@ runs:
       run: |
         words=(check --format "$FORMAT")
         if [ -n "$OPSET" ]; then words+=(--opset "$OPSET"); fi
-        if [ "$STRICT" = true ]; then words+=(--strict); fi
+        case "$STRICT" in
+          [Tt][Rr][Uu][Ee]) words+=(--strict) ;;
+          [Ff][Aa][Ll][Ss][Ee] | "") ;;
+          *) echo "::error::The input strict must be true or false."; exit 2 ;;
+        esac
         while read -r target; do
           if [ -n "$target" ]; then words+=(--target "$target"); fi
         done <<< "$TARGETS"
@@ -52,5 +56,8 @@ runs:
         while read -r model; do
           if [ -n "$model" ]; then words+=("$model"); fi
         done <<< "$MODELS"
-        if [ -n "$OUTPUT" ]; then exec > "$OUTPUT"; fi
+        if [ -n "$OUTPUT" ]; then
+          mkdir -p -- "$(dirname -- "$OUTPUT")"
+          exec > "$OUTPUT"
+        fi
         node "$GITHUB_ACTION_PATH/bin/onnx-fn.js" "${words[@]}"

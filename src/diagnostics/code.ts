@@ -22,7 +22,7 @@ export const CODE_GROUPS = [
       "invalid-opset": "The opset to move to is outside 7 to 27",
       "invalid-ir-version": "The IR version is outside 3 to 13",
       "bad-profile": "A target's JSON is not a profile",
-      "no-models": "A folder holds no `.onnx` file",
+      "no-models": "A folder holds no `.onnx` file, or a pattern matches none",
       "unreadable-file": "A file cannot be read",
       "unwritable-file": "A file cannot be written; nothing was changed",
       "output-is-data": "The output path is a data file of the input",

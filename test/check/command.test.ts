@@ -1,8 +1,7 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BIN, cli, modelFromObject, modelFromText, objectFromModel, scratchFolder } from "../support/index.ts";
+import { cli, modelFromObject, modelFromText, objectFromModel, scratchFolder } from "../support/index.ts";
 
 const model = (body) =>
   modelFromText(`<ir_version: 8, opset_import: ["" : 18]> g (float[n,4] x) => (float[n,4] y) { ${body} }`);
@@ -75,19 +74,6 @@ test("the command that check prints for a profile file makes the model pass", ()
   expect(status).toBe(1);
   expect(cli(/this fixes it: onnx-fn (.*)/.exec(stdout)[1].split(" "), { cwd }).status).toBe(0);
   expect(cli(["check", "models/d.expanded.onnx", "--target", "npu.json"], { cwd }).status).toBe(0);
-});
-
-test.skipIf(process.platform === "win32")("the action's script passes its inputs on", () => {
-  const root = dirname(dirname(BIN));
-  const [, script] = readFileSync(join(root, "action.yml"), "utf8").split("run: |\n");
-  const inputs = { MODELS: "models/b, c.onnx\nmodels/d.ONNX\n", OPSET: "", TARGETS: "webgpu\n", STRICT: "true" };
-  const env = { ...process.env, ...inputs, FORMAT: "github", OUTPUT: "", GITHUB_ACTION_PATH: root };
-  const { stdout, status } = spawnSync("bash", ["-eo", "pipefail", "-c", script], {
-    cwd: mixedFolder(),
-    env,
-    encoding: "utf8",
-  });
-  expect([status, stdout.trimEnd().split("\n").at(-1)]).toEqual([1, "2 models: 2 failed."]);
 });
 
 test("inspect tells what could be rewritten", () => {

@@ -73,7 +73,7 @@ export function addCheck(program: Command): void {
   const command = program
     .command("check")
     .description("say whether models are valid, within an opset, and supported by a runtime")
-    .argument("<models...>", "ONNX files, and folders to search for them")
+    .argument("<models...>", "ONNX files, folders to search for them, or patterns with * and **")
     .option("--opset <n>", "the highest opset allowed, or a range LOW..HIGH", opsetRange)
     .option("--target <runtime>", "a runtime from `onnx-fn targets`, or a profile in a JSON file; repeatable", nameList)
     .option("--strict", "fail on warnings too, such as a fallback to the CPU")
