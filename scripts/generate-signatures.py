@@ -6,7 +6,7 @@ from pathlib import Path
 
 import onnx
 
-RELEASE = "1.22"
+RELEASE = "1.23"
 OUTPUT = Path(__file__).parent.parent / "src" / "schema" / "signatures.generated.ts"
 OPTION = onnx.defs.OpSchema.FormalParameterOption
 ARITY = {OPTION.Single: "single", OPTION.Optional: "optional", OPTION.Variadic: "variadic"}
