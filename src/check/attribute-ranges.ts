@@ -12,6 +12,7 @@ const WORDS: Readonly<Record<string, Readonly<Record<number, string>>>> = {
   "Cast round_mode": { 24: "up down nearest" },
   "CastLike round_mode": { 24: "up down nearest" },
   "DepthToSpace mode": { 11: "DCR CRD" },
+  "SpaceToDepth mode": { 28: "DCR CRD" },
   "Gelu approximate": { 20: "none tanh" },
   "GridSample mode": { 16: "bilinear nearest bicubic", 20: "linear nearest cubic" },
   "GridSample padding_mode": { 16: "zeros border reflection" },

@@ -1,4 +1,6 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Node } from "../graph/node.ts";
+import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import { acceptsElement, type Parameter, parameterAt } from "../schema/signature.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { type Datum, isTensor, sizeOf, type Tensor } from "../tensor/tensor.ts";
@@ -19,10 +21,17 @@ function checkShape({ shape, data }: Tensor): void {
   }
 }
 
-/** Holds a node's tensors to its signature, so that kernels can rely on their count and types. */
+/** Holds a node's attributes and tensors to its signature, so that kernels can rely on their count and types. */
 export function checkArguments(node: Node, inputs: readonly (Datum | undefined)[], isWide: boolean): void {
   const { signature, opType } = node;
   if (!signature) return;
+  const unknown = unknownAttributeOf(node);
+  if (unknown !== undefined) {
+    const message = `${opType} has no attribute ${unknown} at opset ${node.opset}, so its result is unknown`;
+    throw new OnnxFnError("unknown-attribute", "undecided", message, {
+      help: "update onnx-fn, or remove the attribute if it has no effect",
+    });
+  }
   if (inputs.length < signature.minInputs) invalid(`${opType} needs its input ${inputs.length + 1}`);
   const bound: Record<string, ElementType | undefined> = {};
   inputs.forEach((input, index) => {

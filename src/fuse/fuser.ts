@@ -30,7 +30,8 @@ interface Search {
 }
 
 /** Whether a body may hold the operator, so that fusing it can complete a larger match. */
-const isIngredient = (opType: string): boolean => BUILDING_BLOCKS.has(opType) || opType === "NegativeLogLikelihoodLoss";
+const isIngredient = (opType: string): boolean =>
+  BUILDING_BLOCKS.has(opType) || opType === "NegativeLogLikelihoodLoss" || opType === "Swish";
 
 /** Replaces the spelled-out function operators of a model by native nodes. */
 export class Fuser {

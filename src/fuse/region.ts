@@ -2,6 +2,7 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import { capturesOf, forEachNode, readsOf } from "../graph/graph.ts";
 import type { Node, Ports } from "../graph/node.ts";
+import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import type { Value } from "../graph/value.ts";
 import { carried, isCarrier, isShapeArithmetic } from "./view/operators.ts";
 
@@ -16,6 +17,12 @@ function nodeCountOf(node: Node): number {
   let count = 1;
   if (node.hasSubgraphs) for (const graph of node.subgraphs) forEachNode(graph, () => count++);
   return count;
+}
+
+/** Nobody can tell what such a node computes, so no match goes through it. */
+function hasUnknownAttribute(node: Node): boolean {
+  if (unknownAttributeOf(node) !== undefined) return true;
+  return node.hasSubgraphs && node.subgraphs.some((graph) => graph.nodes().some(hasUnknownAttribute));
 }
 
 /** The model's nodes between some outputs and the values that a native node would read. */
@@ -42,6 +49,7 @@ export class Region {
       if (leaves.has(value) || (producer && this.nodes.includes(producer))) continue;
       if (!outputs.includes(value) && facts.constant(value) && !this.carriesLeaf(value)) this.constants.push(value);
       else if (!producer?.signature || !producer.graph || size > LARGEST_REGION) this.stray = value;
+      else if (hasUnknownAttribute(producer)) this.stray = value;
       else if (producer.graph !== graph && !isShapeArithmetic(value, facts)) this.stray = value;
       else {
         this.nodes.push(producer);

@@ -9,7 +9,7 @@ import { fromFront } from "../tensor/indices.ts";
 import { shapesClash, typeText } from "../tensor/value-type.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
-import { broadcastsInto, sameDim } from "./view/dims.ts";
+import { broadcastsInto, sameDim, sameDims } from "./view/dims.ts";
 
 // Why a native node may not stand where its body does. Each function gives the reason, or undefined if there is none.
 
@@ -66,6 +66,7 @@ const FITS: Readonly<Record<string, Fit | undefined>> = {
   LayerNormalization: spreadsOverNormalizedAxes,
   PRelu: spreadsOverData,
   RMSNormalization: spreadsOverNormalizedAxes,
+  SwiGLU: (node, operand, facts) => sameDims(facts.shape(operand), facts.shape(node.input(0))),
   Range: (node, operand, facts) => isScalar(node, operand, facts) && isScalar(node, node.input(0), facts),
 };
 

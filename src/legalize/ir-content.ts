@@ -4,17 +4,17 @@ import { codeOfElementType, onnxNameOf } from "../tensor/element-type.ts";
 import { contentOf } from "./content.ts";
 
 /** The newest IR version that we know. */
-export const LATEST_IR_VERSION = 13;
+export const LATEST_IR_VERSION = 14;
 
 /** From IR 3 on, the newest opset that was released with each IR version. */
 const LAST_OPSETS: Readonly<Record<string, readonly number[] | undefined>> = {
-  "": [8, 9, 10, 11, 14, 18, 20, 22, 23, 24, 27],
+  "": [8, 9, 10, 11, 14, 18, 20, 22, 23, 24, 27, 28],
   "ai.onnx.ml": [1, 1, 1, 2, 2, 3, 4, 5],
   "ai.onnx.preview.training": [0, 0, 0, 0, 1],
 };
 
 /** From IR 3 on, the highest element type code of each IR version. */
-const LAST_TYPE_CODES = [15, 16, 16, 16, 16, 16, 20, 22, 23, 24, 26];
+const LAST_TYPE_CODES = [15, 16, 16, 16, 16, 16, 20, 22, 23, 24, 26, 28];
 
 function firstIrWith(lastOfEach: readonly number[], wanted: number): number {
   const index = lastOfEach.findIndex((last) => last >= wanted);

@@ -17,6 +17,7 @@ const SAME_SIGNATURE = {
   18: ["OptionalGetElement", "ScatterElements", "ScatterND"],
   19: ["Pad", "Resize"],
   22: ["AveragePool", "MaxPool"],
+  28: ["BitShift", "Mod"],
 };
 
 /** A signature without its types. */

@@ -72,6 +72,8 @@ function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
   } catch (error) {
     if (!(error instanceof OnnxFnError)) throw error;
     if (error.code === "operator-too-new" && trial.opset < 6 && isBigInteger(trial.element)) return [];
+    // Before opset 5, Reshape takes only a constant shape.
+    if (error.code === "dynamic-parameter" && trial.opset < 5 && knowledge !== "static") return [];
     const lacksShape = ["unknown-rank", "unknown-size", "dynamic-parameter"].includes(error.code);
     return lacksShape && MAY_REFUSE[knowledge].includes(trial.node.opType) ? [] : [line(error.message)];
   }

@@ -121,6 +121,10 @@ export const SAMPLERS: Record<string, Sampler> = {
     inputs: [{ shape: random.shape(1) }, random.maybe({ shape: [] }), random.maybe({ shape: [] })],
     settings: { min: random.maybe(-1.5), max: random.maybe(2) },
   }),
+  DepthToSpace: (random) => ({
+    inputs: [{ shape: [random.integer(1, 2), 36, random.integer(1, 3), 2] }],
+    settings: { blocksize: random.integer(1, 3), mode: random.maybe("CRD") },
+  }),
   DynamicQuantizeLinear: (random) => ({
     inputs: [{ shape: random.shape(1), range: random.pick([undefined, [0, 0], [1, 9], [-9, -1]]) }],
   }),
@@ -182,6 +186,14 @@ export const SAMPLERS: Record<string, Sampler> = {
   SoftmaxCrossEntropyLoss: loss(),
   Softplus: elementwise(),
   Softsign: elementwise(),
+  SpaceToDepth: (random) => ({
+    inputs: [{ shape: [random.integer(1, 2), random.integer(1, 3), 6, 12] }],
+    settings: { blocksize: random.integer(1, 3), mode: random.maybe("CRD") },
+  }),
+  SwiGLU(random) {
+    const shape = random.shape(0);
+    return { inputs: [{ shape }, { shape }], settings: { alpha: random.maybe(1.702) } };
+  },
   Swish: elementwise({ alpha: [0.5, 1.702] }),
   ThresholdedRelu: elementwise({ alpha: [0.3, -1] }),
 };

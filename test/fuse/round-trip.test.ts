@@ -58,9 +58,9 @@ function leavesNoTrace(node: Node, facts: Facts): boolean {
 const isFound = ({ opType }: Definition): boolean => FINDERS.some((finder) => finder.opType === opType);
 
 describe("fuse undoes expand", () => {
-  it("for every function operator but Bernoulli and CastLike", () => {
+  it("for every function operator but the few that are never fused", () => {
     const others = DEFINITIONS.filter((definition) => !isFound(definition)).map(({ opType }) => opType);
-    expect(others).toEqual(["Bernoulli", "CastLike"]);
+    expect(others).toEqual(["Bernoulli", "CastLike", "DepthToSpace", "SpaceToDepth"]);
   });
 
   it.each(DEFINITIONS.filter(isFound))("for $opType", (definition) => {

@@ -94,7 +94,7 @@ function normalizeRows(scores: Tensor): void {
   }
 }
 
-/** Adds the mask, the causal limit and the padding to the scores. Returns the rows that are hidden completely. */
+/** Adds the mask, the causal limit, the window and the padding to the scores. Returns the rows that are hidden completely. */
 function addMasks(call: Call, scores: Tensor, pastLength: number): number[] {
   const [batch, heads, queries, keys] = scores.shape;
   const data = numbersIn(scores);
@@ -102,6 +102,11 @@ function addMasks(call: Call, scores: Tensor, pastLength: number): number[] {
   const lengths = call.optional(6);
   requireShape("nonpad_kv_seqlen", lengths, [batch]);
   const isCausal = call.node.int("is_causal") !== 0;
+  const [before, after] = ["left_window_size", "right_window_size"].map((name) => {
+    const size = call.node.int(name, -1);
+    if (size < -1) invalid(`${name} must be -1 or more, not ${size}`);
+    return size < 0 ? Infinity : size;
+  });
   const maskKeys = mask?.shape.at(-1) ?? 1;
   // From version 24 a short mask is padded; before, it can only be broadcast.
   const padsMask = call.node.opset >= 24 && mask !== undefined && mask.shape.length > 0;
@@ -116,14 +121,14 @@ function addMasks(call: Call, scores: Tensor, pastLength: number): number[] {
 
   const hiddenRows: number[] = [];
   for (let row = 0; row < maskRows.length; row++) {
-    const visible = Math.min(
-      padsMask ? maskKeys : keys,
-      isCausal ? pastLength + (row % queries) + 1 : keys,
-      lengths ? Number(lengths.data[Math.floor(row / (heads * queries))]) : keys,
-    );
+    const validKeys = lengths ? Number(lengths.data[Math.floor(row / (heads * queries))]) : keys;
+    // In a cache that is kept outside the node, the queries are the last valid keys.
+    const position = (row % queries) + (lengths && !call.optional(4) ? validKeys - queries : pastLength);
+    const end = Math.min(padsMask ? maskKeys : keys, validKeys, position + (isCausal ? 0 : after) + 1);
     let isHidden = true;
     for (let key = 0; key < keys; key++) {
-      const bias = key < visible ? biasAt(maskRows[row] * maskKeys + (key % maskKeys)) : -Infinity;
+      const bias =
+        key >= position - before && key < end ? biasAt(maskRows[row] * maskKeys + (key % maskKeys)) : -Infinity;
       data[row * keys + key] += bias;
       isHidden &&= bias === -Infinity;
     }

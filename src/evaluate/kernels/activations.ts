@@ -1,5 +1,5 @@
 import type { Node } from "../../graph/node.ts";
-import type { Tensor } from "../../tensor/tensor.ts";
+import { sameShape, type Tensor } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { broadcastStrides, zipElements } from "../loops/broadcast.ts";
 import { type Element, soleElement } from "../loops/elements.ts";
@@ -52,6 +52,12 @@ export const activationKernels: KernelTable = {
   Softsign: unary((x) => x / (1 + Math.abs(x))),
   Swish: parametric(["alpha"], (x, alpha) => x * sigmoid(alpha * x)),
   ThresholdedRelu: parametric(["alpha"], (x, alpha) => (x > alpha ? x : 0)),
+
+  SwiGLU({ node, tensor }) {
+    const [gate, value, alpha] = [tensor(0), tensor(1), node.float("alpha")];
+    if (!sameShape(gate.shape, value.shape)) invalid(`SwiGLU does not broadcast [${gate.shape}] and [${value.shape}]`);
+    return zipElements<number>(gate, value, gate.type, (a, b) => a * sigmoid(alpha * a) * b);
+  },
 
   Relu(call) {
     const x = call.tensor(0);

@@ -43,7 +43,7 @@ const division: Arithmetic = { real: (a, b) => a / b, big: (a, b) => (b === 0n ?
 const truncatedRemainder: Arithmetic = { real: (a, b) => a % b, big: (a, b) => (b === 0n ? 0n : a % b) };
 
 const flooredRemainder: Arithmetic = {
-  real: (a, b) => (a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b),
+  real: (a, b) => (a % b === 0 ? 0 * Math.sign(b) : a < 0 !== b < 0 ? (a % b) + b : a % b),
   big: (a, b) => (b === 0n ? 0n : ((a % b) + b) % b),
 };
 
@@ -130,12 +130,14 @@ function power(base: Tensor, exponent: Tensor): Tensor {
   });
 }
 
+/** An amount that is negative or past the width moves all bits out. A right shift fills with the sign. */
 function shiftOf(direction: string, bits: number): Arithmetic {
+  const fits = (amount: Element): boolean => Number(amount) >= 0 && Number(amount) < bits;
   if (direction === "LEFT") {
-    return { real: (a, b) => (b < bits ? a << b : 0), big: (a, b) => (b < bits ? a << b : 0n) };
+    return { real: (a, b) => (fits(b) ? a << b : 0), big: (a, b) => (fits(b) ? a << b : 0n) };
   }
   if (direction !== "RIGHT") invalid(`BitShift has no direction "${direction}"`);
-  return { real: (a, b) => (b < bits ? a >>> b : 0), big: (a, b) => (b < bits ? a >> b : 0n) };
+  return { real: (a, b) => Math.floor(a / 2 ** (fits(b) ? b : bits)), big: (a, b) => a >> (fits(b) ? b : 64n) };
 }
 
 export const binaryKernels: KernelTable = {

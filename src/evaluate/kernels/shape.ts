@@ -106,11 +106,12 @@ export const shapeKernels: KernelTable = {
   },
 
   SpaceToDepth({ node, tensor }) {
-    const [x, block] = [tensor(0), node.int("blocksize")];
+    const [x, block, mode] = [tensor(0), node.int("blocksize"), node.string("mode", "DCR")];
     const [batch, channels, height, width] = imageShape(x, block);
+    if (mode !== "DCR" && mode !== "CRD") invalid(`SpaceToDepth has no mode "${mode}"`);
     if (height % block || width % block) invalid(`${height} by ${width} does not divide into blocks of ${block}`);
     const blocks = reshaped(x, [batch, channels, height / block, block, width / block, block]);
-    const moved = transposed(blocks, [0, 3, 5, 1, 2, 4]);
+    const moved = transposed(blocks, mode === "DCR" ? [0, 3, 5, 1, 2, 4] : [0, 1, 3, 5, 2, 4]);
     return reshaped(moved, [batch, channels * block ** 2, height / block, width / block]);
   },
 };

@@ -56,6 +56,7 @@ export const RECIPES: readonly Recipe[] = [
     variations: [{}, { settings: { approximate: "tanh" } }],
   },
   { opType: "HardSwish", signs: ["HardSigmoid", ...UPPER_CLAMPS] },
+  { opType: "SwiGLU", signs: ["Swish"] },
   { opType: "Swish", signs: ["Sigmoid", "Exp"] },
   { opType: "Softplus", signs: ["Log", "Where"] },
   { opType: "Celu", signs: ["Elu", "Exp"] },

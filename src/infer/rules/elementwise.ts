@@ -20,7 +20,7 @@ export const elementwiseRules = (): ShapeRules => ({
   ...each("Abs Ceil Clip Exp Erf Floor Log Neg Reciprocal Round Sign Sqrt", likeInput),
   ...each("Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh", likeInput),
   ...each("Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish PRelu Relu Selu Shrink Sigmoid", likeInput),
-  ...each("Softplus Softsign Swish ThresholdedRelu", likeInput),
+  ...each("Softplus Softsign SwiGLU Swish ThresholdedRelu", likeInput),
   ...each("BitCast BitwiseNot Cast CastLike IsInf IsNaN Not RegexFullMatch", likeInput),
   ...each("CumProd CumSum DequantizeLinear QuantizeLinear", likeInput),
   ...each("Add And Div Equal Greater Less Mul Or Pow Sub Xor", broadcastsFrom(7)),

@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
@@ -36,9 +37,26 @@ function padMask(op: Primitives, node: Node, bias: Value, keys: Value, hidden: V
   ]);
 }
 
+/** How many keys a query sees on one side of its own position. Undefined if that side has no bound. */
+function windowSize(node: Node, side: "left" | "right"): number | undefined {
+  const size = node.get("int", `${side}_window_size`) ?? -1;
+  if (size < -1) refuse("attribute-range", `${side}_window_size of Attention is ${size}`, "use -1 for no bound");
+  return size < 0 ? undefined : Math.min(size, Number.MAX_SAFE_INTEGER);
+}
+
+export const hasWindow = (node: Node): boolean => (windowSize(node, "left") ?? windowSize(node, "right")) !== undefined;
+
+/** The position of each query among the keys, as a column. Queries follow the past, or end at the last valid key. */
+function queryPositions(op: Primitives, node: Node, query: Value): Value {
+  const [past, validLengths] = [node.inputs[PAST_KEY], node.inputs[VALID_LENGTHS]];
+  const rows = op.Unsqueeze(positions(op, sizeAt(op, query, 2)), [1]);
+  if (past) return op.Add(rows, op.Shape(past, 2, 3));
+  return validLengths ? op.Add(rows, op.Unsqueeze(op.Sub(validLengths, op.Shape(query, 2, 3)), [1, 2, 3])) : rows;
+}
+
 /** What the masks add to the scores; undefined without any. */
 function biasOf(op: Primitives, node: Node, query: Value, keys: Value, type: ElementType): Value | undefined {
-  const [mask, past, validLengths] = [MASK, PAST_KEY, VALID_LENGTHS].map((i) => node.inputs[i]);
+  const [mask, validLengths] = [node.inputs[MASK], node.inputs[VALID_LENGTHS]];
   const [shown, hidden] = [op.scalar(0, type), op.scalar(-Infinity, type)];
   const columns = positions(op, sizeAt(op, keys, 2));
   const terms: Value[] = [];
@@ -46,11 +64,11 @@ function biasOf(op: Primitives, node: Node, query: Value, keys: Value, type: Ele
     const bias = op.elementOf(mask) === "bool" ? op.Where(mask, shown, hidden) : op.cast(mask, type);
     terms.push(padMask(op, node, bias, keys, hidden));
   }
-  if (node.int("is_causal")) {
-    const rows = op.Unsqueeze(positions(op, sizeAt(op, query, 2)), [1]);
-    const lastVisible = past ? op.Add(rows, op.Shape(past, 2, 3)) : rows;
-    terms.push(op.Where(op.Less(lastVisible, columns), hidden, shown));
-  }
+  const [left, right] = [windowSize(node, "left"), node.int("is_causal") ? 0 : windowSize(node, "right")];
+  const rows = queryPositions(op, node, query);
+  const moved = (by: number): Value => (by === 0 ? rows : op.Add(rows, op.scalar(by, "int64")));
+  if (right !== undefined) terms.push(op.Where(op.Less(moved(right), columns), hidden, shown));
+  if (left !== undefined) terms.push(op.Where(op.Less(columns, moved(-left)), hidden, shown));
   if (validLengths) terms.push(op.Where(op.Less(columns, op.Unsqueeze(validLengths, [1, 2, 3])), shown, hidden));
   return terms.length === 0 ? undefined : terms.reduce((sum, term) => op.Add(sum, term));
 }
@@ -70,7 +88,8 @@ function losesPrecision(op: Primitives, node: Node): boolean {
 }
 
 /** A causal mask alone shows the first key to every query. */
-const mayHideRows = (node: Node): boolean => Boolean(node.inputs[MASK] ?? node.inputs[VALID_LENGTHS]);
+const mayHideRows = (node: Node): boolean =>
+  Boolean(node.inputs[MASK] ?? node.inputs[VALID_LENGTHS]) || windowSize(node, "left") !== undefined;
 
 function zeroHiddenRows(op: Primitives, weights: Value, bias: Value, type: ElementType): Value {
   const peak = op.facts.shape(bias)?.length === 0 ? bias : op.reduce("ReduceMax", bias, [-1]);

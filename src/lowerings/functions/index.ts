@@ -1,4 +1,5 @@
 import { attention } from "./attention.ts";
+import { depthToSpace, spaceToDepth } from "./blocks.ts";
 import { causalConvWithState } from "./causal-conv.ts";
 import { greaterOrEqual, lessOrEqual } from "./comparisons.ts";
 import { bernoulli, castLike, dynamicQuantizeLinear } from "./conversions.ts";
@@ -18,7 +19,7 @@ import { celu, elu, leakyRelu, pRelu, relu, selu } from "./rectifiers.ts";
 import { reduceL1, reduceL2, reduceLogSum, reduceLogSumExp, reduceSumSquare } from "./reductions.ts";
 import { rotaryEmbedding } from "./rotary-embedding.ts";
 import { sequenceMap } from "./sequence-map.ts";
-import { gelu, mish, softplus, softsign, swish } from "./smooth-activations.ts";
+import { gelu, mish, softplus, softsign, swiGlu, swish } from "./smooth-activations.ts";
 import { logSoftmax, softmax } from "./softmax.ts";
 import { clip, hardSigmoid, hardSwish, shrink, thresholdedRelu } from "./thresholds.ts";
 import { blackmanWindow, hammingWindow, hannWindow } from "./windows.ts";
@@ -34,6 +35,7 @@ export const DEFINITIONS: readonly Definition[] = [
   celu,
   centerCropPad,
   clip,
+  depthToSpace,
   dynamicQuantizeLinear,
   elu,
   flexAttention,
@@ -69,6 +71,8 @@ export const DEFINITIONS: readonly Definition[] = [
   softmaxCrossEntropyLoss,
   softplus,
   softsign,
+  spaceToDepth,
+  swiGlu,
   swish,
   thresholdedRelu,
 ];
@@ -81,6 +85,7 @@ export const definitionOf = (opType: string): Definition | undefined => BY_NAME.
 export const BUILDING_BLOCKS: ReadonlySet<string> = new Set([
   "CastLike",
   "Clip",
+  "DepthToSpace",
   "Elu",
   "GreaterOrEqual",
   "HardSigmoid",
@@ -97,4 +102,5 @@ export const BUILDING_BLOCKS: ReadonlySet<string> = new Set([
   "Relu",
   "Softmax",
   "Softplus",
+  "SpaceToDepth",
 ]);

@@ -96,15 +96,21 @@ export const celu: Definition = {
   opType: "Celu",
   example: ELEMENTWISE,
   documented(op, node) {
-    const alpha = op.vector([node.float("alpha")], "float32");
+    const alpha =
+      node.opset >= 28
+        ? op.documentedScalar(node.float("alpha"), node.input(0))
+        : op.vector([node.float("alpha")], "float32");
     return op.Mul(alpha, op.call("Elu", [op.Div(node.input(0), alpha)], { alpha: 1 }));
   },
   corrected: {
-    reason: "is wrong for a negative alpha, overflows for an alpha below 1, and turns a scalar into a vector",
-    applies: (op, node) => node.float("alpha") < 1 || !op.facts.shape(node.input(0))?.length,
+    reason:
+      "is wrong for a negative alpha, overflows for an alpha below 1, and before version 28 turns a scalar into a vector",
+    applies: (op, node) => node.float("alpha") < 1 || (node.opset < 28 && !op.facts.shape(node.input(0))?.length),
     body(op, node) {
       const x = node.input(0);
-      const [zero, one, alpha] = [0, 1, node.float("alpha")].map((value) => op.scalar(value, "float32"));
+      const [zero, one, alpha] = [0, 1, node.float("alpha")].map((value) =>
+        node.opset >= 28 ? op.scalarLike(value, x) : op.scalar(value, "float32"),
+      );
       const curve = magnifiesRounding(node.float("alpha")) ? preciseExpMinusOne : expMinusOne;
       return op.Add(op.Max(x, zero), op.Min(op.Mul(alpha, curve(op, op.Div(x, alpha), one)), zero));
     },

@@ -55,6 +55,12 @@ export const swish: Definition = {
   },
 };
 
+export const swiGlu: Definition = {
+  opType: "SwiGLU",
+  example: { inputs: [{ shape: [2, 8] }, { shape: [2, 8] }] },
+  documented: (op, node) => op.Mul(op.call("Swish", [node.input(0)], { alpha: node.float("alpha") }), node.input(1)),
+};
+
 const usesTanh = (node: Node): boolean => choiceOf(node, "approximate", ["none", "tanh"]) === "tanh";
 
 function geluWith(op: Primitives, node: Node, scalar: (value: number) => Value): Value {

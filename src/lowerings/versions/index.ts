@@ -9,6 +9,7 @@ import { layoutAdapters } from "./layout.ts";
 import { legacyAdapters } from "./legacy.ts";
 import { padAdapters } from "./pad.ts";
 import { quantizationAdapters } from "./quantization.ts";
+import { recentAdapters } from "./recent.ts";
 import { resizeAdapters } from "./resize.ts";
 import { windowAdapters } from "./windows.ts";
 
@@ -24,6 +25,7 @@ export const allAdapters = (): Adapter[] => [
   ...decompositions(),
   ...padAdapters(),
   ...quantizationAdapters(),
+  ...recentAdapters(),
   ...resizeAdapters(),
 ];
 
