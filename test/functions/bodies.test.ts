@@ -72,7 +72,8 @@ function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
   } catch (error) {
     if (!(error instanceof OnnxFnError)) throw error;
     if (error.code === "operator-too-new" && trial.opset < 6 && isBigInteger(trial.element)) return [];
-    // Before opset 5, Reshape takes only a constant shape.
+    // Before opset 5, Reshape takes only floats and a constant shape.
+    if (error.message.endsWith("needs opset 5") && trial.opset < 5) return [];
     if (error.code === "dynamic-parameter" && trial.opset < 5 && knowledge !== "static") return [];
     const lacksShape = ["unknown-rank", "unknown-size", "dynamic-parameter"].includes(error.code);
     return lacksShape && MAY_REFUSE[knowledge].includes(trial.node.opType) ? [] : [line(error.message)];
@@ -102,6 +103,7 @@ const WRONG_FOR_ANY_DATA = ["Bernoulli"];
 function isTypical({ node, feeds }: Trial): boolean {
   const [data, scale] = node.inputs.map((input) => (input && asTensorType(input.declared)?.shape) ?? []);
   if (node.is("Celu")) return node.float("alpha") > 0 && data.length > 0;
+  if (node.attribute("left_window_size")) return false;
   if (node.is("Attention"))
     return node.inputs
       .slice(3)

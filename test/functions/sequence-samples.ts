@@ -34,6 +34,8 @@ const attention: Sampler = (random, opset) => {
       is_causal: random.maybe(1),
       scale: random.pick([undefined, 0.3, -0.5]),
       softcap: random.maybe(2),
+      left_window_size: random.pick([undefined, -1, 0, 1]),
+      right_window_size: random.pick([undefined, -1, 0, 2]),
       softmax_precision: random.maybe("float32"),
       qk_matmul_output_mode: random.integer(0, 3),
     },

@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
@@ -12,7 +13,12 @@ import { combined, type Size, sizeAt } from "./sizes.ts";
 const isDepthFirst = (node: Node): boolean =>
   node.get("string", "mode") !== undefined && choiceOf(node, "mode", ["DCR", "CRD"]) === "CRD";
 
-const imageSizes = (op: Primitives, image: Value): Size[] => [0, 1, 2, 3].map((axis) => sizeAt(op, image, axis));
+function imageSizes(op: Primitives, image: Value): Size[] {
+  const type = op.facts.element(image);
+  if (op.opset < 5 && type && !op.accepts("Reshape", type))
+    refuse("operator-too-new", `Reshape of ${type} needs opset 5`, "add --opset 7");
+  return [0, 1, 2, 3].map((axis) => sizeAt(op, image, axis));
+}
 
 export const depthToSpace: Definition = {
   opType: "DepthToSpace",

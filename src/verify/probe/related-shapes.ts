@@ -102,15 +102,26 @@ function groupNormalization(node: Node, facts: Facts): Relations {
   return [[BATCH, channels, ...spatial], scale, scale];
 }
 
+function depthToSpace(node: Node): Relations {
+  return [[BATCH, { name: "depth", usual: 2, times: node.int("blocksize") ** 2 }, ROWS, SIZE]];
+}
+
+function spaceToDepth(node: Node): Relations {
+  const times = node.int("blocksize");
+  return [[BATCH, 2, { ...ROWS, times }, { ...SIZE, times }]];
+}
+
 const RELATIONS: Readonly<Record<string, (node: Node, facts: Facts, settle: Settle) => Relations>> = {
   AffineGrid: affineGrid,
   Attention: attention,
   CausalConvWithState: causalConv,
+  DepthToSpace: depthToSpace,
   FlexAttention: attention,
   GroupNormalization: groupNormalization,
   LayerNormalization: layerNormalization,
   LinearAttention: linearAttention,
   RotaryEmbedding: rotaryEmbedding,
+  SpaceToDepth: spaceToDepth,
 };
 
 /** Shapes that fit together for the inputs of such an operator. They keep the static sizes, after `resize`. */

@@ -36,6 +36,8 @@ export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim
     if (kind !== "int") continue;
     if (name === "num_groups" || name === "group") add(shapeOf(0)?.[1], value, true);
     if (name === "num_heads" || name === "q_num_heads") add(shapeOf(0)?.at(-1), value);
+    if (name === "blocksize" && node.is("DepthToSpace")) add(shapeOf(0)?.[1], value ** 2);
+    if (name === "blocksize" && node.is("SpaceToDepth")) for (const axis of [2, 3]) add(shapeOf(0)?.[axis], value);
     if (name === "kv_num_heads") for (const input of [1, 2]) add(shapeOf(input)?.at(-1), value);
   }
   if (node.opType.endsWith("Attention") && shapeOf(0)?.length === 4) {
