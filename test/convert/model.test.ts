@@ -106,7 +106,7 @@ describe("refusals", () => {
     expect(codesOf(opsetObstacles(fresh, 12))).toEqual(["training-model"]);
   });
 
-  test.each([6, 28, 12.5])("opset %d is bad usage", (opset) => {
+  test.each([6, 29, 12.5])("opset %d is bad usage", (opset) => {
     expect(() => convert(modelAt(13, RELU), opset)).toThrow(/from 7 to/);
   });
 });

@@ -28,7 +28,7 @@ function modelOf({ node, opset }: Trial): Model {
 }
 
 function fused(rewriter: Rewriter): Fuser {
-  const fuser = new Fuser(rewriter, { verify: false, isSelected: () => true });
+  const fuser = new Fuser(rewriter, { verify: false, isSelected: () => true, named: new Set(["Attention"]) });
   fuser.run();
   return fuser;
 }

@@ -3,6 +3,7 @@ import { Primitives } from "../../src/graph/primitives.ts";
 import { Inference } from "../../src/infer/inference.ts";
 import { exampleNode } from "../../src/lowerings/functions/example.ts";
 import { type Definition, definitionOf } from "../../src/lowerings/functions/index.ts";
+import { LATEST_OPSET } from "../../src/schema/signature.ts";
 import type { ElementType } from "../../src/tensor/element-type.ts";
 import { scalarOf } from "../../src/tensor/tensor.ts";
 import { errorCurve } from "../../src/verify/error-curve.ts";
@@ -89,10 +90,11 @@ test.each<[string, ElementType]>([
 ])("the documented body of %s is rejected in %s, and the corrected one passes", (opType, type) => {
   const definition = definitionOf(opType) as Definition;
   const outcomes = [definition.documented, definition.corrected.body].map((body) => {
-    const [node, facts] = [exampleNode(definition, 27, type), new Inference()];
-    const op = new Primitives(27, facts);
+    const [node, facts] = [exampleNode(definition, LATEST_OPSET, type), new Inference()];
+    const op = new Primitives(LATEST_OPSET, facts);
     const after = op.finish([body(op, node)].flat());
-    return verifyRewrite({ before: { opset: 27, nodes: [node], outputs: node.outputs }, after, facts }).outcome;
+    return verifyRewrite({ before: { opset: LATEST_OPSET, nodes: [node], outputs: node.outputs }, after, facts })
+      .outcome;
   });
   expect(outcomes).toEqual(["different", "equivalent"]);
 });
