@@ -9,6 +9,7 @@ import {
   readTarget,
   save,
 } from "../node/index.ts";
+import { JobFiles } from "../node/job-files.ts";
 import { ReportFile } from "../node/report-file.ts";
 import { printable, type Style } from "../report/style.ts";
 import { errorCurve } from "../verify/error-curve.ts";
@@ -83,6 +84,7 @@ export async function runRewrite<Result extends RewriteResult>(
   const { op: ops, keep, opset, irVersion, verify, shareData, embedData } = flags;
   const target = flags.target === undefined ? undefined : readTarget(flags.target);
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
+  if (typeof target === "object") new JobFiles([flags.target]).requireNotAmong(output);
   const report = flags.report ? new ReportFile(flags.report, [path, output, flags.target]) : undefined;
   const [model, options] = [await load(path), { ops, keep, opset, irVersion, target, verify }];
   const result = await (report ? rewriteWithReport(model, options, job, report) : job.rewrite(model, options));

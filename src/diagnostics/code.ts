@@ -40,7 +40,7 @@ export const CODE_GROUPS = [
       "data-range": "A tensor's offset or length is no valid number",
       "data-truncated": "A data file is shorter than the model says",
       "training-data": "Training graphs have external data",
-      internal: "A bug in `onnx-fn`. `ONNX_FN_DEBUG=1` shows the stack",
+      internal: "A bug in `onnx-fn`, or a damaged installation. `ONNX_FN_DEBUG=1` shows the stack",
     },
   },
   {

@@ -64,7 +64,7 @@ export class JobFiles {
 
   requireNotAmong(output: string): void {
     if (!this.has(output)) return;
-    const message = `cannot write ${output}: it belongs to the command's models or input data`;
+    const message = `cannot write ${output}: it is one of the command's inputs`;
     throw new OnnxFnError("output-is-input", "bad-input", message, { help: "choose another path" });
   }
 }

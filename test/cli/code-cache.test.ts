@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { crc32 } from "node:zlib";
 import { expect, test } from "vitest";
 import { VERSION } from "../../src/version.ts";
@@ -15,6 +15,7 @@ function installed() {
   return {
     edit: (path, change) => writeFileSync(join(cwd, path), change(readFileSync(join(cwd, path)))),
     remove: (path) => rmSync(join(cwd, path)),
+    withReport: () => node("bin/onnx-fn.js", "check", resolve("fixtures/activations.onnx"), "--report", "r.html"),
     version: () => node("bin/onnx-fn.js", "--version"),
     cacheRejection: (prelude = "") => node("--eval", `${prelude};${report}`).stdout.trim(),
   };
@@ -64,5 +65,12 @@ test.each([
   expect(copy.version()).toMatchObject({
     status: 3,
     stderr: expect.stringMatching(/^error.*cannot start: .*\n.*install it again.*\n$/),
+  });
+});
+
+test("a missing bundle for reports gives two lines too", () => {
+  expect(installed().withReport()).toMatchObject({
+    status: 3,
+    stderr: expect.stringMatching(/^error.*report\.cjs'\n.*install onnx-fn again\n+$/),
   });
 });

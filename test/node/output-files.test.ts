@@ -75,6 +75,7 @@ test.each([
   ["b/input_0.pb", "verify a.onnx b.onnx --save-inputs b"],
   ["x.npz", "verify a.onnx b.onnx --inputs x.npz --save-inputs x.npz"],
   ["a.npz", "run a.onnx --inputs x.npz --outputs a.npz"],
+  ["npu.json", "expand a.onnx --target npu.json -o npu.json"],
   ["x.npz", "run a.onnx --inputs x.npz --outputs ./x.npz"],
   ["x.npz", "run a.onnx --inputs x.npz --outputs linked.npz"],
   ["set/output_0.pb", "run a.onnx --inputs set --outputs set/"],
@@ -82,6 +83,7 @@ test.each([
   ["set/output_0.pb", "run a.onnx --inputs x=set/input_0.pb --outputs set"],
 ])("%s survives `%s`", async (victim, line) => {
   const { at, run } = await workFolder();
+  writeFileSync(at("npu.json"), JSON.stringify({ name: "npu", operators: ["Mul", "Mish"] }));
   linkSync(at("x.npz"), at("linked.npz"));
   symlinkSync(at("set"), at("alias"), "junction");
   const before = readFileSync(at(victim));
