@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { bundleProfiles } from "./profiles/bundle-profiles.mjs";
 
 /** Libraries load these at once, for features that we do not use; they cost a tenth of a small job's time. */
 const UNUSED = {
@@ -17,7 +18,7 @@ const withoutUnused = {
   },
 };
 
-const common = { bundle: true, target: "es2023", logLevel: "warning" };
+const common = { bundle: true, target: "es2023", logLevel: "warning", plugins: [bundleProfiles] };
 
 for (const stale of ["dist/lib", "dist/cli.cache"]) rmSync(stale, { recursive: true, force: true });
 await Promise.all([
@@ -31,7 +32,7 @@ await Promise.all([
     minifySyntax: true,
     lineLimit: 500,
     legalComments: "eof",
-    plugins: [withoutUnused],
+    plugins: [withoutUnused, bundleProfiles],
     banner: { js: '(function (require, module, __filename) { "use strict";' },
     footer: { js: "})" },
     define: { "import.meta.url": "__filename" },

@@ -16,10 +16,12 @@ export {
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
 export { type RunOptions, type RunResult, run } from "./api/run.ts";
 export {
+  type Limit,
   type OperatorSupport,
   type TargetList,
   type TargetProfile,
   type TargetSummary,
+  targetProfile,
   targets,
 } from "./api/targets.ts";
 export { type VerifyOptions, type VerifyResult, verify } from "./api/verify.ts";

@@ -1,8 +1,8 @@
-import { builtInNames, onnxruntimeReleases } from "../targets/built-in.ts";
+import { builtInNames, builtInReleases, DEFAULT_TARGET } from "../targets/built-in.ts";
 import { resolveTarget } from "../targets/index.ts";
-import type { ProfileSource } from "../targets/profile.ts";
+import type { ProfileSource, TargetProfile } from "../targets/profile.ts";
 
-export type { OperatorSupport, TargetProfile } from "../targets/profile.ts";
+export type { Limit, OperatorSupport, TargetProfile } from "../targets/profile.ts";
 
 /** A built-in profile in brief. Null is what its source leaves unstated. */
 export interface TargetSummary {
@@ -17,6 +17,11 @@ export interface TargetSummary {
   readonly inlinesFunctions: boolean | null;
   /** The profile that runs what this one lacks. */
   readonly fallback: string | null;
+  readonly limitCount: number;
+  /** Its facts were measured on the runtime itself. */
+  readonly confirmed: boolean;
+  /** What may follow an `@` after its name. */
+  readonly releases: readonly string[];
 }
 
 export interface TargetList {
@@ -26,7 +31,7 @@ export interface TargetList {
 }
 
 function summaryOf(name: string): TargetSummary {
-  const { profile, opset, irVersion = null, operatorCount, statesTypes } = resolveTarget(name);
+  const { profile, opset, irVersion = null, operatorCount, statesTypes, allLimits } = resolveTarget(name);
   const { title = null, version = null, source, inlinesFunctions = null, fallback = null } = profile;
   return {
     name,
@@ -39,10 +44,19 @@ function summaryOf(name: string): TargetSummary {
     statesTypes,
     inlinesFunctions,
     fallback,
+    limitCount: allLimits.limits.length,
+    confirmed: profile.confirmed ?? false,
+    releases: builtInReleases(name),
   };
 }
 
 /** The runtimes that `check`, `expand` and `fuse` know by name. */
 export async function targets(): Promise<TargetList> {
-  return { targets: builtInNames().map(summaryOf), onnxruntimeReleases: onnxruntimeReleases() };
+  return { targets: builtInNames().map(summaryOf), onnxruntimeReleases: builtInReleases(DEFAULT_TARGET) };
+}
+
+/** One profile in full, with its release and what it extends worked in. It is itself a valid target. */
+export async function targetProfile(target: string | TargetProfile): Promise<TargetProfile> {
+  const { releases, ...profile } = resolveTarget(target).profile;
+  return structuredClone(profile);
 }

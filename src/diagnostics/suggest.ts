@@ -1,4 +1,4 @@
-function editDistance(a: string, b: string): number {
+export function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 1; i <= a.length; i++) {
     const next = [i];
@@ -19,7 +19,8 @@ export function didYouMean(typed: string, names: Iterable<string>): string | und
   let bestDistance = Math.max(2, wanted.length / 3) + 0.5;
   for (const name of names) {
     const candidate = name.slice(0, LONGEST_COMPARED).toLowerCase();
-    const distance = wanted.length > 3 && candidate.startsWith(wanted) ? 1.5 : editDistance(wanted, candidate);
+    const edits = editDistance(wanted, candidate);
+    const distance = wanted.length > 3 && candidate.startsWith(wanted) ? Math.min(edits, 1.5) : edits;
     if (distance < bestDistance) [best, bestDistance] = [name, distance];
   }
   return best && `did you mean ${best}?`;

@@ -10,6 +10,7 @@ import type { Inference } from "../infer/inference.ts";
 import type { Definition } from "../lowerings/functions/definition.ts";
 import { BUILDING_BLOCKS, definitionOf } from "../lowerings/functions/index.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
+import { limitText } from "../targets/limit-text.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
 import { DeadEnds } from "./dead-ends.ts";
 import { FINDERS } from "./finders.ts";
@@ -151,6 +152,9 @@ export class Fuser {
     const earlyUsers = proposal.outputs.length > 1 ? earlyUsersOf(proposal.outputs, root) : [];
     if (earlyUsers.some((user) => user.outputs.some((output) => output && candidate.leaves.has(output))))
       return miss({ code: "value-needed", reason: "one of its inputs is computed from one of its outputs" });
+    const { target } = this.options;
+    const breach = target?.breachAfter(candidate.fragment, proposal.outputs, facts);
+    if (breach) return miss({ code: "target-lacks", reason: `on ${target?.name}, ${limitText(breach.limit)}` });
     this.assessor.verify(candidate, region, assessment);
     if (!assessment.sample) return miss(assessment.obstacle);
     assessment.sample.count++;

@@ -12,23 +12,23 @@ function dateText(date: string | null | undefined, now: number): string {
 const opsetText = ({ min, max }: TargetSummary["opset"]): string => (min || max ? `${min ?? ""}..${max ?? ""}` : "-");
 
 /** `now` is in milliseconds since 1970. */
-export function targetsLines(
-  { targets, onnxruntimeReleases: releases }: TargetList,
-  now: number,
-  style: Style,
-): string[] {
+export function targetsLines({ targets }: TargetList, now: number, style: Style): string[] {
   const [head, ...rows] = table(
     [
-      ["Target", "Runtime", "Version", "Opsets", "IR", "Operators", "Types"],
-      ...targets.map(({ name, title, version, opset, irVersion, operatorCount, statesTypes }) => [
-        name,
-        title ?? "-",
-        version ?? "-",
-        opsetText(opset),
-        String(irVersion ?? "-"),
-        operatorCount,
-        statesTypes ? "yes" : "-",
-      ]),
+      ["Target", "Runtime", "Version", "Opsets", "IR", "Operators", "Types", "Limits", "Confirmed"],
+      ...targets.map(
+        ({ name, title, version, opset, irVersion, operatorCount, statesTypes, limitCount, confirmed }) => [
+          name,
+          title ?? "-",
+          version ?? "-",
+          opsetText(opset),
+          String(irVersion ?? "-"),
+          operatorCount,
+          statesTypes ? "yes" : "-",
+          limitCount,
+          confirmed ? "yes" : "no",
+        ],
+      ),
     ],
     "",
   );
@@ -45,8 +45,10 @@ export function targetsLines(
     style.bold(sourceHead),
     ...sourceRows,
     "",
-    "A dash is what the source leaves unstated. Limits on ranks and most attributes are not covered.",
-    `onnxruntime@VERSION applies the opset and IR limits of a release from ${releases[0]} to ${releases.at(-1)}.`,
-    "A target that ends in .json is a profile of your own.",
+    "A dash is what the source leaves unstated. A confirmed profile was measured on the runtime itself.",
+    ...targets
+      .filter(({ releases, fallback }) => releases.length > 0 && !fallback)
+      .map(({ name, releases }) => `${name}@RELEASE takes a release from ${releases[0]} to ${releases.at(-1)}.`),
+    "`onnx-fn targets NAME` shows one profile. A file that ends in .json or .txt is a profile of your own.",
   ];
 }

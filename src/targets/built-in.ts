@@ -1,75 +1,59 @@
+import { DEFAULT_NAME, PROFILE_TEXTS } from "../../profiles/index.js";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import type { OperatorSupport, OperatorTable, TargetProfile } from "./profile.ts";
-import { ONNXRUNTIME_RELEASES, PROFILES, TYPE_LISTS } from "./profiles.generated.ts";
+import { atRelease, extended, releaseOf, releasesOf, withLimitsOf } from "./compose.ts";
+import { own, type TargetProfile } from "./profile.ts";
 
-/** 0 is an open end, and a type list is an index into `TYPE_LISTS`. */
-type Row = [from?: number, to?: number, types?: number | Record<string, number>];
-type PackedProfile = Omit<TargetProfile, "operators"> & { operators: Record<string, Record<string, Row[]>> };
-type ReleaseLimits = [opset: number, mlOpset: number, irVersion: number];
+/** The runtime that most users have. A rewrite without a target warns if it would no longer load there. */
+export const DEFAULT_TARGET: string = DEFAULT_NAME;
 
-const mapValues = <From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> =>
-  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
-
-export const builtInNames = (): string[] => Object.keys(PROFILES);
-
-const releaseLimits = (): Record<string, ReleaseLimits> => JSON.parse(ONNXRUNTIME_RELEASES);
-
-export const onnxruntimeReleases = (): string[] => Object.keys(releaseLimits());
-
-/** Every rewrite consults a profile about a few operators, so each is unpacked only when it is read. */
-function unpack(text: string): TargetProfile {
-  const packed = JSON.parse(text) as PackedProfile;
-  const typesAt = (index: number): string[] => TYPE_LISTS[index].split(" ");
-  const support = ([from, to, types]: Row): OperatorSupport => ({
-    from: from || undefined,
-    to: to || undefined,
-    types: typeof types === "number" ? typesAt(types) : undefined,
-    constraints: typeof types === "object" ? mapValues(types, typesAt) : undefined,
-  });
-  const unpacking = (named: Record<string, Row[]>): OperatorTable[string] =>
-    new Proxy<OperatorTable[string]>(named as never, {
-      get: (_, name: string) => (Object.hasOwn(named, name) ? named[name].map(support) : undefined),
-    });
-  return { ...packed, operators: mapValues(packed.operators, unpacking) };
-}
+export const builtInNames = (): string[] => Object.keys(PROFILE_TEXTS);
 
 function unknownTarget(message: string, help: string): OnnxFnError {
   return new OnnxFnError("unknown-target", "bad-input", message, { help });
 }
 
-/** The operator table stays that of the profile: we know only the limits of other releases. */
-function atRelease(profile: TargetProfile, version: string): TargetProfile {
-  if (profile.name !== "onnxruntime" && profile.fallback !== "onnxruntime") {
-    throw unknownTarget(
-      `only ONNX Runtime profiles take a release, and ${profile.name} is none`,
-      "`onnx-fn targets` lists the versions that have a profile of their own",
-    );
+/** The tests validate the built-in files, so they are taken as they are. Most calls do not need the releases. */
+function readBuiltIn(name: string, withReleases: boolean): TargetProfile {
+  const texts = own(PROFILE_TEXTS, name);
+  if (!texts) {
+    const help = didYouMean(name, builtInNames()) ?? `known are ${builtInNames().join(", ")}`;
+    throw unknownTarget(`there is no target "${name}"`, `${help} (the name of a profile file ends in .json or .txt)`);
   }
-  const release = /^v?(\d+\.\d+)(\.\d+)?$/.exec(version)?.[1] ?? "";
-  const limits: ReleaseLimits | undefined = releaseLimits()[release];
-  if (!limits)
-    throw unknownTarget(
-      `the limits of ONNX Runtime "${version}" are not known`,
-      `known are ${onnxruntimeReleases().join(", ")}`,
-    );
-  const [max, mlOpset, irVersion] = limits;
-  return {
-    ...profile,
-    name: `${profile.name}@${release}`,
-    opset: { ...profile.opset, max },
-    domains: { ...profile.domains, "ai.onnx.ml": mlOpset },
-    irVersion,
-  };
+  const file: TargetProfile = JSON.parse(texts.main());
+  const profile = withReleases ? { ...file, releases: JSON.parse(texts.releases()) } : file;
+  return profile.extends ? extended(builtInProfile(profile.extends), profile) : profile;
 }
 
-/** The profile that `NAME` or `NAME@RELEASE` stands for, in any letter case. */
+/** What may follow the `@`. An accelerator that ships with its fallback has the releases of that. */
+export function builtInReleases(name: string): string[] {
+  const profile = readBuiltIn(name, true);
+  return profile.releases || !profile.fallback ? releasesOf(profile) : builtInReleases(profile.fallback);
+}
+
+/** The accelerator's own table is known for one release only, but its fallback sets the versions that load. */
+function withFallbackAt(profile: TargetProfile, release: string): TargetProfile | undefined {
+  const fallback = profile.fallback ? atRelease(readBuiltIn(profile.fallback, true), release) : undefined;
+  if (!fallback) return undefined;
+  const { name, opset, domains, irVersion } = fallback;
+  return withLimitsOf(
+    { ...profile, name: `${profile.name}@${release}`, fallback: name, opset, domains, irVersion },
+    release,
+  );
+}
+
+/** The profile that `NAME` or `NAME@RELEASE` stands for, in any letter case. It needs no other but its fallback. */
 export function builtInProfile(spec: string): TargetProfile {
-  const [name, ...version] = spec.toLowerCase().split("@");
-  if (!Object.hasOwn(PROFILES, name)) {
-    const help = didYouMean(name, builtInNames()) ?? `known are ${builtInNames().join(", ")}`;
-    throw unknownTarget(`there is no target "${spec}"`, `${help} (the name of a profile file ends in .json)`);
-  }
-  const profile = unpack(PROFILES[name]);
-  return version.length > 0 ? atRelease(profile, version.join("@")) : profile;
+  const [name, ...rest] = spec.toLowerCase().split("@");
+  const profile = readBuiltIn(name, rest.length > 0);
+  if (rest.length === 0) return withLimitsOf(profile, releaseOf(profile.version));
+  const version = rest.join("@");
+  const release = releaseOf(version);
+  const found = release && (profile.releases ? atRelease(profile, release) : withFallbackAt(profile, release));
+  if (found) return found;
+  const known = builtInReleases(name);
+  if (known.length > 0)
+    throw unknownTarget(`release "${version}" of ${name} is not known`, `known are ${known.join(", ")}`);
+  const others = builtInNames().filter((other) => other.split("-")[0] === name.split("-")[0]);
+  throw unknownTarget(`${name} does not go by release`, `use ${others.join(" or ")}`);
 }

@@ -1,16 +1,19 @@
 import type { Code } from "../diagnostics/code.ts";
 import { type Finding, Findings } from "../diagnostics/finding.ts";
+import { shellWord } from "../diagnostics/shell-word.ts";
 import type { Facts } from "../graph/facts.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { normalDomain } from "../schema/signature.ts";
+import { isStatic } from "../tensor/value-type.ts";
 import { forEachReachedNode, TOO_MANY_CALLS } from "./calls.ts";
+import { releaseOf } from "./compose.ts";
 import { Placement } from "./placement.ts";
 import { remarkFinding } from "./remark-finding.ts";
 import type { Target } from "./target.ts";
 
-function addLimitFindings({ opset, irVersion, imports }: Model, target: Target, findings: Findings): void {
+function addVersionFindings({ opset, irVersion, imports }: Model, target: Target, findings: Findings): void {
   const { name, profile } = target;
   const { min = 0, max = Infinity } = target.opset;
   const add = (code: Code, message: string, isError = true): void =>
@@ -29,11 +32,37 @@ function addLimitFindings({ opset, irVersion, imports }: Model, target: Target, 
   }
 }
 
+/** One finding for each input with a free size, if the target needs fixed shapes. */
+export function fixedShapeFindings({ graph }: Model, target: Target, facts: Facts): Finding[] {
+  if (!target.needsFixedShapes) return [];
+  return graph.inputs.flatMap((input): Finding[] => {
+    const shape = facts.shape(input);
+    if (input.initializer || facts.type(input)?.kind !== "tensor" || isStatic(shape)) return [];
+    const sizes = shape?.map((size) => (typeof size === "number" ? size : "SIZE")).join(",") ?? "SIZES";
+    return [
+      {
+        code: "needs-fixed-shape",
+        severity: "error",
+        message: `${target.name} needs fixed shapes, and input "${input.name}" has a free size`,
+        help: `add --shape ${shellWord(`${input.name}=${sizes}`)}`,
+      },
+    ];
+  });
+}
+
+/** This is about the file and not its graph, so it is no part of `targetFindings`: saving can mend it. */
+export function externalDataFindings({ externalTensors }: Model, target: Target): Finding[] {
+  if (target.readsExternalData || externalTensors.length === 0) return [];
+  const message = `${target.name} does not read weights from another file`;
+  return [{ code: "target-external-data", severity: "error", message, help: "write the model with --embed-data" }];
+}
+
 /** Everything that stands between a model and a target, and what the profile cannot tell. */
 export function targetFindings(model: Model, target: Target, facts: Facts): Finding[] {
   const findings = new Findings();
   const placement = new Placement(target, facts);
-  addLimitFindings(model, target, findings);
+  addVersionFindings(model, target, findings);
+  for (const finding of fixedShapeFindings(model, target, facts)) findings.add(finding);
   const visit = (node: Node, written: Node): void => {
     if (model.functionOf(node)) {
       if (target.takesCall(node, facts)) return;
@@ -42,8 +71,10 @@ export function targetFindings(model: Model, target: Target, facts: Facts): Find
       findings.add({ code: "target-lacks-functions", severity: "error", message }, () => placeOf(written));
       return;
     }
-    const remarks = placement.remarksOn(node);
-    if (remarks.length === 0) return;
+    const ownRemarks = placement.remarksOn(node);
+    const patternRemarks = placement.patternRemarksOn(node);
+    if (ownRemarks.length === 0 && patternRemarks.length === 0) return;
+    const remarks = [...ownRemarks, ...patternRemarks];
     // A body may need one operator many times, which is still one finding for this node.
     const distinct = new Map(
       remarks.map((remark) => remarkFinding(remark, node, target)).map((one) => [one.message, one]),
@@ -56,9 +87,17 @@ export function targetFindings(model: Model, target: Target, facts: Facts): Find
 
 /** What a verdict on this target rests on. */
 export function basisOf(target: Target): string {
-  const { version, source } = target.profile;
+  const { version, source, confirmed } = target.profile;
+  const release = releaseOf(target.name.split("@")[1]);
   const versioned = `operator table${version ? ` of ${version}` : ""}`;
-  const table = source?.date ? `the ${versioned}, ${source.date}` : `an undated ${versioned}`;
-  const release = target.name.includes("@") ? "this release's limits, and " : "";
-  return `by ${release}${table}; ${target.statesTypes ? "" : "types, "}ranks and attribute limits are not covered`;
+  const table =
+    release && release !== releaseOf(version)
+      ? `this release's opsets and the ${versioned}, the nearest that we have`
+      : confirmed
+        ? `the ${versioned}`
+        : source?.date
+          ? `the ${versioned}, ${source.date}`
+          : `an undated ${versioned}`;
+  const gaps = [!target.statesTypes && "types are not covered", !confirmed && "no runtime has confirmed it"];
+  return [`by ${table}`, ...gaps.filter(Boolean)].join("; ");
 }

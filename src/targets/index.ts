@@ -1,9 +1,9 @@
 import { builtInProfile } from "./built-in.ts";
-import type { TargetProfile } from "./profile.ts";
+import type { Limit, TargetProfile } from "./profile.ts";
 import { Target } from "./target.ts";
 import { validProfile } from "./validate.ts";
 
-export type { Target, TargetProfile };
+export type { Limit, Target, TargetProfile };
 
 const resolved = new Map<string, Target>();
 

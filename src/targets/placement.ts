@@ -5,6 +5,7 @@ import type { Node } from "../graph/node.ts";
 import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
+import { type Breach, isFault } from "./limit.ts";
 import { Memo } from "./memo.ts";
 import { isLacking, type Lookup, type Target } from "./target.ts";
 
@@ -44,18 +45,37 @@ export class Placement {
     this.memo = new Memo(facts);
   }
 
-  /** None for a node that plainly runs. Equal nodes get the same list, which speaks of the first of them. */
+  /** None for a node that plainly runs. Equal nodes may get the same list, which speaks of the first of them. */
   remarksOn(node: Node): readonly Remark[] {
+    const { target, facts } = this;
+    // A limit can ask about more than the memo's key holds, so a node that breaks one stays out of the memo.
+    if (target.nodeLimits.breachBy(node, facts) ?? target.fallback?.nodeLimits.breachBy(node, facts))
+      return this.place(node);
     if (node.is("Constant")) return NO_REMARKS;
     return this.memo.get(node.operator, node, () => this.place(node));
+  }
+
+  /** The remark on a node that breaks a limit together with its neighbours in the graph. It is never cached. */
+  patternRemarksOn(node: Node): readonly Remark[] {
+    const breach = this.target.patternLimits.breachBy(node, this.facts);
+    return breach ? [this.remarkOnBreach(node, breach)] : NO_REMARKS;
+  }
+
+  /** A runtime hands on only what it refuses. A node that it gets wrong, it keeps. */
+  private remarkOnBreach(node: Node, breach: Breach): Remark {
+    const fallsBack = !isFault(breach.limit) && this.target.fallback?.runs(node, this.facts);
+    return { node, lookup: { kind: "breaks-limit", breach }, outcome: fallsBack ? "falls-back" : "fails" };
   }
 
   private place(node: Node): readonly Remark[] {
     const { target, facts } = this;
     const lookup = target.lookUp(node, facts);
     if (lookup.kind === "listed") return NO_REMARKS;
+    if (lookup.kind === "breaks-limit") return [this.remarkOnBreach(node, lookup.breach)];
     if (!isLacking(lookup)) return [{ node, lookup, outcome: "runs" }];
-    if (target.fallback?.runs(node, facts)) return [{ node, lookup, outcome: "falls-back" }];
+    const onFallback = target.fallback?.lookUp(node, facts);
+    if (onFallback && !isLacking(onFallback)) return [{ node, lookup, outcome: "falls-back" }];
+    if (onFallback?.kind === "breaks-limit") return [{ node, lookup: onFallback, outcome: "fails" }];
     if (!target.inlines(node.operator)) return [{ node, lookup, outcome: "fails" }];
     const body = documentedNodes(node, facts);
     return body ? body.flatMap((inner) => this.remarksOn(inner)) : [{ node, lookup, outcome: "unknown" }];

@@ -1,48 +1,43 @@
-/** One range of opsets in which a runtime has an operator. The ends are inclusive; what is unstated is no limit. */
-export interface OperatorSupport {
-  readonly from?: number | null;
-  readonly to?: number | null;
-  /** Of the first input, such as `float` or `seq(int64)`. See docs/targets.md for the exceptions. */
-  readonly types?: readonly string[] | null;
-  /** Types by the signature's type variable, such as `{ "Tind": ["int64"] }`. */
-  readonly constraints?: Readonly<Record<string, readonly string[]>> | null;
-}
+import type { InferInput } from "valibot";
+import type * as schemas from "./profile-schema.ts";
 
-export interface ProfileSource {
-  readonly repository?: string | null;
-  readonly path?: string | null;
-  readonly commit?: string | null;
-  /** As YYYY-MM-DD. */
-  readonly date?: string | null;
-}
+type Frozen<Type> = Type extends object ? { readonly [Key in keyof Type]: Frozen<Type[Key]> } : Type;
+type Described<Name extends keyof typeof schemas> = Frozen<InferInput<ReturnType<(typeof schemas)[Name]>>>;
+
+/** What a runtime supports, as a JSON file states it. docs/targets.md describes the fields. */
+export type TargetProfile = Described<"profileSchema">;
+
+export type ProfileSource = Described<"sourceSchema">;
+
+/** One range of opsets in which a runtime has an operator. The ends are inclusive; what is unstated is no limit. */
+export type OperatorSupport = Described<"supportSchema">;
 
 /** Domain, then operator, then the ranges in which it is there. The default domain is `ai.onnx`. */
 export type OperatorTable = Readonly<Record<string, Readonly<Record<string, readonly OperatorSupport[]>>>>;
 
-/** What a runtime supports, as a JSON file states it. */
-export interface TargetProfile {
-  readonly name: string;
-  readonly title?: string | null;
-  readonly version?: string | null;
-  readonly source?: ProfileSource | null;
-  readonly opset?: { readonly min?: number | null; readonly max?: number | null } | null;
-  /** Below `opset.min` it only warns. */
-  readonly loadsOlderOpsets?: boolean | null;
-  /** The highest version that a model may import of other domains. */
-  readonly domains?: Readonly<Record<string, number>> | null;
-  readonly irVersion?: number | null;
-  /** It replaces local functions, and function operators that it lacks, by their bodies. */
-  readonly inlinesFunctions?: boolean | null;
-  /** Narrows that to these function operators, each at these opsets. A fallback's list counts if this is absent. */
-  readonly inlinedOpsets?: Readonly<Record<string, readonly number[]>> | null;
-  /** By operator and attribute: the only values that it takes. */
-  readonly attributes?: Readonly<Record<string, Readonly<Record<string, readonly (number | string)[]>>>> | null;
-  /** The built-in profile that runs, on the CPU, what this one lacks. */
-  readonly fallback?: string | null;
-  /** Element types that it converts to another where an operator lacks them. */
-  readonly computesAs?: Readonly<Record<string, string>> | null;
-  /** The type lists are known to be incomplete, so a type that other operators list only gets a warning. */
-  readonly typesAreIndicative?: boolean | null;
-  /** A plain list names standard operators, at every version and type. */
-  readonly operators: OperatorTable | readonly string[];
-}
+/** A node breaks a limit if it has the operator, passes `when` and fails `needs`. */
+export type Limit = Described<"limitSchema">;
+
+export type NodeTest = Described<"nodeTestSchema">;
+export type ValueTest = Described<"valueTestSchema">;
+export type AttributeTests = NonNullable<NodeTest["attributes"]>;
+export type AttributeTest = Exclude<AttributeTests[string], readonly unknown[]>;
+export type EntryTest = Omit<AttributeTest, "stated">;
+export type NeighbourTest = NonNullable<ValueTest["producer"]>;
+export type Range = NonNullable<ValueTest["rank"]>;
+
+/** Stands for every operator in a limit, every standard operator in a list, and every input or output of a node. */
+export const ANY = "*";
+
+/** A bare list is short for `values`. */
+export const attributeTestOf = (test: AttributeTests[string]): AttributeTest =>
+  Array.isArray(test) ? { values: test } : (test as AttributeTest);
+
+export const operatorsIn = ({ operator }: Pick<Limit, "operator">): readonly string[] =>
+  typeof operator === "string" ? [operator] : operator;
+
+/** Names from a model or a profile must not reach an object's prototype. */
+export const own = <Entry>(
+  record: Readonly<Record<string, Entry>> | null | undefined,
+  key: string,
+): Entry | undefined => (record && Object.hasOwn(record, key) ? record[key] : undefined);

@@ -2,8 +2,16 @@ import type { Code } from "../diagnostics/code.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Node } from "../graph/node.ts";
 import { qualifiedName } from "../graph/node.ts";
+import { isFault } from "./limit.ts";
+import { limitText } from "./limit-text.ts";
 import type { Remark } from "./placement.ts";
 import type { Target } from "./target.ts";
+
+const LIMIT_CODES = {
+  attribute: "target-lacks-attribute",
+  constant: "target-needs-constant",
+  other: "target-limit",
+} as const;
 
 const nameOf = ({ domain, opType }: Node): string => qualifiedName(domain, opType);
 
@@ -32,8 +40,14 @@ function lack({ node, lookup }: Remark, target: Target): { code: Code; what: str
         what: `${name} for ${lookup.type}`,
         help: `it lists ${lookup.allowed.filter((type) => !type.includes("(")).join(", ") || "other types"} there`,
       };
-    case "no-attribute":
-      return { code: "target-lacks-attribute", what: `${name} with ${lookup.name} = ${lookup.value}` };
+    case "breaks-limit": {
+      const { limit, found, topic } = lookup.breach;
+      return {
+        code: isFault(limit) ? "target-fault" : LIMIT_CODES[topic],
+        what: found ? `${name} with ${found}` : name,
+        help: limit.needs || limit.note ? `there, ${limitText(limit)}` : undefined,
+      };
+    }
     default:
       return { code: "target-lacks-operator", what: name };
   }
@@ -44,6 +58,10 @@ export function remarkFinding(remark: Remark, node: Node, target: Target): Findi
   const { lookup, outcome } = remark;
   const { code, what, help } = lack(remark, target);
   const origin = remark.node.operator === node.operator ? "" : `, which the body of ${nameOf(node)} needs`;
+  if (lookup.kind === "breaks-limit" && isFault(lookup.breach.limit)) {
+    const verb = lookup.breach.limit.effect === "crash" ? "crashes on" : "gives wrong results for";
+    return { code, severity: "error", message: `${target.name} ${verb} ${what}${origin}`, help };
+  }
   if (outcome === "fails") return { code, severity: "error", message: `${target.name} has no ${what}${origin}`, help };
   if (outcome === "falls-back") {
     const message = `${target.name} has no ${what}${origin}; it falls back to the CPU`;

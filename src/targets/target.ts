@@ -1,15 +1,18 @@
+import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { normalDomain, operatorsOf, type Parameter, parameterAt, STANDARD_DOMAINS } from "../schema/signature.ts";
-import { onnxNameOf } from "../tensor/element-type.ts";
-import { constraintName, type ValueType } from "../tensor/value-type.ts";
-import type { OperatorSupport, OperatorTable, TargetProfile } from "./profile.ts";
+import { normalDomain, type Parameter, parameterAt, versionsOf } from "../schema/signature.ts";
+import { type Breach, isPattern } from "./limit.ts";
+import { LimitSet } from "./limit-set.ts";
+import { domainKey, tableOf } from "./operator-table.ts";
+import { type Limit, type OperatorSupport, type OperatorTable, own, type TargetProfile } from "./profile.ts";
+import { profileTypeName } from "./value-facts.ts";
 
 /** What a profile's own table says of one node. Inlining and the fallback are not part of it. */
 export type Lookup =
   | { readonly kind: "listed" | "unknown-type" | "no-operator" | "no-version" }
-  | { readonly kind: "no-attribute"; readonly name: string; readonly value: number | string }
+  | { readonly kind: "breaks-limit"; readonly breach: Breach }
   | { readonly kind: "converted"; readonly type: string; readonly to: string }
   /** `doubtful-type` is `no-type` in a table whose type lists are incomplete. */
   | { readonly kind: "no-type" | "doubtful-type"; readonly type: string; readonly allowed: readonly string[] };
@@ -19,16 +22,10 @@ type Demand = readonly [type: string | undefined, allowed: readonly string[]];
 
 const LISTED: Lookup = { kind: "listed" };
 
-export const isLacking = ({ kind }: Lookup): boolean => kind.startsWith("no-");
+export const isLacking = ({ kind }: Lookup): boolean => kind === "breaks-limit" || kind.startsWith("no-");
 
 /** The operators whose first input is a condition or a shape, so that tables give the type of their output. */
 const TYPED_BY_OUTPUT: readonly string[] = ["If", "Loop", "Scan", "Where", "ConstantOfShape"];
-
-/** The type as profiles write it: `float`, `seq(float)`. */
-function profileTypeName(type: ValueType | undefined): string | undefined {
-  if (type?.kind === "tensor") return type.element && onnxNameOf(type.element);
-  return constraintName(type)?.replace(/(?<!_)tensor\((\w+)\)| /g, "$1");
-}
 
 function valueOfVariable(variable: string, parameters: readonly Parameter[], ports: Ports): Value | undefined {
   return ports.find((value, i) => {
@@ -49,17 +46,18 @@ function demandsOf({ types, constraints }: OperatorSupport, node: Node, facts: F
   return demands;
 }
 
-/** Names from a model must not reach an object's prototype. */
-const own = <Entry>(record: Readonly<Record<string, Entry>> | null | undefined, key: string): Entry | undefined =>
-  record && Object.hasOwn(record, key) ? record[key] : undefined;
-
-/** The operators in the full form, with the default domain under the empty name. */
-function tableOf({ operators }: TargetProfile): OperatorTable {
-  if (!Array.isArray(operators))
-    return Object.fromEntries(Object.entries(operators).map(([domain, named]) => [normalDomain(domain), named]));
-  const listedIn = (domain: string): OperatorTable[string] =>
-    Object.fromEntries(operatorsOf(domain).flatMap((name) => (operators.includes(name) ? [[name, [{}]]] : [])));
-  return Object.fromEntries(STANDARD_DOMAINS.map((domain) => [domain, listedIn(domain)]));
+/** The short form `attributes` as limits. It names operators in every domain, and does not examine defaults. */
+function attributeLimits({ attributes }: TargetProfile, table: OperatorTable): Limit[] {
+  return Object.entries(attributes ?? {}).flatMap(([opType, named]) => {
+    const operator = Object.keys(table)
+      .filter((domain) => own(table[domain], opType))
+      .map((domain) => (versionsOf(opType, normalDomain(domain)).length > 0 ? opType : `${domain}.${opType}`));
+    return Object.entries(operator.length > 0 ? named : {}).map(([name, values]) => ({
+      operator,
+      when: { attributes: { [name]: { stated: true } } },
+      needs: { attributes: { [name]: values } },
+    }));
+  });
 }
 
 /** A runtime, as far as its profile describes it. */
@@ -70,7 +68,16 @@ export class Target {
   readonly opset: { readonly min: number | undefined; readonly max: number | undefined };
   readonly irVersion: number | undefined;
   readonly fallback: Target | undefined;
-  private readonly table: OperatorTable;
+  /** The limits that a node breaks by itself. */
+  readonly nodeLimits: LimitSet;
+  /** The limits that depend on a node's neighbours too. No cache of nodes that are alike may hold their verdicts. */
+  readonly patternLimits: LimitSet;
+  /** With those on nodes that run but are unreliable. */
+  readonly allLimits: LimitSet;
+  /** Every size of the model's inputs must be fixed. */
+  readonly needsFixedShapes: boolean;
+  readonly readsExternalData: boolean;
+  readonly table: OperatorTable;
   private readonly ranges = new Map<string, readonly OperatorSupport[]>();
   private listedTypes: ReadonlySet<string> | undefined;
 
@@ -80,7 +87,13 @@ export class Target {
     this.opset = { min: profile.opset?.min ?? undefined, max: profile.opset?.max ?? undefined };
     this.irVersion = profile.irVersion ?? undefined;
     this.fallback = fallback;
-    this.table = tableOf(profile);
+    this.table = tableOf(profile.operators);
+    this.allLimits = new LimitSet([...attributeLimits(profile, this.table), ...(profile.limits ?? [])]);
+    const binding = this.allLimits.limits.filter(({ effect }) => effect !== "unreliable");
+    this.nodeLimits = new LimitSet(binding.filter((limit) => !isPattern(limit)));
+    this.patternLimits = new LimitSet(binding.filter(isPattern));
+    this.needsFixedShapes = profile.fixedShapes ?? false;
+    this.readsExternalData = profile.externalData ?? fallback?.readsExternalData ?? true;
   }
 
   get operatorCount(): number {
@@ -95,7 +108,7 @@ export class Target {
   /** Every range in which the table has the operator. */
   rangesOf(opType: string, domain = ""): readonly OperatorSupport[] {
     const key = `${domain} ${opType}`;
-    const ranges = this.ranges.get(key) ?? own(own(this.table, domain), opType) ?? [];
+    const ranges = this.ranges.get(key) ?? own(own(this.table, domainKey(domain)), opType) ?? [];
     this.ranges.set(key, ranges);
     return ranges;
   }
@@ -106,9 +119,14 @@ export class Target {
     return this.rangesOf(opType, domain).filter(({ from, to }) => (from ?? 0) <= opset && since <= (to ?? Infinity));
   }
 
-  /** Whether it has the operator itself, for that version and those types. An unknown type is no obstacle. */
+  /** Whether it has the operator itself, for that version and those types, and within its limits. An unknown type is no obstacle. */
   runs(node: Node, facts: Facts): boolean {
     return !isLacking(this.lookUp(node, facts));
+  }
+
+  /** Why `fuse` must not put the fragment in the place of `replaces`: it would break a limit, or be unreliable. */
+  breachAfter(fragment: Fragment, replaces: Ports, facts: Facts): Breach | undefined {
+    return this.allLimits.breachAfter(fragment, replaces, facts);
   }
 
   /** Whether it takes a call of a local function: by inlining it, or as an operator of its own. */
@@ -130,15 +148,15 @@ export class Target {
 
   lookUp(node: Node, facts: Facts): Lookup {
     // Loaders turn a Constant into an initializer, so it needs no kernel.
-    if (node.is("Constant")) return LISTED;
+    const lookup = node.is("Constant") ? LISTED : this.lookUpKernel(node, facts);
+    const breach = isLacking(lookup) ? undefined : this.nodeLimits.breachBy(node, facts);
+    return breach ? { kind: "breaks-limit", breach } : lookup;
+  }
+
+  private lookUpKernel(node: Node, facts: Facts): Lookup {
     const kernels = this.kernelsOf(node.operator);
     if (kernels.length === 0)
       return { kind: this.rangesOf(node.opType, node.domain).length > 0 ? "no-version" : "no-operator" };
-    for (const [name, allowed] of Object.entries(own(this.profile.attributes, node.opType) ?? {})) {
-      const attribute = node.attribute(name);
-      if ((attribute?.kind === "int" || attribute?.kind === "string") && !allowed.includes(attribute.value))
-        return { kind: "no-attribute", name, value: attribute.value };
-    }
     const candidates = kernels.map((kernel) => demandsOf(kernel, node, facts));
     const unmet = (demands: Demand[]): Demand[] => demands.filter(([type, allowed]) => type && !allowed.includes(type));
     const exact = candidates.find((demands) => unmet(demands).length === 0);

@@ -1,136 +1,85 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { type BaseIssue, type IssuePathItem, safeParse } from "valibot";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import { normalDomain, operatorsOf, STANDARD_DOMAINS } from "../schema/signature.ts";
-import { ELEMENT_TYPES, type ElementType, elementTypeOfOnnxName, onnxNameOf } from "../tensor/element-type.ts";
-import { builtInNames } from "./built-in.ts";
+import { reject, shown } from "./bad-profile.ts";
+import { builtInProfile } from "./built-in.ts";
+import { extended, releaseOf, withLimitsOf } from "./compose.ts";
 import type { TargetProfile } from "./profile.ts";
+import { builtInName, withExactNames } from "./profile-names.ts";
+import { profileSchema } from "./profile-schema.ts";
 
-/** Throws unless the value at `path` is right. */
-type Rule = (value: unknown, path: string) => void;
-
-const LONGEST_SHOWN = 60;
-
-function reject(path: string, problem: string, help = "docs/targets.md describes the format"): never {
-  throw new OnnxFnError("bad-profile", "bad-input", `${path || "the profile"} ${problem}`, { help });
+/** As much of a valibot schema as it takes to walk down to a field. */
+interface SchemaNode {
+  readonly entries?: Readonly<Record<string, SchemaNode>>;
+  readonly options?: readonly (SchemaNode | string)[];
+  readonly wrapped?: SchemaNode;
+  readonly item?: SchemaNode;
+  readonly value?: SchemaNode;
 }
 
-function shown(value: unknown): string {
-  if (value === undefined) return "missing";
-  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "an object";
-  return JSON.stringify(value).slice(0, LONGEST_SHOWN);
+/** The fields that the object at the end of `keys` may have. */
+function fieldsAt(schema: SchemaNode | string | undefined, keys: readonly unknown[]): string[] {
+  if (typeof schema !== "object") return [];
+  if (schema.wrapped) return fieldsAt(schema.wrapped, keys);
+  if (schema.options) return schema.options.flatMap((option) => fieldsAt(option, keys));
+  if (keys.length === 0) return Object.keys(schema.entries ?? {});
+  return fieldsAt(schema.entries?.[String(keys[0])] ?? schema.item ?? schema.value, keys.slice(1));
 }
 
-const expect =
-  (wanted: string, isRight: (value: unknown) => boolean): Rule =>
-  (value, path) => {
-    if (!isRight(value)) reject(path, `must be ${wanted}, but is ${shown(value)}`);
-  };
+const pathText = (keys: readonly unknown[]): string =>
+  keys.map((key, i) => (typeof key === "number" ? `[${key}]` : i === 0 ? key : `.${key}`)).join("");
 
-const text = expect("a string", (value) => typeof value === "string" && value !== "");
-const flag = expect("true or false", (value) => typeof value === "boolean");
-const version = expect("a whole number from 1", (value) => Number.isSafeInteger(value) && (value as number) > 0);
-const object = expect("an object", (value) => typeof value === "object" && value !== null && !Array.isArray(value));
-const setting = expect("an integer or a string", (value) => Number.isInteger(value) || typeof value === "string");
-const list = expect("a list", Array.isArray);
-
-const listOf =
-  (item: Rule): Rule =>
-  (value, path) => {
-    list(value, path);
-    for (const [i, entry] of (value as unknown[]).entries()) item(entry, `${path}[${i}]`);
-  };
-
-const recordOf =
-  (ruleFor: (key: string, path: string) => Rule): Rule =>
-  (value, path) => {
-    object(value, path);
-    for (const [key, entry] of Object.entries(value as object))
-      ruleFor(key, path)(entry, path ? `${path}.${key}` : key);
-  };
-
-/** Each field may be absent or null. An unknown one is refused, since a misspelt limit would pass every model. */
-const fields = (rules: Readonly<Record<string, Rule>>): Rule =>
-  recordOf((key, path) => {
-    if (!Object.hasOwn(rules, key))
-      reject(path, `has an unknown field ${shown(key)}`, didYouMean(key, Object.keys(rules)));
-    return (value, inner) => value === null || value === undefined || rules[key](value, inner);
-  });
-
-const range =
-  (low: string, high: string, others: Readonly<Record<string, Rule>> = {}): Rule =>
-  (value, path) => {
-    fields({ [low]: version, [high]: version, ...others })(value, path);
-    const ends = value as Record<string, number | null | undefined>;
-    if ((ends[low] ?? 0) > (ends[high] ?? Infinity))
-      reject(path, `has ${low} ${ends[low]} above ${high} ${ends[high]}`);
-  };
-
-const oneOf =
-  (what: string, names: () => readonly string[]): Rule =>
-  (value, path) => {
-    text(value, path);
-    if (!names().includes(value as string))
-      reject(path, `is ${shown(value)}, which is no ${what}`, didYouMean(value as string, names()));
-  };
-
-function elementType(value: unknown, path: string): void {
-  text(value, path);
-  if (elementTypeOfOnnxName(value as string)) return;
-  const help = ELEMENT_TYPES.includes(value as ElementType)
-    ? `ONNX calls it ${onnxNameOf(value as ElementType)}`
-    : didYouMean(value as string, ELEMENT_TYPES.map(onnxNameOf));
-  reject(path, `has ${shown(value)}, which is no element type`, help);
+function rejectIssue(issue: BaseIssue<unknown>, schema: SchemaNode, outer: readonly IssuePathItem[] = []): never {
+  const path = [...outer, ...(issue.path ?? [])];
+  // Of a union's options, the one that got past the outermost type is the one that was meant.
+  const meant = issue.issues?.find((inner) => inner.path);
+  if (meant) rejectIssue(meant, schema, path);
+  const keys = path.map(({ key }) => key);
+  // valibot takes a list for an object, and then finds fault with its entries.
+  const listAt = path.findIndex(({ type, input }) => type === "object" && Array.isArray(input));
+  if (listAt === 2 && keys[0] === "operators")
+    reject("operators", `must group ${keys[1]} under its domain, such as "ai.onnx"`);
+  if (listAt >= 0) reject(pathText(keys.slice(0, listAt)), "must be an object, but is a list");
+  const [parent, last] = [keys.slice(0, -1), String(keys.at(-1))];
+  if (issue.expected === "never")
+    reject(pathText(parent), `has an unknown field ${shown(last)}`, didYouMean(last, fieldsAt(schema, parent)));
+  if (issue.type === "strict_object" && path.at(-1)?.origin === "key") reject(pathText(keys), "is missing");
+  reject(pathText(keys), `must be ${issue.message}, but is ${shown(issue.input)}`);
 }
 
-function valueType(value: unknown, path: string): void {
-  text(value, path);
-  const inner = /^(?:(?:seq|optional|sparse_tensor|map)\()*([\w,]+)\)*$/.exec(value as string)?.[1];
-  for (const part of inner?.split(",") ?? [value]) elementType(part, path);
-}
-
-function operatorTable(value: unknown, path: string): void {
-  const standard = STANDARD_DOMAINS.flatMap(operatorsOf);
-  if (Array.isArray(value)) {
-    listOf(oneOf("standard operator", () => standard))(value, path);
-    return;
+/** A schema cannot compare two fields, so this looks at every range in the profile. */
+function checkRanges(value: unknown, keys: readonly unknown[]): void {
+  if (typeof value !== "object" || value === null) return;
+  const ends = value as Record<string, unknown>;
+  for (const [low, high] of [
+    ["min", "max"],
+    ["from", "to"],
+  ]) {
+    if (typeof ends[low] === "number" && typeof ends[high] === "number" && ends[low] > ends[high])
+      reject(pathText(keys), `has ${low} ${ends[low]} above ${high} ${ends[high]}`);
   }
-  const types = listOf(valueType);
-  const ranges = listOf(range("from", "to", { types, constraints: recordOf(() => types) }));
-  recordOf((domain) => {
-    if (standard.includes(domain)) reject(path, `must group ${domain} under its domain, such as "ai.onnx"`);
-    // Runtimes keep operators of their own in the default domain, so only a slip of letter case is refused.
-    return recordOf((name, inner) => {
-      const meant = operatorsOf(normalDomain(domain)).find((known) => known.toLowerCase() === name.toLowerCase());
-      if (meant && meant !== name) reject(inner, `has ${shown(name)}`, `did you mean ${meant}?`);
-      return ranges;
-    });
-  })(value, path);
+  for (const [key, inner] of Object.entries(value)) checkRanges(inner, [...keys, Array.isArray(value) ? +key : key]);
 }
 
-/** The parsed JSON as a profile, or an error that names the first wrong field. */
-export function validProfile(json: unknown): TargetProfile {
-  fields({
-    name: text,
-    title: text,
-    version: text,
-    source: fields({ repository: text, path: text, commit: text, date: text }),
-    opset: range("min", "max"),
-    loadsOlderOpsets: flag,
-    domains: recordOf(() => version),
-    irVersion: version,
-    inlinesFunctions: flag,
-    inlinedOpsets: recordOf(() => listOf(version)),
-    attributes: recordOf(() => recordOf(() => listOf(setting))),
-    fallback: oneOf("built-in target", builtInNames),
-    computesAs: recordOf((from, path) => {
-      elementType(from, path);
-      return elementType;
-    }),
-    typesAreIndicative: flag,
-    operators: operatorTable,
-  })(json, "");
-  const profile = json as TargetProfile;
-  text(profile.name, "name");
-  if (!profile.operators) reject("operators", "is missing");
-  return profile;
+/**
+ * The parsed JSON as a profile that needs no other, with every name spelled as ONNX does; or an error that names the
+ * first wrong field. `readBase` reads what `extends` names, and gives undefined for what is not a file.
+ */
+export function validProfile(json: unknown, readBase?: (spec: string) => TargetProfile | undefined): TargetProfile {
+  if (Array.isArray(json))
+    reject("", "must be an object, but is a list", 'write { "name": "...", "operators": [...] }');
+  const schema = profileSchema();
+  const { issues } = safeParse(schema, json, { abortEarly: true });
+  if (issues) rejectIssue(issues[0], schema as SchemaNode);
+  checkRanges(json, []);
+  const stated = json as TargetProfile;
+  if (!stated.operators && !stated.extends)
+    reject("operators", "is missing", 'list them, write ["*"] for all standard ones, or set "extends"');
+  if (stated.releases && !releaseOf(stated.version))
+    reject("version", `must be a release such as "1.17" beside releases, but is ${shown(stated.version)}`);
+  const base = stated.extends
+    ? (readBase?.(stated.extends) ?? builtInProfile(builtInName(stated.extends, "extends")))
+    : undefined;
+  const profile = withExactNames(stated, base);
+  const whole = base ? extended(base, profile) : profile;
+  return withLimitsOf(whole, releaseOf(whole.version));
 }

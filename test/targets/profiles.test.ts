@@ -27,7 +27,7 @@ test("a release of ONNX Runtime sets the limits", () => {
   });
   expect(resolveTarget("WebGPU@1.20").opset.max).toBe(21);
   expect(() => resolveTarget("onnxruntime@9.9")).toThrow("not known");
-  expect(() => resolveTarget("tensorrt@8.6")).toThrow("only ONNX Runtime profiles");
+  expect(() => resolveTarget("tensorrt@8.6")).toThrow("does not go by release");
   expect(() => resolveTarget("tensort")).toThrow(
     expect.objectContaining({ help: expect.stringContaining("tensorrt?") }),
   );
@@ -35,12 +35,12 @@ test("a release of ONNX Runtime sets the limits", () => {
 
 test.each([
   [[], "the profile must be an object, but is a list"],
-  [{ operators: [] }, "name must be a string, but is missing"],
+  [{ operators: [] }, "name is missing"],
   [{ name: "n" }, "operators is missing"],
   [{ name: "n", operators: [], opsets: {} }, 'unknown field "opsets"'],
   [{ name: "n", operators: [], opset: { max: "13" } }, 'opset.max must be a whole number from 1, but is "13"'],
   [{ name: "n", operators: [], opset: { min: 13, max: 7 } }, "opset has min 13 above max 7"],
-  [{ name: "n", operators: ["Add", "Mull"] }, 'operators[1] is "Mull", which is no standard operator'],
+  [{ name: "n", operators: ["Add", "Mull"] }, 'operators[1] has "Mull", which is no standard operator'],
   [{ name: "n", operators: { Add: [{}] } }, "must group Add under its domain"],
   [{ name: "n", operators: { "ai.onnx": { Add: [{ types: ["float32"] }] } } }, '"float32", which is no element type'],
 ])("a wrong profile is refused with its field: %j", (profile, message) => {

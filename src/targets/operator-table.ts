@@ -1,0 +1,39 @@
+import { normalDomain, operatorsOf, STANDARD_DOMAINS, versionsOf } from "../schema/signature.ts";
+import { ANY, type OperatorSupport, type OperatorTable, own, type TargetProfile } from "./profile.ts";
+
+export const standardOperators = (): string[] => STANDARD_DOMAINS.flatMap(operatorsOf);
+
+/** The domain and the operator of `Conv`, `ai.onnx.Conv` or `com.microsoft.Gelu`. A standard name needs no domain. */
+export function splitName(name: string): [domain: string, opType: string] {
+  const dot = name.lastIndexOf(".");
+  if (dot >= 0) return [normalDomain(name.slice(0, dot)), name.slice(dot + 1)];
+  return [STANDARD_DOMAINS.find((domain) => versionsOf(name, domain).length > 0) ?? "", name];
+}
+
+/** The default domain as profiles write it. */
+export const domainKey = (domain: string): string => domain || "ai.onnx";
+
+function tableOfNames(names: readonly string[]): OperatorTable {
+  const domains = new Map<string, [string, OperatorSupport[]][]>();
+  for (const name of names.includes(ANY) ? [...standardOperators(), ...names] : names) {
+    if (name === ANY) continue;
+    const [domain, opType] = splitName(name);
+    const rows = domains.get(domainKey(domain)) ?? [];
+    domains.set(domainKey(domain), rows);
+    rows.push([opType, [{}]]);
+  }
+  return Object.fromEntries(Array.from(domains, ([domain, rows]) => [domain, Object.fromEntries(rows)]));
+}
+
+/** A profile's operators in the full form. */
+export const tableOf = (operators: TargetProfile["operators"]): OperatorTable =>
+  Array.isArray(operators) ? tableOfNames(operators) : ((operators ?? {}) as OperatorTable);
+
+/** Each operator of `changes` takes the place of the one in `table`. One without ranges is removed. */
+export function changedTable(table: OperatorTable, changes: OperatorTable): OperatorTable {
+  const changed = Object.entries(changes).map(([domain, named]) => {
+    const rows = Object.entries({ ...own(table, domain), ...named });
+    return [domain, Object.fromEntries(rows.filter(([, ranges]) => ranges.length > 0))];
+  });
+  return { ...table, ...Object.fromEntries(changed) };
+}
