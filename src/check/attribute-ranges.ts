@@ -25,7 +25,6 @@ const WORDS: Readonly<Record<string, Readonly<Record<number, string>>>> = {
     13: "half_pixel pytorch_half_pixel align_corners asymmetric tf_crop_and_resize",
     19: "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric tf_crop_and_resize",
   },
-  "Resize keep_aspect_ratio_policy": { 18: "stretch not_larger not_smaller" },
   "Resize mode": { 10: "nearest linear", 11: "nearest linear cubic" },
   "Resize nearest_mode": { 11: "round_prefer_floor round_prefer_ceil floor ceil" },
   "RNN direction": { 1: "forward reverse bidirectional" },

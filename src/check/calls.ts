@@ -31,8 +31,8 @@ export function checkAsCalled(node: Node, written: Node, findings: Findings): vo
   for (const [i, input] of node.inputs.entries()) {
     const parameter = !input && written.inputs[i] && node.signature && parameterAt(node.signature.inputs, i);
     if (!parameter || parameter.arity === "optional") continue;
-    // The official checker notices that for some operators only.
     const message = `a call omits what ${node.opType} needs as its input ${parameter.name}`;
-    findings.add({ code: "missing-input", severity: "warning", message, help: "pass it" }, nodePlace(written));
+    const severity = parameter.arity === "single" ? "error" : "warning";
+    findings.add({ code: "missing-input", severity, message, help: "pass it" }, nodePlace(written));
   }
 }

@@ -6,7 +6,7 @@ import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { shapeWithin, typesClash } from "../infer/types.ts";
 import { asTensorType, isStatic, shapesClash, typeText, type ValueType } from "../tensor/value-type.ts";
-import { argumentFinding } from "./arguments.ts";
+import { quirkFinding } from "./checker-quirks.ts";
 import { nodePlace } from "./places.ts";
 
 /** The operators whose result's shape depends on the contents of their inputs after the first. */
@@ -68,14 +68,14 @@ export class ShapeRules {
 
   /** `written` differs from `node` in a function, where only a subgraph's declarations are held against each call. */
   check(node: Node, written: Node): void {
-    const fault = argumentFinding(node, this.inference);
-    if (fault) this.findings.add(this.graded(fault, node, "type"), nodePlace(written));
+    const quirk = quirkFinding(node, this.inference);
+    if (quirk) this.findings.add(this.graded(quirk, node, "type"), nodePlace(written));
     else
-      for (const finding of this.inference.contradictions(node))
-        this.findings.add(
-          this.graded(finding, node, finding.code === "subgraph-mismatch" ? "type" : "shape"),
-          nodePlace(written),
-        );
+      for (const finding of this.inference.contradictions(node)) {
+        // A node of the main graph runs for every input, so it is an error even if only shape arithmetic shows its fault.
+        const isCertain = finding.code === "subgraph-mismatch" || !(node.graph?.owner || node.is("Scan"));
+        this.findings.add(this.graded(finding, node, isCertain ? "type" : "shape"), nodePlace(written));
+      }
     if (!node.graph) return;
     for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node, written);
   }

@@ -1,9 +1,9 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import type { Finding } from "../diagnostics/finding.ts";
+import type { Finding, Severity } from "../diagnostics/finding.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 import { isInvented } from "../tensor/symbol.ts";
-import type { Dims } from "../tensor/value-type.ts";
+import type { Dim, Dims } from "../tensor/value-type.ts";
 
 const HELP = {
   "shape-mismatch": "correct the shapes of the node's inputs, or of the graph inputs that they come from",
@@ -19,23 +19,29 @@ const HELP = {
 export class Contradiction {
   readonly code: keyof typeof HELP;
   readonly message: string;
+  /** A fault that the official checker accepts, such as a Reshape to the wrong size, is a warning. */
+  severity: Severity;
 
   // Not an Error: a faulty model may have one at every node, and stack traces are slow.
   constructor(code: keyof typeof HELP, message: string) {
     this.code = code;
     this.message = message;
+    this.severity = code === "reshape-size" ? "warning" : "error";
   }
 
   toFinding(node: Node): Finding {
-    const { code, message } = this;
-    // The standard's checker lets a Reshape of the wrong size pass, so the model counts as valid.
-    const severity = code === "reshape-size" ? "warning" : "error";
+    const { code, severity, message } = this;
     return { code, severity, message: `${node.opType} ${message}`, help: HELP[code], place: placeOf(node) };
   }
 }
 
 export function reject(code: keyof typeof HELP, message: string): never {
   throw new Contradiction(code, message);
+}
+
+export function requireMultiple(size: Dim, factor: Dim, what: string): void {
+  if (typeof size === "number" && typeof factor === "number" && size !== factor && size % factor !== 0)
+    reject("shape-mismatch", `needs a multiple of ${factor} for ${what}, not ${size}`);
 }
 
 /** Lets through any exception that is a bug of ours rather than a fault of the model. */

@@ -1,16 +1,28 @@
 import { parameterAt, type Signature } from "../schema/signature.ts";
-import { type ElementType, elementTypeOfCode, elementTypeOfOnnxName } from "../tensor/element-type.ts";
+import { bitsOf, type ElementType, elementTypeOfCode, elementTypeOfOnnxName } from "../tensor/element-type.ts";
+import { reject } from "./contradiction.ts";
 import { each, type Site } from "./site.ts";
 
 export type ElementRule = (site: Site, output: number) => ElementType | undefined;
 
-/** The type that an attribute names, or else the fallback. Zero stands for no type. */
+function typeNamedBy({ node }: Site, attribute: string): ElementType {
+  const code = node.int(attribute);
+  return elementTypeOfCode(code) ?? reject("invalid-argument", `names no element type with ${attribute} = ${code}`);
+}
+
+/** The type that an attribute names, or else the fallback. In `output_dtype`, zero stands for no type. */
 const named =
   (attribute: string, fallback?: ElementRule): ElementRule =>
   (site, output) => {
     const code = site.node.get("int", attribute);
-    return code ? elementTypeOfCode(code) : fallback?.(site, output);
+    const isUnset = code === undefined || (code === 0 && attribute === "output_dtype");
+    return isUnset ? fallback?.(site, output) : typeNamedBy(site, attribute);
   };
+
+function bitCast(site: Site): ElementType {
+  const [from, to] = [site.element(0), typeNamedBy(site, "to")];
+  return from && bitsOf(from) !== bitsOf(to) ? reject("invalid-argument", "needs two types of the same width") : to;
+}
 
 const likeFirstInput: ElementRule = (site) => site.element(0);
 
@@ -43,9 +55,9 @@ const openTypeRules = (): Record<string, ElementRule> => ({
   ...each("LinearClassifier SVMClassifier TreeEnsembleClassifier", classLabels("classlabels_strings")),
   // Each group of outputs has the types of the tensors that are optimised, which follow the rate and the step.
   ...each<ElementRule>("Adagrad Adam Momentum", (site) => site.element(2)),
-  BitCast: named("to"),
-  Cast: ({ node, since }) =>
-    since < 6 ? elementTypeOfOnnxName(node.string("to").toLowerCase()) : elementTypeOfCode(node.int("to")),
+  BitCast: bitCast,
+  Cast: (site) =>
+    site.since < 6 ? elementTypeOfOnnxName(site.node.string("to").toLowerCase()) : typeNamedBy(site, "to"),
   CastMap: ({ node }) => elementTypeOfOnnxName(node.string("cast_to").slice("TO_".length).toLowerCase()),
   CategoryMapper: otherLabelType,
   ConstantOfShape: ({ node }) => (node.attribute("value") ? node.get("tensor", "value")?.type : "float32"),

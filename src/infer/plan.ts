@@ -3,6 +3,7 @@ import type { Signature } from "../schema/signature.ts";
 import { type ElementRule, elementRuleOf } from "./elements.ts";
 import { type EntryRule, entryRules } from "./entries.ts";
 import { constantFact, UNKNOWN } from "./fact.ts";
+import { attentionRules } from "./rules/attention.ts";
 import { classicalRules, zipMap } from "./rules/classical.ts";
 import { containerRules } from "./rules/containers.ts";
 import { controlRules } from "./rules/control.ts";
@@ -51,6 +52,7 @@ const buildTables = (): Tables => ({
   elementwise: elementwiseRules(),
   folding: { ...indexingRules(), ...layoutRules(), ...reduceRules() },
   others: {
+    ...attentionRules(),
     ...classicalRules(),
     ...imageRules(),
     ...linearRules(),

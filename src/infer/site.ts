@@ -1,11 +1,13 @@
+import type { Severity } from "../diagnostics/finding.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
+import { better } from "../tensor/dimension.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { fromFront, hasRepeats } from "../tensor/indices.ts";
 import { numbersOf } from "../tensor/tensor.ts";
-import { type Dim, type Dims, isStatic, type ValueType } from "../tensor/value-type.ts";
+import { type Dim, type Dims, isStatic, shapesClash, type ValueType } from "../tensor/value-type.ts";
 import { constantOf, entriesOf } from "./constant.ts";
-import { reject, shapeText } from "./contradiction.ts";
+import { Contradiction, reject, shapeText } from "./contradiction.ts";
 import { type Fact, unknownDims } from "./fact.ts";
 
 /** Infers the outputs of a subgraph from facts about its inputs. */
@@ -29,7 +31,7 @@ export class Site {
   /** Undefined where the input is omitted. */
   readonly inputs: readonly (Fact | undefined)[];
   laterShapes: (Dims | undefined)[] | undefined = undefined;
-  /** What stopped the rule: a `Contradiction`, or an attribute that cannot be read. */
+  /** What the rule found wrong: a `Contradiction`, or an attribute that cannot be read. */
   fault: unknown = undefined;
   /** The rule asked for more of a constant than its `entries`. */
   hasReadNumbers = false;
@@ -65,18 +67,72 @@ export class Site {
     return this.shape(index)?.at(axis);
   }
 
+  inputName(index: number): string {
+    return this.node.signature?.inputs[index]?.name ?? `${index + 1}`;
+  }
+
+  /** Whether the file holds the input's contents. The official checker looks at no other constants. */
+  isStored(index: number): boolean {
+    const value = this.node.inputs[index];
+    return value?.initializer !== undefined || value?.producer?.is("Constant") === true;
+  }
+
   /** The shape of an input whose rank must lie in a range. */
   ranked(index: number, least: number, most = Number.POSITIVE_INFINITY): Dims | undefined {
     const shape = this.shape(index);
     if (!shape || (shape.length >= least && shape.length <= most)) return shape;
     const range = least === most ? least : Number.isFinite(most) ? `${least} to ${most}` : `${least} or more`;
-    const name = this.node.signature?.inputs[index]?.name ?? index + 1;
+    const name = this.inputName(index);
     return reject("wrong-rank", `needs rank ${range} for its input ${name}, which has the shape ${shapeText(shape)}`);
   }
 
   /** The shape of an input that must have exactly this rank. */
   exactly(index: number, rank: number): Dims {
     return this.ranked(index, rank, rank) ?? unknownDims(rank) ?? [];
+  }
+
+  /** The shape of an input that must have these sizes, completed by them. An undefined size may be any. */
+  fitting(index: number, sizes: Dims): Dims {
+    const shape = this.exactly(index, sizes.length);
+    if (shapesClash(shape, sizes)) {
+      const name = this.inputName(index);
+      reject("shape-mismatch", `needs the shape ${shapeText(sizes)} for its input ${name}, not ${shapeText(shape)}`);
+    }
+    return shape.map((dim, axis) => better(dim, sizes[axis]));
+  }
+
+  /** The official checker refuses a vector of one element for these inputs only if it is stored. */
+  requireStoredScalars(...indices: number[]): void {
+    for (const index of indices) if (this.isStored(index)) this.check(() => this.exactly(index, 0));
+  }
+
+  /** The value of a string attribute that must be one of these words. */
+  word(name: string, allowed: readonly string[]): string {
+    const word = this.node.string(name, allowed[0]);
+    if (!allowed.includes(word)) reject("invalid-argument", `has no ${name} "${word}", only ${allowed.join(", ")}`);
+    return word;
+  }
+
+  /** An empty list counts as none. */
+  requireLength(name: string, count: number): void {
+    const length = this.node.ints(name)?.length;
+    if (length && length !== count) reject("invalid-argument", `needs ${count} values in ${name}, not ${length}`);
+  }
+
+  /** Runs conditions that the result's shape does not depend on. A failure is kept as the fault, and the rule goes on. */
+  check(conditions: () => void, severity: Severity = "error"): void {
+    try {
+      conditions();
+    } catch (error) {
+      if (!(error instanceof Contradiction)) throw error;
+      error.severity = severity;
+      this.fault ??= error;
+    }
+  }
+
+  /** The same for conditions that the official checker lacks. */
+  warnIfFails(conditions: () => void): void {
+    this.check(conditions, "warning");
   }
 
   entries(index: number): Dims | undefined {

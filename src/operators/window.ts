@@ -23,7 +23,7 @@ export function windowsOf(node: Node, kernel = node.require("ints", "kernel_shap
   });
 }
 
-export const padsToSame = (node: Node): boolean => node.string("auto_pad", "").startsWith("SAME_");
+export const padsToSame = (node: Node): boolean => /^SAME_(UPPER|LOWER)$/.test(node.string("auto_pad", ""));
 
 export const isDilated = (node: Node): boolean => node.ints("dilations")?.some((dilation) => dilation !== 1) ?? false;
 

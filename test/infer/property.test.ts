@@ -55,9 +55,10 @@ class RandomGraph {
     const axis = this.int(-2, 2);
     return [
       () => [this.pick(["Add", "MatMul"]), [this.floats(), this.floats()]],
-      () => [this.pick(["Reshape", "Expand", "Tile", "Pad", "Gather"]), [this.floats(), this.sizes()]],
+      () => [this.pick(["Reshape", "Expand", "Tile", "Pad"]), [this.floats(), this.vector()]],
+      () => ["Gather", [this.floats(), this.sizes()]],
       () => [this.pick(["Reshape", "Squeeze", "Unsqueeze", "ReduceSum"]), [this.floats(), this.list(this.int(1, 2))]],
-      () => ["ConstantOfShape", [this.sizes()]],
+      () => ["ConstantOfShape", [this.vector()]],
       () => ["Slice", [this.floats(), this.bound(), this.bound(), this.list(1)]],
       () => ["Slice", [this.floats(), this.bound(), this.bound(), this.list(1), this.list(1)]],
       () => ["Concat", [this.floats(), this.floats()], { axis }],
@@ -108,8 +109,13 @@ class RandomGraph {
     return this.some(({ type, shape }) => type === "int64" && shape.length < 2);
   }
 
+  private vector(): Value {
+    return this.some(({ type, shape }) => type === "int64" && shape.length === 1);
+  }
+
   private size(): Value {
-    return this.some(({ type, shape }) => type === "int64" && shape.length === 0);
+    const found = this.some(({ type, shape }) => type === "int64" && shape.length === 0);
+    return this.data.get(found)?.shape.length === 0 ? found : this.stored(scalarOf("int64", this.int(0, 4)));
   }
 
   private bound(): Value {

@@ -1,8 +1,16 @@
 import { add } from "../../tensor/dimension.ts";
 import { elementTypeOfCode } from "../../tensor/element-type.ts";
 import { scalarOf } from "../../tensor/tensor.ts";
-import { asTensorType, type Dim, type Dims, tensorType, typeText, type ValueType } from "../../tensor/value-type.ts";
-import { reject } from "../contradiction.ts";
+import {
+  asTensorType,
+  type Dim,
+  type Dims,
+  differ,
+  tensorType,
+  typeText,
+  type ValueType,
+} from "../../tensor/value-type.ts";
+import { reject, shapeText } from "../contradiction.ts";
 import { constantFact, Fact, factOf, MAX_TRACKED_LENGTH, UNKNOWN, unknownDims } from "../fact.ts";
 import { axisIn, type FactRules, type Site } from "../site.ts";
 import { commonType, typesClash, withoutShapes } from "../types.ts";
@@ -71,6 +79,8 @@ function splitToSequence(site: Site): Fact {
   const chunk = (size: Dim): ValueType =>
     tensorType(element, drops ? shape.toSpliced(axis, 1) : shape.with(axis, size));
   const sizes = chunkSizes(site, shape[axis]);
+  if (sizes?.length && differ(sizes.reduce(add, 0), shape[axis]))
+    reject("shape-mismatch", `cannot cut a size of ${shape[axis]} into ${shapeText(sizes)}`);
   return sizes?.length ? listOf(sizes.map(chunk)) : sequenceOf(chunk(site.has(1) ? undefined : 1));
 }
 

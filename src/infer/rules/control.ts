@@ -2,9 +2,19 @@ import type { Graph } from "../../graph/graph.ts";
 import type { Value } from "../../graph/value.ts";
 import { better } from "../../tensor/dimension.ts";
 import { isYoungerThan, symbolMark } from "../../tensor/symbol.ts";
-import { asTensorType, type Dim, type Dims, tensorType, typeText, type ValueType } from "../../tensor/value-type.ts";
+import {
+  asTensorType,
+  type Dim,
+  type Dims,
+  differ,
+  shapesClash,
+  staticSizeOf,
+  tensorType,
+  typeText,
+  type ValueType,
+} from "../../tensor/value-type.ts";
 import { commonFacts } from "../common.ts";
-import { reject } from "../contradiction.ts";
+import { reject, shapeText } from "../contradiction.ts";
 import { type Fact, factOf, identicalDims, UNKNOWN } from "../fact.ts";
 import { axisIn, type FactRules, type RunGraph, type Site } from "../site.ts";
 import { commonType, mapDims, mapShapes, shapeWithin, typesClash, withoutShapes } from "../types.ts";
@@ -83,11 +93,24 @@ const wantsVector = (input: Value): boolean => Boolean(asTensorType(input.declar
 function loop(site: Site, run: RunGraph): Fact[] {
   const initial = site.inputs.slice(2).map((input) => input?.type);
   const body = subgraph(site, "body", initial.length + 2, Math.max(site.node.outputs.length, initial.length) + 1);
+  if (staticSizeOf(site.shape(1)) > 1) reject("shape-mismatch", "needs a condition of one element");
   const counter = factOf(tensorType("int64", wantsVector(body.inputs[0]) ? undefined : []));
   const isScalar = !wantsVector(body.inputs[1]) && (!site.has(1) || site.shape(1)?.length === 0);
   const condition = tensorType("bool", isScalar ? [] : undefined);
   const { carried, rest } = settle([condition, ...initial], (state) => run(body, [counter, ...state]));
   return [...carried.slice(1), ...rest.map(({ type }) => reshaped(type, (shape) => [undefined, ...shape]))];
+}
+
+const sameSize = (a: Dim, b: Dim): Dim =>
+  differ(a, b) ? reject("shape-mismatch", `needs inputs of one length, not ${a} and ${b}`) : better(a, b);
+
+/** Unlike a Loop, a Scan passes the same shapes in every iteration, so its body's declarations must hold. */
+function requireDeclaredShapes(body: Graph, passed: Types): void {
+  for (const [i, type] of passed.entries()) {
+    const [shape = [], declared = shape] = [type, body.inputs[i].declared].map(shapeWithin);
+    if (shapeWithin(type) && shapesClash(shape, declared))
+      reject("shape-mismatch", `passes ${shapeText(shape)} to a body that declares ${shapeText(declared)}`);
+  }
 }
 
 function scan(site: Site, run: RunGraph): Fact[] {
@@ -100,16 +123,19 @@ function scan(site: Site, run: RunGraph): Fact[] {
     reject("invalid-argument", `cannot scan ${node.int("num_scan_inputs")} of ${given.length} inputs`);
   }
   const body = subgraph(site, "body", given.length, Math.max(node.outputs.length, stateCount));
-  const batch = batchRank ? [site.dim(1, 0)] : [];
+  site.requireLength("scan_input_axes", given.length - stateCount);
+  site.requireLength("scan_output_axes", node.outputs.length - stateCount);
+  const batch = batchRank ? [given.map((type) => shapeWithin(type)?.[0]).reduce(sameSize)] : [];
   let length: Dim;
   const slices = given.slice(stateCount).map((type, i) =>
     reshaped(type, (shape) => {
       const axis = axisIn(shape.length, node.ints("scan_input_axes")?.[i] ?? batchRank);
-      length = better(length, shape[axis]);
+      length = sameSize(length, shape[axis]);
       return shape.toSpliced(axis, 1).slice(batchRank);
     }),
   );
   const initial = given.slice(0, stateCount).map((type) => mapShapes(type, (shape) => shape?.slice(batchRank)));
+  requireDeclaredShapes(body, [...initial, ...slices.map(({ type }) => type)]);
   const { carried, rest } = settle(initial, (state) => run(body, [...state, ...slices]));
   const stacked = rest.map(({ type }, i) =>
     reshaped(type, (shape) => {

@@ -30,9 +30,14 @@ const byScales = (site: Site, scales: readonly number[] | undefined): Dims | und
 
 function resize(site: Site): Dims | undefined {
   if (site.since < 11) return byScales(site, site.numbers(1));
+  const scaleCount = site.has(2) ? site.dim(2, 0) : 0;
+  if (site.since >= 13 && (site.has(3) ? typeof scaleCount === "number" && scaleCount > 0 : scaleCount === 0))
+    reject("invalid-argument", "needs either scales or sizes, and not both");
+  site.exactly(3, 1);
+  const stretches = site.word("keep_aspect_ratio_policy", ["stretch", "not_larger", "not_smaller"]) === "stretch";
+  if (!stretches && !site.has(3)) reject("invalid-argument", "takes keep_aspect_ratio_policy only with sizes");
   if (site.has(3) && site.dim(3, 0) !== 0) {
     const sizes = site.entries(3);
-    const stretches = site.node.string("keep_aspect_ratio_policy", "stretch") === "stretch";
     return alongAxes(site, sizes?.length, (_, index) => (stretches ? sizes?.[index] : undefined));
   }
   // The standard lets the region count towards the size, and runtimes do not.
@@ -47,25 +52,44 @@ function upsample(site: Site): Dims | undefined {
 
 function gridSample(site: Site): Dims | undefined {
   const rank = (site.ranked(0, 3) ?? site.ranked(1, 3))?.length;
-  return rank ? [...site.exactly(0, rank).slice(0, 2), ...site.exactly(1, rank).slice(1, -1)] : undefined;
+  if (!rank) return undefined;
+  const data = site.exactly(0, rank);
+  const grid = site.fitting(1, [data[0], ...data.slice(2).fill(undefined), rank - 2]);
+  return [data[0], data[1], ...grid.slice(1, -1)];
+}
+
+function affineGrid(site: Site): Dims | undefined {
+  site.exactly(1, 1);
+  const size = site.entries(1);
+  if (size && size.length !== 4 && size.length !== 5)
+    reject("invalid-argument", `needs 4 or 5 sizes, not ${size.length}`);
+  return size && [size[0], ...size.slice(2), size.length - 2];
+}
+
+function imageDecoder(site: Site): Dims {
+  site.exactly(0, 1);
+  return [undefined, undefined, site.node.string("pixel_format") === "Grayscale" ? 1 : 3];
+}
+
+function maxRoiPool(site: Site): Dims {
+  site.requireLength("pooled_shape", 2);
+  return [site.fitting(1, [undefined, 5])[0], site.exactly(0, 4)[1], ...site.node.require("ints", "pooled_shape")];
+}
+
+function roiAlign(site: Site): Dims {
+  const [count] = site.fitting(1, [undefined, 4]);
+  site.fitting(2, [count]);
+  return [count, site.exactly(0, 4)[1], site.node.int("output_height"), site.node.int("output_width")];
 }
 
 export const imageRules = (): ShapeRules => ({
-  AffineGrid: (site) => {
-    const size = site.entries(1);
-    return size && [size[0], ...size.slice(2), size.length - 2];
-  },
+  AffineGrid: affineGrid,
   CenterCropPad: (site) => alongAxes(site, site.entries(1)?.length, (_, index) => site.entries(1)?.[index]),
   GridSample: gridSample,
-  ImageDecoder: ({ node }) => [undefined, undefined, node.string("pixel_format") === "Grayscale" ? 1 : 3],
-  MaxRoiPool: (site) => [site.dim(1, 0), site.dim(0, 1), ...site.node.require("ints", "pooled_shape")],
+  ImageDecoder: imageDecoder,
+  MaxRoiPool: maxRoiPool,
   NonMaxSuppression: () => [undefined, 3],
   Resize: resize,
-  RoiAlign: (site) => [
-    site.exactly(1, 2)[0],
-    site.exactly(0, 4)[1],
-    site.node.int("output_height"),
-    site.node.int("output_width"),
-  ],
+  RoiAlign: roiAlign,
   Upsample: upsample,
 });

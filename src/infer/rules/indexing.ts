@@ -81,12 +81,15 @@ function compress(site: Site): Dims | undefined {
 }
 
 function oneHot(site: Site): Dims | undefined {
-  const shape = site.shape(0);
+  const shape = site.ranked(0, 1);
+  if (site.ranked(1, 0, 1)?.length) site.fitting(1, [1]);
+  site.fitting(2, [2]);
   const depth = site.numbers(1)?.map(Math.trunc)[0] ?? site.scalar(1);
   return shape?.toSpliced(axisIn(shape.length + 1, site.node.int("axis")), 0, depth);
 }
 
 function range(site: Site): Dims {
+  if ([0, 1, 2].every((index) => site.isStored(index))) site.requireStoredScalars(0, 1, 2);
   const [start, limit, delta] = [0, 1, 2].map((index) => site.scalar(index) ?? site.numbers(index)?.[0]);
   // With fractions the count depends on the precision in which a runtime divides.
   if (![start, limit, delta].every((bound) => typeof bound === "string" || Number.isSafeInteger(bound))) {
@@ -103,9 +106,24 @@ function unique(site: Site): Dims | undefined {
   return compress(site);
 }
 
+function reverseSequence(site: Site): Dims | undefined {
+  site.exactly(1, 1);
+  return site.ranked(0, 2);
+}
+
+function tensorScatter(site: Site): Dims | undefined {
+  const cache = site.shape(0);
+  if (cache) site.fitting(1, cache.with(axisIn(cache.length, site.node.int("axis")), undefined));
+  site.fitting(2, [cache?.[0]]);
+  return cache;
+}
+
 export const indexingRules = (): ShapeRules => ({
-  ...each("Scatter ScatterElements ScatterND TensorScatter", likeInput),
-  Compress: compress,
+  ...each("Scatter ScatterElements ScatterND", likeInput),
+  Compress: (site) => {
+    site.ranked(0, 1);
+    return compress(site);
+  },
   Gather: gather,
   GatherElements: (site) => site.shape(1) ?? unknownDims(site.shape(0)?.length),
   GatherND: gatherND,
@@ -113,7 +131,8 @@ export const indexingRules = (): ShapeRules => ({
   NonZero: (site) => [site.shape(0)?.length || undefined, undefined],
   OneHot: oneHot,
   Range: range,
-  ReverseSequence: (site) => site.ranked(0, 2),
+  ReverseSequence: reverseSequence,
   Slice: slice,
+  TensorScatter: tensorScatter,
   Unique: unique,
 });

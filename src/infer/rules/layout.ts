@@ -29,6 +29,7 @@ function missingSize(shape: Dims, others: Dims): Dim {
 
 function reshape(site: Site): Dims | undefined {
   const shape = site.shape(0);
+  site.exactly(1, 1);
   const target = site.list("shape", 1);
   if (!target) return undefined;
   if (target.some((dim) => typeof dim === "number" && dim < -1) || target.indexOf(-1) !== target.lastIndexOf(-1)) {
@@ -131,6 +132,8 @@ function partSizes(site: Site, whole: Dim): Dims | undefined {
 
 function split(site: Site): Dims | undefined {
   const shape = site.shape(0);
+  if (site.since >= 18 && site.has(1) === (site.node.attribute("num_outputs") !== undefined))
+    reject("invalid-argument", "needs either the input split or num_outputs, and not both");
   if (!shape) return undefined;
   const axis = axisIn(shape.length, site.node.int("axis", 0));
   const sizes = partSizes(site, shape[axis]);
@@ -140,6 +143,7 @@ function split(site: Site): Dims | undefined {
 
 function tile(site: Site): Dims | undefined {
   if (site.since < 6) return unknownDims(site.shape(0)?.length);
+  site.exactly(1, 1);
   const repeats = site.entries(1);
   const shape = repeats ? site.exactly(0, repeats.length) : site.shape(0);
   return shape?.map((dim, axis) => multiply(dim, repeats?.[axis]));
@@ -148,6 +152,7 @@ function tile(site: Site): Dims | undefined {
 function pad(site: Site): Dims | undefined {
   const shape = site.shape(0);
   if (!shape) return undefined;
+  if (site.isStored(1)) site.exactly(1, 1);
   const named = site.has(3) ? site.staticList("axes", 3) : [...shape.keys()];
   if (!named) return unknownDims(shape.length);
   const axes = distinctAxesIn(shape.length, named);
@@ -173,16 +178,29 @@ function spaceToDepth(site: Site): Dims {
   return [batch, multiply(channels, block * block), divideDown(height, block), divideDown(width, block)];
 }
 
+/** The sizes in an input that is a shape. The official checker takes a stored one of any rank. */
+function targetSizes(site: Site, index: number): Dims | undefined {
+  if (!site.isStored(index)) site.check(() => site.exactly(index, 1));
+  return site.entries(index);
+}
+
+function constantOfShape(site: Site): Dims | undefined {
+  const shape = targetSizes(site, 0);
+  if (shape?.some((dim) => typeof dim === "number" && dim < 0))
+    reject("invalid-argument", `cannot take ${shapeText(shape)} as a shape`);
+  return shape;
+}
+
 /** The sizes that a Shape node lists. */
 export const listedSizes = (site: Site): Dims | undefined =>
   site.shape(0)?.slice(site.node.int("start", 0), site.node.get("int", "end"));
 
 export const layoutRules = (): ShapeRules => ({
   Concat: concat,
-  ConstantOfShape: (site) => site.entries(0),
+  ConstantOfShape: constantOfShape,
   DepthToSpace: depthToSpace,
   Expand: (site) => {
-    const target = site.entries(1);
+    const target = targetSizes(site, 1);
     // Some runtimes keep the input's size where the target is negative.
     return broadcast(
       site.shape(0),

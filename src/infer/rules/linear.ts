@@ -39,7 +39,7 @@ function determinant(site: Site): Dims | undefined {
 
 function einsum(site: Site): Dims | undefined {
   const equation = parseEquation(site.node.string("equation"));
-  if (!equation) return undefined;
+  if (!equation) reject("invalid-argument", `cannot read the equation "${site.node.string("equation")}"`);
   const { operands, result } = equation;
   if (operands.length !== site.inputs.length) {
     reject("invalid-argument", `has ${site.inputs.length} inputs for an equation of ${operands.length}`);

@@ -1,5 +1,5 @@
-import { add, divideDown, multiply } from "../../tensor/dimension.ts";
 import type { Dims } from "../../tensor/value-type.ts";
+import { reject } from "../contradiction.ts";
 import { axisIn, each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 import { likeInput } from "./elementwise.ts";
 
@@ -9,47 +9,52 @@ function alongAxis(site: Site): Dims | undefined {
   return shape;
 }
 
+/** The first axis that is normalised over. The rank itself stands for none. */
+function firstNormalizedAxis(site: Site, shape: Dims): number {
+  const axis = site.node.int("axis");
+  return axis === shape.length ? axis : axisIn(shape.length, axis);
+}
+
 function layerNormalization(site: Site): Dims | undefined {
   const shape = site.shape(0);
-  const axis = site.node.int("axis");
-  if (!shape || site.node.outputs.length === 1 || axis === shape.length) return shape;
-  const first = axisIn(shape.length, axis);
+  if (!shape) return undefined;
+  const first = firstNormalizedAxis(site, shape);
   const statistics = shape.map((dim, index) => (index < first ? dim : 1));
   for (const output of [1, 2]) site.also(output, statistics);
   return shape;
 }
 
+function requireOnePerChannel(site: Site): void {
+  let sizes: Dims = [site.shape(0)?.length === 1 ? 1 : site.dim(0, 1)];
+  for (let i = 1; i < site.inputs.length; i++) sizes = site.fitting(i, sizes);
+}
+
 function batchNormalization(site: Site): Dims | undefined {
+  const { node } = site;
+  if (site.since >= 14) {
+    site.check(() => requireOnePerChannel(site));
+    const count = node.int("training_mode") ? 3 : 1;
+    if (node.outputs.length !== count)
+      reject("invalid-argument", `has ${count === 1 ? "1 output without" : "3 outputs with"} training_mode`);
+  } else if (node.int("spatial", 1)) site.warnIfFails(() => requireOnePerChannel(site));
   for (const output of [1, 2]) site.also(output, site.shape(output + 2));
   return site.shape(0);
 }
 
-/** An input of Attention as batch, heads, sequence and head size. */
-function byHead(site: Site, index: number, heads: string): Dims {
-  const shape = site.ranked(index, 3, 4);
-  if (shape?.length !== 3) return site.exactly(index, 4);
-  const count = site.node.get("int", heads);
-  return [shape[0], count, shape[1], divideDown(shape[2], count)];
+function instanceNormalization(site: Site): Dims | undefined {
+  site.warnIfFails(() => requireOnePerChannel(site));
+  return site.shape(0);
 }
 
-function attention(site: Site): Dims | undefined {
-  const [batch, heads, length] = byHead(site, 0, "q_num_heads");
-  const key = byHead(site, 1, "kv_num_heads");
-  const value = byHead(site, 2, "kv_num_heads");
-  const total = site.has(4) ? add(site.dim(4, 2), key[2]) : key[2];
-  site.also(1, key.with(2, total));
-  site.also(2, value.with(2, total));
-  site.also(3, [batch, heads, length, total]);
-  if (site.shape(0)?.length === 3) return [batch, length, multiply(heads, value[3])];
-  return site.shape(0)?.with(3, value[3]);
+function dropout(site: Site): Dims | undefined {
+  for (const index of [1, 2]) site.check(() => site.exactly(index, 0));
+  site.also(1, site.shape(0));
+  return site.shape(0);
 }
 
-function linearAttention(site: Site): Dims {
-  const [batch, length] = site.exactly(0, 3);
-  const heads = site.node.int("kv_num_heads");
-  const [keySize, valueSize] = [1, 2].map((index) => divideDown(site.exactly(index, 3)[2], heads));
-  site.also(1, [batch, heads, keySize, valueSize]);
-  return [batch, length, multiply(valueSize, site.node.int("q_num_heads"))];
+function dynamicQuantize(site: Site): Dims | undefined {
+  for (const output of [1, 2]) site.also(output, []);
+  return site.shape(0);
 }
 
 function recurrent(site: Site): Dims {
@@ -63,6 +68,13 @@ function recurrent(site: Site): Dims {
 }
 
 function loss(site: Site): Dims | undefined {
+  const requireTargetsAndWeights = (): void => {
+    const scores = site.ranked(0, 2);
+    if (scores) site.fitting(1, scores.toSpliced(1, 1));
+    site.fitting(2, [scores?.[1]]);
+  };
+  if (site.node.is("NegativeLogLikelihoodLoss")) requireTargetsAndWeights();
+  else site.warnIfFails(requireTargetsAndWeights);
   site.also(1, site.shape(0));
   return site.node.string("reduction") === "none" ? (site.shape(1) ?? site.shape(0)?.toSpliced(1, 1)) : [];
 }
@@ -72,32 +84,25 @@ const optimizerOf =
   (groups: number): ShapeRule =>
   (site) => {
     const count = (site.inputs.length - 2) / groups;
+    if (!Number.isInteger(count))
+      reject("invalid-argument", `needs ${groups} inputs for each tensor that it optimises`);
     for (let i = 1; i < site.node.outputs.length; i++) site.also(i, site.shape(2 + (i < count ? i : i + count)));
     return site.shape(2);
   };
 
-const withLater =
-  (shapeOf: ShapeRule): ShapeRule =>
-  (site) => {
-    for (let i = 1; i < site.node.outputs.length; i++) site.also(i, shapeOf(site));
-    return site.shape(0);
-  };
-
 export const networkRules = (): ShapeRules => ({
-  ...each("GroupNormalization InstanceNormalization LpNormalization LRN MeanVarianceNormalization", likeInput),
-  ...each("Bernoulli RandomNormalLike RandomUniformLike RMSNormalization RotaryEmbedding", likeInput),
+  ...each("GroupNormalization LpNormalization LRN MeanVarianceNormalization", likeInput),
+  ...each("Bernoulli RandomNormalLike RandomUniformLike", likeInput),
   ...each<ShapeRule>("Hardmax LogSoftmax Softmax", (site) => (site.since < 11 ? site.shape(0) : alongAxis(site))),
   ...each<ShapeRule>("RandomNormal RandomUniform", ({ node }) => node.ints("shape")),
   ...each("GRU LSTM RNN", recurrent),
   ...each("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", loss),
   ...each("Adagrad Momentum", optimizerOf(3)),
+  ...each("LayerNormalization RMSNormalization", layerNormalization),
   Adam: optimizerOf(4),
-  Attention: attention,
   BatchNormalization: batchNormalization,
-  Dropout: withLater(likeInput),
-  DynamicQuantizeLinear: withLater(() => []),
-  FlexAttention: (site) => site.exactly(0, 4).with(3, site.exactly(2, 4)[3]),
-  LayerNormalization: layerNormalization,
-  LinearAttention: linearAttention,
+  Dropout: dropout,
+  DynamicQuantizeLinear: dynamicQuantize,
+  InstanceNormalization: instanceNormalization,
   Multinomial: (site) => [site.exactly(0, 2)[0], site.node.int("sample_size")],
 });

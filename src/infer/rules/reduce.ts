@@ -31,6 +31,7 @@ function argumentOfExtreme(site: Site): Dims | undefined {
 }
 
 function topK(site: Site): Dims | undefined {
+  site.check(() => site.fitting(1, [1]));
   const shape = site.shape(0);
   if (!shape) return undefined;
   const axis = axisIn(shape.length, site.node.int("axis"));

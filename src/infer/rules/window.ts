@@ -12,18 +12,13 @@ import {
 } from "../../operators/window.ts";
 import { add, divideDown, divideUp, isAtMost, multiply, product, subtract } from "../../tensor/dimension.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
-import { reject } from "../contradiction.ts";
+import { reject, requireMultiple } from "../contradiction.ts";
 import { unknownDims } from "../fact.ts";
 import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
-function requireLength(site: Site, name: string, count: number): void {
-  const length = site.node.ints(name)?.length;
-  if (length && length !== count) reject("invalid-argument", `needs ${count} values in ${name}, not ${length}`);
-}
-
 function checkedWindows(site: Site, count: number, weights: Dims = []): Window[] {
-  for (const name of ["kernel_shape", "strides", "dilations", "output_padding"]) requireLength(site, name, count);
-  if (site.node.string("auto_pad", "") !== "VALID") requireLength(site, "pads", 2 * count);
+  for (const name of ["kernel_shape", "strides", "dilations", "output_padding"]) site.requireLength(name, count);
+  if (site.node.string("auto_pad", "") !== "VALID") site.requireLength("pads", 2 * count);
   const stated = site.node.ints("kernel_shape");
   // Every size that is computed from NaN is unknown.
   const kernel = stated?.length ? stated : weights.slice(2).map((dim) => (typeof dim === "number" ? dim : Number.NaN));
@@ -53,11 +48,17 @@ function convolved(site: Site, weightIndex: number): [data: Dims | undefined, we
 }
 
 const convWith =
-  (weightIndex: number): ShapeRule =>
+  (weightIndex: number, biasIndex?: number): ShapeRule =>
   (site) => {
     const [data, weights] = convolved(site, weightIndex);
     if (!data || !weights) return undefined;
     const windows = checkedWindows(site, data.length - 2, weights);
+    site.warnIfFails(() => {
+      const group = site.node.int("group");
+      site.fitting(0, data.with(1, multiply(weights[1], group)));
+      requireMultiple(weights[0], group, "its output channels");
+      if (biasIndex) site.fitting(biasIndex, [weights[0]]);
+    });
     return [data[0], weights[0], ...windows.map((window, axis) => positions(site, data[axis + 2], window))];
   };
 
@@ -73,7 +74,15 @@ function convTranspose(site: Site): Dims | undefined {
     // Runtimes disagree where the padding would have to be negative, or more is added.
     return extra === 0 && isAtMost(window.stride, window.span) ? multiply(size, window.stride) : undefined;
   });
-  return [data[0], multiply(weights[1], site.node.int("group")), ...sizes];
+  const group = site.node.int("group");
+  if (group < 1) reject("invalid-argument", `cannot have ${group} groups`);
+  requireMultiple(data[1], group, "its input channels");
+  const channels = multiply(weights[1], group);
+  site.warnIfFails(() => {
+    site.fitting(0, data.with(1, weights[0]));
+    site.fitting(2, [channels]);
+  });
+  return [data[0], channels, ...sizes];
 }
 
 function pooled(site: Site): Dims | undefined {
@@ -97,33 +106,40 @@ function pool(site: Site): Dims | undefined {
 function maxUnpool(site: Site): Dims | undefined {
   const data = pooled(site);
   if (!data) return undefined;
+  site.fitting(2, [data.length]);
+  const windows = checkedWindows(site, data.length - 2);
   if (site.has(2)) return site.entries(2) ?? unknownDims(data.length);
-  return [
-    data[0],
-    data[1],
-    ...checkedWindows(site, data.length - 2).map((window, axis) => coveredSize(window, data[axis + 2])),
-  ];
+  return [data[0], data[1], ...windows.map((window, axis) => coveredSize(window, data[axis + 2]))];
 }
 
 function col2Im(site: Site): Dims | undefined {
   const [batch, rows] = site.exactly(0, 3);
+  const [count] = site.fitting(2, site.exactly(1, 1));
+  if (typeof count === "number") checkedWindows(site, count);
   const image = site.entries(1);
   return image && [batch, divideDown(rows, product(site.entries(2) ?? [undefined])), ...image];
 }
 
+function causalConv(site: Site): Dims {
+  site.word("activation", ["none", "silu", "swish"]);
+  const data = site.exactly(0, 3);
+  const [channels, , length] = site.fitting(1, [data[1], 1, undefined]);
+  site.fitting(2, [channels]);
+  site.also(1, site.fitting(3, [data[0], data[1], subtract(length, 1)]));
+  return data;
+}
+
 export const windowRules = (): ShapeRules => ({
-  ...each("Conv ConvInteger DeformConv", convWith(1)),
   ...each("AveragePool LpPool MaxPool", pool),
   ...each<ShapeRule>("GlobalAveragePool GlobalLpPool GlobalMaxPool", (site) =>
     site.shape(0)?.map((dim, axis) => (axis < 2 ? dim : 1)),
   ),
-  CausalConvWithState: (site) => {
-    const data = site.exactly(0, 3);
-    site.also(1, data.with(2, subtract(site.exactly(1, 3)[2], 1)));
-    return data;
-  },
+  CausalConvWithState: causalConv,
   Col2Im: col2Im,
+  Conv: convWith(1, 2),
+  ConvInteger: convWith(1),
   ConvTranspose: convTranspose,
+  DeformConv: convWith(1, 3),
   MaxUnpool: maxUnpool,
-  QLinearConv: convWith(3),
+  QLinearConv: convWith(3, 8),
 });
