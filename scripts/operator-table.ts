@@ -3,7 +3,7 @@ import { overviewOf } from "../src/report/ops-text.ts";
 
 /** What the default body does instead, for each operator that has a correction. */
 const REMEDIES: Record<string, string> = {
-  Attention: "Zeros where a row's largest bias is -Inf; the softmax in at least the data's precision",
+  Attention: "The softmax in at least the data's precision",
   Bernoulli: "`Less(random, p)`, drawn in at least float32",
   BlackmanWindow: "float64 throughout",
   Celu: "`Max(x, 0) + Min(alpha * (Exp(x / alpha) - 1), 0)`",
@@ -62,7 +62,7 @@ ${table(overviewOf(operators))}
 
 ## Corrected bodies
 
-Where the body that onnx 1.22 documents gives wrong numbers, \`expand\` writes a corrected one and says so.
+Where the body that onnx 1.23 documents gives wrong numbers, \`expand\` writes a corrected one and says so.
 \`--literal\` writes the documented one, and refuses the types for which that is not valid ONNX.
 
 ${table([["Operator", "The documented body", "The corrected body"], ...operators.flatMap(correctionRows)])}

@@ -103,11 +103,6 @@ const WRONG_FOR_ANY_DATA = ["Bernoulli"];
 function isTypical({ node, feeds }: Trial): boolean {
   const [data, scale] = node.inputs.map((input) => (input && asTensorType(input.declared)?.shape) ?? []);
   if (node.is("Celu")) return node.float("alpha") > 0 && data.length > 0;
-  if (node.attribute("left_window_size")) return false;
-  if (node.is("Attention"))
-    return node.inputs
-      .slice(3)
-      .every((input, i) => !input || i === 1 || i === 2 || new Inference().element(input) === "float32");
   if (node.is("LayerNormalization")) return String(scale) === String(data.slice(node.int("axis")));
   if (node.is("DynamicQuantizeLinear")) return numbersOf(feeds.get(node.input(0)) as Tensor).some(Boolean);
   return true;

@@ -10,6 +10,7 @@ import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";
 import { exactly, ONE, sameAmount } from "../view/amount.ts";
 import { standardName } from "../view/operators.ts";
 import { arranged, type Core, coreOf } from "./core.ts";
+import { MASKED_SCORES, maskDeviation, nodeDeviation } from "./deviations.ts";
 import { type Factor, productOf } from "./factor.ts";
 import { packed, sameAxes } from "./layout.ts";
 import { biasFrom, finiteFillOf, hiddenRows, type Masks, maskFault, maskFrom, readMasks, spreadMask } from "./masks.ts";
@@ -37,9 +38,6 @@ const ARITHMETIC_ONLY: Reach = {
 
 /** A match with up to this many products of a query's and a key's elements is verified as a whole. */
 const LARGEST_WHOLE = 2 ** 16;
-
-const LATE_SOFT_CAP =
-  "ONNX Runtime 1.26 applies the soft cap after the mask, so its results differ from the standard's";
 
 interface Match {
   readonly core: Core;
@@ -70,7 +68,8 @@ function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }
     sizeAt(op, given, -2),
     combined(op, sizeAt(op, key, -2), "Add", pastKey ? sizeAt(op, pastKey, 2) : 0),
   ];
-  const bare = maskFrom(op, masks.rest, type);
+  // For a boolean mask, ONNX Runtime would put the lowest float into the fourth output in place of -Infinity.
+  const bare = (shown?.mode === MASKED_SCORES ? biasFrom : maskFrom)(op, masks.rest, type);
   const spread = bare && spreadMask(op, bare, extent, masks.isShort ?? false, sizes);
   const lacksHeads = spread && core.value.shape.length === 3 && op.rankOf(spread) === 3;
 
@@ -127,16 +126,15 @@ function finishFor(output: Value, match: Match): Proposal["finish"] {
 }
 
 function proposalFor(output: Value, match: Match): Proposal {
-  const { core, heads, masks, shown } = match;
+  const { core, heads, masks, shown, extent } = match;
   const outputs = [output, heads.caches?.[0].present, heads.caches?.[1].present, shown?.value];
-  const isMasked = masks.rest.length > 0 || masks.isCausal || masks.validLengths !== undefined;
   return {
     outputs: trimmedPorts(outputs),
     anchor: core.weighting.start,
     isProven: true,
     operands: (op) => operandsOf(op, match),
     finish: finishFor(output, match),
-    onnxruntimeFault: isMasked && scalingIn(core).cap !== undefined ? LATE_SOFT_CAP : undefined,
+    onnxruntimeFault: nodeDeviation(core, masks, shown, extent) ?? maskDeviation(masks, shown),
   };
 }
 
@@ -150,7 +148,8 @@ function masksOf(core: Core, extent: Extent, readsMasks: boolean, facts: Facts):
   const given = core.scoring.steps.filter(isMasking);
   if (!readsMasks || given.some(({ foldedHeads }) => foldedHeads !== undefined)) return { rest: given };
   const isGuarded = core.weighting.steps.some(({ kind }) => kind === "guard");
-  const masks = readMasks(given, isGuarded, extent, core.weighting.start.opset, facts);
+  const takesLengths = core.weighting.start.opset >= 24 && extent.past === 0;
+  const masks = readMasks(given, isGuarded, extent, takesLengths, facts);
   const isMixed = masks.validLengths !== undefined || (masks.isCausal && masks.rest.length > 0);
   return isMixed && guardsNaN(core) ? { rest: given } : masks;
 }
@@ -201,6 +200,8 @@ function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejecti
     const match = matchOf(core, heads, reach, facts);
     if (!match) return yield { anchor, reason: "the scale is neither a finite constant other than 0 nor the default" };
     yield { ...proposalFor(output, match), essence };
+    if (maskDeviation(match.masks, match.shown))
+      yield { ...proposalFor(output, { ...match, masks: { rest: given } }), essence };
   }
 }
 

@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { joined, type Size } from "../../lowerings/functions/sizes.ts";
+import { add } from "../../tensor/dimension.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { sameDim } from "../view/dims.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
@@ -87,9 +88,10 @@ class MaskReader {
     else this.readTerm(mask.term, mayClaim);
   }
 
-  /** ONNX Runtime ignores `is_causal` for a lone query. */
+  /** ONNX Runtime 1.26 ignores `is_causal` for a lone query, which is harmless only if that query is the last key. */
   private get takesCausal(): boolean {
-    return this.extent.queries !== 1;
+    const { queries, keys, past } = this.extent;
+    return typeof queries === "number" ? queries > 1 : sameDim(keys, add(past, queries));
   }
 
   private readSelection(selection: Selection): void {
@@ -133,15 +135,17 @@ export function readMasks(
   given: readonly Masking[],
   isGuarded: boolean,
   extent: Extent,
-  opset: number,
+  takesLengths: boolean,
   facts: Facts,
 ): Masks {
   // A fill takes the place of what earlier masks did, so none of them can be applied apart.
   if (given.some((mask) => mask.kind === "select" && mask.fill !== -Infinity))
     return { rest: given.map((mask) => (mask.kind === "select" ? unexpanded(mask, facts) : mask)) };
-  const reader = new MaskReader(extent, opset >= 24 && extent.past === 0, facts);
+  const reader = new MaskReader(extent, takesLengths, facts);
   for (const mask of given) reader.read(mask, isGuarded);
   const { rest, isCausal, validLengths } = reader;
+  // Beside `nonpad_kv_seqlen`, `is_causal` would align the last query with the last valid key, and this mask does not.
+  if (isCausal && validLengths) return readMasks(given, isGuarded, extent, false, facts);
   const [only] = rest;
   // ONNX Runtime takes a short mask together with the valid lengths only.
   const isPadded = validLengths && rest.length === 1 && only.kind === "add" && !only.isSubtracted;

@@ -1,12 +1,13 @@
 import { refuse } from "../../diagnostics/error.ts";
 import type { Settings } from "../../graph/builder.ts";
+import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { signatureOf } from "../../schema/signature.ts";
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { type Dims, isStatic } from "../../tensor/value-type.ts";
-import { TOTALS } from "../view/operators.ts";
+import { isCarrier, TOTALS } from "../view/operators.ts";
 import { integersOf, reducedAxes } from "../view/settings.ts";
 import type { Completion, Reading } from "./recipe.ts";
 
@@ -103,3 +104,28 @@ export const likeItsSum =
       },
     ];
   };
+
+const MOST_FOLLOWERS = 16;
+
+/** Whether a computed value is added to this one or taken from it, perhaps after this one is scaled or reshaped. */
+function mayCancel(sum: Value, facts: Facts): boolean {
+  const scaled = [sum];
+  for (const value of scaled) {
+    for (const user of value.users) {
+      const isTerm = user.is("Add") || user.is("Sub") || user.is("Sum");
+      if (isTerm && user.inputs.some((other) => other && other !== value && !facts.constant(other))) return true;
+      const passesOn = isTerm || isCarrier(user) || ["Div", "Mul", "Neg", "Transpose"].includes(user.opType);
+      if (passesOn && user.outputs[0] && scaled.length < MOST_FOLLOWERS) scaled.push(user.outputs[0]);
+    }
+  }
+  return false;
+}
+
+/**
+ * ONNX Runtime's ReduceSumSquare rounds more than its Mul and ReduceSum do. A one-pass variance or a squared distance
+ * subtracts nearly equal sums, which magnifies that error, so those stay.
+ */
+export function asSumOfSquares(reading: Reading): Completion[] {
+  const sum = reductionIn(reading)?.outputs[0];
+  return sum && mayCancel(sum, reading.facts) ? [] : likeItsSum("ReduceSumSquare")(reading);
+}

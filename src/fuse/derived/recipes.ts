@@ -4,6 +4,7 @@ import {
   asGroupNormalization,
   asLayerNormalization,
   asRmsNormalization,
+  asSumOfSquares,
   likeItsSum,
   overReducedAxes,
 } from "./completions.ts";
@@ -46,7 +47,7 @@ export const RECIPES: readonly Recipe[] = [
   reduction("ReduceLogSumExp", ["Exp"]),
   reduction("ReduceLogSum"),
   reduction("ReduceL2", ["ReduceSum", "ReduceSumSquare"]),
-  reduction("ReduceSumSquare"),
+  { ...reduction("ReduceSumSquare"), complete: asSumOfSquares },
   reduction("ReduceL1"),
   { opType: "Softsign", signs: ["Abs"] },
   { opType: "Mish", signs: ["Softplus", "Log"] },

@@ -96,7 +96,7 @@ function zeroHiddenRows(op: Primitives, weights: Value, bias: Value, type: Eleme
   return op.Where(op.binary("Equal", peak, op.scalar(-Infinity, type)), op.scalar(0, type), weights);
 }
 
-function attentionWith(op: Primitives, node: Node, softmaxType: ElementType, zeroesHiddenRows: boolean): Ports {
+function attentionWith(op: Primitives, node: Node, softmaxType: ElementType): Ports {
   const type = sharedType(op, node);
   const given = [0, 1, 2].map((i) => node.input(i));
   const isPacked = hasPackedHeads(op, node, "q_num_heads", given);
@@ -116,7 +116,7 @@ function attentionWith(op: Primitives, node: Node, softmaxType: ElementType, zer
   const bias = biasOf(op, node, query, keys, type);
   const biased = bias ? op.Add(capped, bias) : capped;
   const softmax = op.cast(op.call("Softmax", [op.cast(biased, softmaxType)]), type);
-  const weights = bias && zeroesHiddenRows ? zeroHiddenRows(op, softmax, bias, type) : softmax;
+  const weights = bias && mayHideRows(node) ? zeroHiddenRows(op, softmax, bias, type) : softmax;
   const y = op.call("MatMul", [weights, withHeadsOf(op, values, query)]);
 
   const stage = [scores, capped, biased, weights][node.int("qk_matmul_output_mode")] ?? scores;
@@ -127,13 +127,10 @@ function attentionWith(op: Primitives, node: Node, softmaxType: ElementType, zer
 export const attention: Definition = {
   opType: "Attention",
   example: { inputs: [{ shape: [2, 4, 3, 8] }, { shape: [2, 2, 5, 8] }, { shape: [2, 2, 5, 8] }, { shape: [3, 5] }] },
-  documented: (op, node) => attentionWith(op, node, softmaxTypeOf(op, node), false),
+  documented: (op, node) => attentionWith(op, node, softmaxTypeOf(op, node)),
   corrected: {
-    reason: "gives NaN for a fully masked row, and takes the softmax in less precision than the data if asked to",
-    applies: (op, node) => mayHideRows(node) || losesPrecision(op, node),
-    body(op, node) {
-      const softmaxType = losesPrecision(op, node) ? workingType(sharedType(op, node)) : softmaxTypeOf(op, node);
-      return attentionWith(op, node, softmaxType, mayHideRows(node));
-    },
+    reason: "takes the softmax in less precision than the data if asked to",
+    applies: losesPrecision,
+    body: (op, node) => attentionWith(op, node, workingType(sharedType(op, node))),
   },
 };
