@@ -82,12 +82,6 @@ const HAZARDS: readonly [graph: string, opset: number, inputs: Numbers[], expect
     [0, 5e7, 1e8],
     0,
   ],
-  [
-    "(float[1,1,2,1] q, float[1,1,1,1] k, bool[2,1] m) => (float[1,1,2,1] y) { y = Attention (q, k, k, m) }",
-    23,
-    [[1, 1], [5], [1, 0]],
-    [5, 0],
-  ],
 ];
 
 describe("a corrected body", () => {

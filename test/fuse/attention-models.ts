@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { expand, fuse, load, save } from "../../src/index.ts";
+import { expand, type FuseOptions, fuse, load, save } from "../../src/index.ts";
 import type { Tensor } from "../../src/tensor/tensor.ts";
 import { difference } from "../functions/trial.ts";
 import { decodeBytes, modelFromText, runInOnnxruntime } from "../support/index.ts";
@@ -40,10 +40,11 @@ export async function thereAndBack(
   graph: string,
   opset = 23,
   literal = false,
+  options: FuseOptions = {},
 ): Promise<Pick<Fused, "source" | "bytes" | "messages">> {
   const source = modelFromText(textOf(graph, opset));
   const expanded = await save((await expand(await load(source), { literal, verify: false })).model);
-  const { model, findings } = await fuse(await load(expanded), { explain: true });
+  const { model, findings } = await fuse(await load(expanded), { explain: true, ...options });
   return { source, bytes: await save(model), messages: findings.map(({ message }) => message) };
 }
 

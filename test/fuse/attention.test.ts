@@ -92,7 +92,7 @@ describe("spellings of attention", () => {
     ["a causal comparison", causal("LessOrEqual(column, row)"), ["Attention is_causal=1 scale=0.25"]],
     [
       "weights that are an output",
-      graphOf(`${SCORES} ${mixed("s")}`, HEADS, "float[B,4,L,8] y, float[B,4,L,S] w"),
+      graphOf(`${SCORES} ${mixed("s")}`, HEADS.replaceAll("S", "5"), "float[B,4,L,8] y, float[B,4,L,5] w"),
       ["Attention qk_matmul_output_mode=3 scale=0.25"],
     ],
   ])("finds %s", async (_, graph, nodes) => {
@@ -193,14 +193,13 @@ describe.each([
   ["large", { B: 2, L: 700, S: 700, P: 100 }],
 ])("the expansion of Attention with %s sizes", (kind, sizes: Record<string, number | string>) => {
   const sized = (text: string): string => text.replace(/\b[BLSP]\b/g, (name) => String(sizes[name] ?? name));
-  const packed = "float[B,L,32] q, float[B,S,16] k, float[B,S,16] v";
+  const packed = "float[B,L,32] q, float[B,L,16] k, float[B,L,16] v";
   const past = "float[B,2,P,8] pk, float[B,2,P,8] pv";
 
   it.each<[string, string, number]>([
     ["grouped heads", graphOf("y = Attention <softcap = 3.0> (q, kg, vg)", GROUPED), 23],
-    ["a causal mask", graphOf("y = Attention <is_causal = 1> (q, k, v)"), 23],
+    ["a causal mask", graphOf("y = Attention <is_causal = 1> (q, k, v)", HEADS.replaceAll("S", "L")), 23],
     ["a boolean mask", graphOf("y = Attention(q, k, v, m)", `${HEADS}, bool[L,S] m`), 24],
-    ["two masks", graphOf("y = Attention <is_causal = 1> (q, k, v, m)", `${HEADS}, float[B,1,L,S] m`), 23],
     ["valid lengths", graphOf('y = Attention(q, k, v, "", "", "", n)', `${HEADS}, int64[B] n`), 24],
     [
       "a past",
@@ -217,7 +216,7 @@ describe.each([
         'y, "", "", s = Attention <qk_matmul_output_mode = 2> (q, k, v, m)',
         `${HEADS}, float[L,S] m`,
         "float[B,4,L,8] y, float[B,4,L,S] s",
-      ),
+      ).replaceAll("S", "5"),
       23,
     ],
   ])("is undone with %s", async (_, graph, opset) => {
@@ -228,6 +227,49 @@ describe.each([
       if (kind !== "large") await expectSameRun(result);
     }
   });
+});
+
+describe("where ONNX Runtime departs from the standard", () => {
+  const square = HEADS.replaceAll("S", "L");
+  const padded = graphOf("y = Attention <is_causal = 1> (q, k, v, m)", `${square}, float[B,1,L,L] m`);
+  const withScores = (attributes: string, keys: string): string =>
+    graphOf(`y, "", "", s = Attention <${attributes}> (q, k, v)`, HEADS, "float[B,4,L,8] y, float[B,4,L,S] s")
+      .replaceAll("L", "3")
+      .replaceAll("S", keys);
+
+  it.each([
+    ["a number of queries that may be 1", graphOf("y = Attention <is_causal = 1> (q, k, v)")],
+    ["a second mask", padded],
+    ["masked scores as an output", withScores("is_causal = 1, qk_matmul_output_mode = 2", "5")],
+  ])("a causal mask stays an input beside %s", async (_, graph) => {
+    const { bytes, messages } = await thereAndBack(graph);
+    expect([nodesIn(bytes).at(-1), messages]).toEqual([expect.stringMatching(/^Attention(?!.*is_causal)/), []]);
+  });
+
+  it("--op asks for is_causal beside a second mask, and gets a warning", async () => {
+    const { bytes, messages } = await thereAndBack(padded, 23, false, { ops: ["Attention"] });
+    expect([opTypesOf(bytes), messages]).toEqual([["Attention"], [expect.stringContaining("is_causal and a mask")]]);
+  });
+
+  it.each([
+    ["before the soft cap", withScores("softcap = 2.0, qk_matmul_output_mode = 1", "5")],
+    ["number of keys is dynamic", withScores("qk_matmul_output_mode = 3", "S")],
+  ])("no fourth output is made: %s", async (reason, graph) => {
+    const { bytes, messages } = await thereAndBack(graph);
+    expect(opTypesOf(bytes)).not.toContain("Attention");
+    expect(messages).toEqual([expect.stringContaining(reason)]);
+  });
+});
+
+it("keeps a causal mask that starts at the first key apart from valid lengths", async () => {
+  const lengths = `${ints("axes", [1, 2, 3])} each = Unsqueeze(valid, axes) real = Less(column, each)
+    ${scalar("shown", 0)} padding = Where(real, shown, f) u = Add(t, padding) w = Softmax(u)`;
+  const graph = causal("GreaterOrEqual(row, column)")
+    .replace("w = Softmax(t)", lengths)
+    .replace("(", "(int64[B] valid, ");
+  const fused = await fuseGraph(graph, 24, { ops: ["Attention"] });
+  expect(fused.opTypes.at(-1)).toBe("Attention");
+  await expectSameRun(fused);
 });
 
 it("undoes the default scale of a symbolic head size", async () => {

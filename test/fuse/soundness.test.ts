@@ -128,3 +128,26 @@ describe("a match", () => {
     expect(fused.opTypes).toEqual(["Abs", "Add", "Div", "Softsign"]);
   });
 });
+
+describe("nodes that stay", () => {
+  const squares = (result: string): string =>
+    `(float[4,8] x, float[1,1] m) => (float[1,1] y) { q = Mul(x, x) s = ReduceSum(q) ${result} }`;
+
+  it("a sum of squares from which another value is taken", async () => {
+    expect((await fuseGraph(squares("h = Neg(s) y = Add(h, m)"))).opTypes).not.toContain("ReduceSumSquare");
+    expect((await fuseGraph(squares("y = Mul(s, m)"))).opTypes).toEqual(["ReduceSumSquare", "Mul"]);
+  });
+
+  it("a node with an unknown attribute", async () => {
+    const graph = "(float[4] x) => (float[4] y) { s = Sigmoid <gain = 2.0> (x) y = Mul(x, s) }";
+    expect((await fuseGraph(graph, 24, { verify: false })).opTypes).toEqual(["Sigmoid", "Mul"]);
+  });
+
+  it.each([
+    ["4,8", ["SwiGLU"]],
+    ["1,8", ["Swish", "Mul"]],
+  ])("the product of a Swish and a value of shape [%s] becomes %s", async (shape, opTypes) => {
+    const graph = `(float[4,8] x, float[${shape}] b) => (float[4,8] y) { s = Sigmoid(x) g = Mul(x, s) y = Mul(b, g) }`;
+    expect((await fuseGraph(graph, 28)).opTypes).toEqual(opTypes);
+  });
+});

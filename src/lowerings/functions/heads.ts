@@ -3,6 +3,7 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
+import { isStatic } from "../../tensor/value-type.ts";
 import { KEEP, reshaped } from "../reshape.ts";
 import { workingType } from "./precision.ts";
 import { combined, floatOfSize, joined, type Size, sizeAt } from "./sizes.ts";
@@ -34,7 +35,10 @@ export function repeatHeads(op: Primitives, data: Value, count: Size, wanted: Si
   const repeats = combined(op, wanted, "Div", count);
   if (repeats === 1) return data;
   const repeated = op.call("Expand", [op.Unsqueeze(data, [2]), op.ints(joined(op, [1, 1, repeats, 1, 1]))]);
-  return reshaped(op, repeated, [KEEP, wanted, sizeAt(op, data, 2), sizeAt(op, data, 3)]);
+  const matrix = op.facts.shape(data)?.slice(2);
+  if (isStatic(matrix)) return reshaped(op, repeated, [KEEP, wanted, ...matrix]);
+  // While the last two axes keep their places, the Reshape can copy their sizes.
+  return op.Squeeze(reshaped(op, repeated, [KEEP, wanted, 1, KEEP, KEEP]), [2]);
 }
 
 /** Gives keys or values as many heads as the query has. */
