@@ -28,7 +28,7 @@ export interface AssessmentOptions {
 export interface Assessment {
   /** The form that the nodes spell, if any. */
   readonly form?: Spelled["form"];
-  /** Without a form and an obstacle, the nodes are too unlike the operator to be worth a word. */
+  /** If there is neither a form nor an obstacle, the nodes do not resemble the operator and nothing is reported. */
   obstacle?: Obstacle;
   /** The first candidate that was accepted. */
   sample?: Sample;
@@ -80,9 +80,9 @@ export class Assessor {
   }
 
   private probedSides(whole: Candidate, wholeRegion: Region): { before: Fragment; after: Fragment } {
-    const essence = whole.proposal.essence?.();
-    const candidate = essence ? new Candidate(essence, whole.operator, whole.opset, this.facts) : whole;
-    const region = essence ? new Region(essence.outputs, candidate.leaves, this.facts) : wholeRegion;
+    const arithmeticPart = whole.proposal.arithmeticPart?.();
+    const candidate = arithmeticPart ? new Candidate(arithmeticPart, whole.operator, whole.opset, this.facts) : whole;
+    const region = arithmeticPart ? new Region(arithmeticPart.outputs, candidate.leaves, this.facts) : wholeRegion;
     return {
       before: candidate.underPremises(region.fragment(candidate.opset)),
       after: candidate.underPremises(candidate.fragment),

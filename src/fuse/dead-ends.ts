@@ -2,19 +2,19 @@ import type { Facts } from "../graph/facts.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { type Region, readsFormOnly } from "./region.ts";
+import { type Region, readsMetadataOnly } from "./region.ts";
 import { isShapeArithmetic } from "./view/operators.ts";
 
 const MOST_NODES = 32;
 
 /**
- * The nodes of a graph whose results nothing reads. Documented bodies have such nodes, for an output or a default
- * that a call does without, and they go with the rest of their body.
+ * The nodes of a graph whose results nothing reads. A documented body leaves such nodes for an output or a default
+ * that the call does not use. They are removed with the rest of that body.
  */
 export class DeadEnds {
-  /** By the first value on the way back that is neither shape arithmetic nor read by the dead end alone. */
+  /** Each dead end is listed under the values where its branch leaves the live graph, by how it reads them. */
   private readonly byData = new Map<Value, Node[]>();
-  private readonly byForm = new Map<Value, Node[]>();
+  private readonly byMetadata = new Map<Value, Node[]>();
 
   constructor(graph: Graph, facts: Facts) {
     for (let node = graph.first; node; node = node.next) {
@@ -23,9 +23,9 @@ export class DeadEnds {
     }
   }
 
-  /** Those that read a result of the region, or only the shape of one of its inputs. */
+  /** The dead ends that read a result of the region, or only the shape of one of its inputs. */
   of(region: Region, leaves: ReadonlySet<Value>): Node[] {
-    if (this.byData.size + this.byForm.size === 0) return [];
+    if (this.byData.size + this.byMetadata.size === 0) return [];
     const inner = region.nodes.flatMap(({ outputs }) => outputs).filter((value) => !region.outputs.includes(value));
     const taken = (index: Map<Value, Node[]>, value: Value | undefined): Node[] => {
       const nodes = (value && index.get(value)?.filter((node) => node.graph)) ?? [];
@@ -34,7 +34,7 @@ export class DeadEnds {
     };
     return [
       ...inner.flatMap((value) => taken(this.byData, value)),
-      ...[...inner, ...leaves].flatMap((value) => taken(this.byForm, value)),
+      ...[...inner, ...leaves].flatMap((value) => taken(this.byMetadata, value)),
     ];
   }
 
@@ -44,10 +44,10 @@ export class DeadEnds {
       for (const [i, input] of node.inputs.entries()) {
         if (!input) continue;
         const { producer } = input;
-        const isPassed = isShapeArithmetic(input, facts) || (input.useCount === 1 && !readsFormOnly(node, i));
+        const isPassed = isShapeArithmetic(input, facts) || (input.useCount === 1 && !readsMetadataOnly(node, i));
         if (isPassed && producer && nodes.length < MOST_NODES && !nodes.includes(producer)) nodes.push(producer);
         if (isPassed) continue;
-        const index = readsFormOnly(node, i) ? this.byForm : this.byData;
+        const index = readsMetadataOnly(node, i) ? this.byMetadata : this.byData;
         const ends = index.get(input) ?? [];
         index.set(input, ends);
         ends.push(end);

@@ -2,7 +2,7 @@ import { type Finding, Findings } from "../diagnostics/finding.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 
-/** From the miss that says least about the nodes to the one that says most. */
+/** Ordered by how close the nodes came to being fused. The closest miss is the one reported. */
 const CODES = [
   "near-miss",
   "invalid-native",
@@ -44,7 +44,7 @@ const isMatch = (obstacle: Obstacle): boolean => weightOf(obstacle) >= CODES.ind
 /** Keeps the most telling obstacle for each anchor. */
 export class NearMisses {
   private readonly misses = new Map<Node, Miss>();
-  /** The nodes of matches that stayed. What fails inside them is not told again. */
+  /** The nodes of matches that stayed. Misses inside them are not reported. */
   private readonly covered = new Set<Node>();
 
   add(anchor: Node, miss: Miss, nodes: readonly Node[]): void {

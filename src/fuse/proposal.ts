@@ -38,7 +38,7 @@ export interface Proposal {
    */
   premises?(op: Primitives): ReadonlyMap<Value, Value>;
   /** For a proven match that is too large to evaluate and cannot be shrunk: its arithmetic, to verify in its place. */
-  essence?(): Proposal | undefined;
+  arithmeticPart?(): Proposal | undefined;
   /** What ONNX Runtime gets wrong about this node. It is a warning, and an obstacle if that is the target. */
   readonly onnxruntimeFault?: string;
 }
@@ -50,14 +50,14 @@ export interface Rejection {
 }
 
 export interface Proposer {
-  /** The operators that may compute the first output, behind any carriers (Identity, casts and reshapes). */
+  /** The operators that may compute the first output, behind any pass-through nodes (Identity, casts and reshapes). */
   readonly roots: readonly string[];
   /** Whether a match may be one working node with its constant. */
   readonly takesLoneNode?: boolean;
   /**
-   * `output` is a value in use, and `core` the node behind its carriers. Values come last to first, so a larger match
-   * is tried before one inside it. Look backwards only, and a bounded way: this runs for every such node. An
-   * OnnxFnError ends the guesses.
+   * `output` is a value in use, and `core` the node behind its pass-through nodes. Values come last to first, so a
+   * larger match is tried before one inside it. Look backwards only, and a bounded way: this runs for every such node.
+   * An OnnxFnError ends the guesses.
    */
   propose(output: Value, core: Node): Iterable<Proposal | Rejection>;
 }

@@ -4,13 +4,13 @@ import { capturesOf, forEachNode, readsOf } from "../graph/graph.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import type { Value } from "../graph/value.ts";
-import { carried, isCarrier, isShapeArithmetic } from "./view/operators.ts";
+import { isPassThrough, isShapeArithmetic, passThroughChain } from "./view/operators.ts";
 
 /** No body is nearly as large, so a walk that gets this far has missed the inputs. */
 const LARGEST_REGION = 400;
 
 /** Whether the node reads no more than the shape or the type of that input. */
-export const readsFormOnly = (node: Node, index: number): boolean =>
+export const readsMetadataOnly = (node: Node, index: number): boolean =>
   index === 0 ? node.is("Shape") || node.is("Size") : node.is("CastLike");
 
 function nodeCountOf(node: Node): number {
@@ -42,12 +42,12 @@ export class Region {
     this.leaves = leaves;
     const graph = outputs.find((output) => output)?.producer?.graph;
     const reached = outputs.filter((output) => output !== undefined);
-    const formsRead: Value[] = [];
+    const metadataRead: Value[] = [];
     let size = 0;
     for (const value of reached) {
       const { producer } = value;
       if (leaves.has(value) || (producer && this.nodes.includes(producer))) continue;
-      if (!outputs.includes(value) && facts.constant(value) && !this.carriesLeaf(value)) this.constants.push(value);
+      if (!outputs.includes(value) && facts.constant(value) && !this.passesOnLeaf(value)) this.constants.push(value);
       else if (!producer?.signature || !producer.graph || size > LARGEST_REGION) this.stray = value;
       else if (hasUnknownAttribute(producer)) this.stray = value;
       else if (producer.graph !== graph && !isShapeArithmetic(value, facts)) this.stray = value;
@@ -55,14 +55,14 @@ export class Region {
         this.nodes.push(producer);
         size += nodeCountOf(producer);
         for (const [i, input] of readsOf(producer).entries()) {
-          const list = readsFormOnly(producer, i) ? formsRead : reached;
+          const list = readsMetadataOnly(producer, i) ? metadataRead : reached;
           if (input && !list.includes(input)) list.push(input);
         }
       }
       if (this.stray) return;
     }
     if (size > LARGEST_REGION) this.stray = reached[0];
-    for (const value of formsRead) if (!reached.includes(value) && !leaves.has(value)) this.formSources.push(value);
+    for (const value of metadataRead) if (!reached.includes(value) && !leaves.has(value)) this.formSources.push(value);
   }
 
   /** Where a view of the nodes ends. */
@@ -70,9 +70,9 @@ export class Region {
     return new Set([...this.leaves, ...this.formSources]);
   }
 
-  /** The nodes that compute on the data: neither carriers nor shape arithmetic. */
+  /** The nodes that compute on the data: neither pass-through nodes nor shape arithmetic. */
   workingNodes(facts: Facts): Node[] {
-    return this.nodes.filter((node) => !isCarrier(node) && !this.isAuxiliary(node, facts));
+    return this.nodes.filter((node) => !isPassThrough(node) && !this.isAuxiliary(node, facts));
   }
 
   /** The nodes in an order in which they can run. */
@@ -123,8 +123,8 @@ export class Region {
   }
 
   /** A reshaped weight is a constant, but verification must see that it is that weight. */
-  private carriesLeaf(value: Value): boolean {
-    return isCarrier(value.producer) && carried(value).some((inner) => this.leaves.has(inner));
+  private passesOnLeaf(value: Value): boolean {
+    return isPassThrough(value.producer) && passThroughChain(value).some((inner) => this.leaves.has(inner));
   }
 }
 

@@ -27,11 +27,11 @@ function rearranged(name: string, steps: readonly Rearrangement[]): string {
   return `${lines.join(" ")} ${ints(`${name}s`, [2, 2, 2, 2])} ${name} = Reshape(${name}${steps.length}, ${name}s)`;
 }
 
-const trail = fc.array(rearrangement, { maxLength: 2 });
+const chain = fc.array(rearrangement, { maxLength: 2 });
 const rank = fc.constantFrom("2,2,2,2", "2,2,4");
 
 it("fuses attention without verification into the same numbers, however its heads are arranged", async () => {
-  const property = fc.asyncProperty(trail, trail, trail, trail, rank, async (q, k, v, y, shape) => {
+  const property = fc.asyncProperty(chain, chain, chain, chain, rank, async (q, k, v, y, shape) => {
     const fused = await fuseGraph(
       `(float[${shape}] q0, float[${shape}] k0, float[${shape}] v0, float[2,1,2] m) => (float[2,2,2,2] y) {
         ${rearranged("q", q)} ${rearranged("k", k)} ${rearranged("v", v)} raw = MatMul(q, k) scores = Add(raw, m)
@@ -47,7 +47,7 @@ it("fuses attention without verification into the same numbers, however its head
 
 it("fuses a rotation without verification into the same numbers, however its data and tables are arranged", async () => {
   const table = fc.constantFrom("2,1,2,1", "2,2,1,1", "2,1,1", "2,1", "1,1,1,1");
-  const property = fc.asyncProperty(trail, trail, rank, table, async (x, y, shape, angles) => {
+  const property = fc.asyncProperty(chain, chain, rank, table, async (x, y, shape, angles) => {
     const fused = await fuseGraph(
       `(float[${shape}] x0, float[${angles}] t) => (float[2,2,2,2] y) { ${rearranged("x", x)}
         angles = Concat <axis = -1> (t, t) cos = Cos(angles) sin = Sin(angles)

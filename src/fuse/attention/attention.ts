@@ -9,29 +9,29 @@ import { staticSizeOf } from "../../tensor/value-type.ts";
 import type { Finder, Operands, Proposal, Rejection } from "../proposal.ts";
 import { exactly, ONE, sameAmount } from "../view/amount.ts";
 import { standardName } from "../view/operators.ts";
+import { chainOf, hasOneDataUse, hasOneUse, inputFrom, unlessIdentity, withLayouts } from "./chain.ts";
 import { arranged, type Core, coreOf } from "./core.ts";
 import { MASKED_SCORES, maskDeviation, nodeDeviation } from "./deviations.ts";
 import { type Factor, productOf } from "./factor.ts";
 import { packed, sameAxes } from "./layout.ts";
 import { biasFrom, finiteFillOf, hiddenRows, type Masks, maskFault, maskFrom, readMasks, spreadMask } from "./masks.ts";
-import { type HeadOperands, headOperandsOf, type Reach } from "./operands.ts";
-import type { Extent } from "./positions.ts";
+import { type HeadOperands, headOperandsOf, type MatchScope } from "./operands.ts";
+import type { AttentionSizes } from "./positions.ts";
 import { MATRIX_PRODUCTS } from "./products.ts";
 import { isMasking } from "./scores.ts";
-import { faultOf, guardsNaN, type Shown, scalingIn, shownStage } from "./stages.ts";
+import { type FourthOutput, faultOf, fourthOutputOf, guardsNaN, scalingIn } from "./stages.ts";
 import { withStatedWidth } from "./stated-width.ts";
-import { hasOneDataUse, hasOneUse, inputFrom, placed, trailOf, unlessIdentity } from "./trail.ts";
 
-/** From the largest match to the one that takes in nothing of which even the shape is read elsewhere. */
-const REACHES: readonly Reach[] = [
-  { mayClaim: hasOneDataUse, takesPast: true, readsMasks: true },
-  { mayClaim: hasOneDataUse, takesPast: false, readsMasks: true },
-  { mayClaim: hasOneDataUse, takesPast: false, readsMasks: false },
-  { mayClaim: hasOneUse, takesPast: false, readsMasks: false },
+/** The largest match is tried first. The last one replaces no value that another node reads, even for its shape. */
+const SCOPES: readonly MatchScope[] = [
+  { mayReplace: hasOneDataUse, takesPast: true, readsMasks: true },
+  { mayReplace: hasOneDataUse, takesPast: false, readsMasks: true },
+  { mayReplace: hasOneDataUse, takesPast: false, readsMasks: false },
+  { mayReplace: hasOneUse, takesPast: false, readsMasks: false },
 ];
 
-const ARITHMETIC_ONLY: Reach = {
-  mayClaim: ({ producer }) => ["Cast", "Div", "Identity", "Mul", "Transpose"].includes(standardName(producer)),
+const ARITHMETIC_ONLY: MatchScope = {
+  mayReplace: ({ producer }) => ["Cast", "Div", "Identity", "Mul", "Transpose"].includes(standardName(producer)),
   takesPast: false,
   readsMasks: false,
 };
@@ -43,10 +43,10 @@ interface Match {
   readonly core: Core;
   readonly heads: HeadOperands;
   readonly masks: Masks;
-  readonly extent: Extent;
+  readonly extent: AttentionSizes;
   /** Undefined for the default of a head size that is not static. */
   readonly scale: number | undefined;
-  readonly shown: Shown | undefined;
+  readonly fourth: FourthOutput | undefined;
 }
 
 /** The usual scale is written exactly where the model has it rounded. */
@@ -60,7 +60,7 @@ function scaleFrom(factor: Factor | undefined, headSize: Dim): Pick<Match, "scal
   return scale !== 0 && Number.isFinite(scale) ? { scale } : undefined;
 }
 
-function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }: Match): Operands {
+function operandsOf(op: Primitives, { core, heads, masks, extent, scale, fourth }: Match): Operands {
   const [given, key, value] = heads.sources.map((source) => inputFrom(op, source));
   const [pastKey, pastValue] = heads.caches?.map(({ past }) => past) ?? [];
   const [type, softmaxType] = [given, core.weighting.start.input(0)].map((operand) => op.elementOf(operand));
@@ -69,7 +69,7 @@ function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }
     combined(op, sizeAt(op, key, -2), "Add", pastKey ? sizeAt(op, pastKey, 2) : 0),
   ];
   // For a boolean mask, ONNX Runtime would put the lowest float into the fourth output in place of -Infinity.
-  const bare = (shown?.mode === MASKED_SCORES ? biasFrom : maskFrom)(op, masks.rest, type);
+  const bare = (fourth?.mode === MASKED_SCORES ? biasFrom : maskFrom)(op, masks.rest, type);
   const spread = bare && spreadMask(op, bare, extent, masks.isShort ?? false, sizes);
   const lacksHeads = spread && core.value.shape.length === 3 && op.rankOf(spread) === 3;
 
@@ -92,7 +92,7 @@ function operandsOf(op: Primitives, { core, heads, masks, extent, scale, shown }
       is_causal: masks.isCausal || undefined,
       kv_num_heads: heads.headCounts?.[1],
       q_num_heads: heads.headCounts?.[0],
-      qk_matmul_output_mode: shown?.mode || undefined,
+      qk_matmul_output_mode: fourth?.mode || undefined,
       scale: scale && Math.abs(scale),
       softcap: scalingIn(core).cap,
       softmax_precision: softmaxType === type ? undefined : softmaxType,
@@ -126,25 +126,25 @@ function finishFor(output: Value, match: Match): Proposal["finish"] {
 }
 
 function proposalFor(output: Value, match: Match): Proposal {
-  const { core, heads, masks, shown, extent } = match;
-  const outputs = [output, heads.caches?.[0].present, heads.caches?.[1].present, shown?.value];
+  const { core, heads, masks, fourth, extent } = match;
+  const outputs = [output, heads.caches?.[0].present, heads.caches?.[1].present, fourth?.value];
   return {
     outputs: trimmedPorts(outputs),
     anchor: core.weighting.start,
     isProven: true,
     operands: (op) => operandsOf(op, match),
     finish: finishFor(output, match),
-    onnxruntimeFault: nodeDeviation(core, masks, shown, extent) ?? maskDeviation(masks, shown),
+    onnxruntimeFault: nodeDeviation(core, masks, fourth, extent) ?? maskDeviation(masks, fourth),
   };
 }
 
-function extentOf({ query, key }: Core, { caches }: HeadOperands, facts: Facts): Extent {
+function extentOf({ query, key }: Core, { caches }: HeadOperands, facts: Facts): AttentionSizes {
   const past = caches ? facts.shape(caches[0].past)?.[2] : 0;
   return { batch: query.shape[0], queries: query.shape.at(-2), keys: key.shape.at(-2), past };
 }
 
-/** The masks apart, unless a row may be hidden by several of them together and must then be zeroed. */
-function masksOf(core: Core, extent: Extent, readsMasks: boolean, facts: Facts): Masks {
+/** Separates the causal mask and the valid lengths from the rest. Zeroing hidden rows needs all masks in one. */
+function masksOf(core: Core, extent: AttentionSizes, readsMasks: boolean, facts: Facts): Masks {
   const given = core.scoring.steps.filter(isMasking);
   if (!readsMasks || given.some(({ foldedHeads }) => foldedHeads !== undefined)) return { rest: given };
   const isGuarded = core.weighting.steps.some(({ kind }) => kind === "guard");
@@ -154,16 +154,16 @@ function masksOf(core: Core, extent: Extent, readsMasks: boolean, facts: Facts):
   return isMixed && guardsNaN(core) ? { rest: given } : masks;
 }
 
-function matchOf(core: Core, heads: HeadOperands, { readsMasks }: Reach, facts: Facts): Match | undefined {
+function matchOf(core: Core, heads: HeadOperands, { readsMasks }: MatchScope, facts: Facts): Match | undefined {
   const headSize = core.query.shape.at(-1);
   const scaled = scaleFrom(productOf(heads.factor, scalingIn(core).factor), headSize);
   const extent = extentOf(core, heads, facts);
   const masks = masksOf(core, extent, readsMasks, facts);
-  return scaled && { core, heads, masks, extent, shown: shownStage(core, facts), ...scaled };
+  return scaled && { core, heads, masks, extent, fourth: fourthOutputOf(core, facts), ...scaled };
 }
 
 /** Reshapes and causal masks hold sizes as constants. Without them, probes can have any size. */
-function essenceOf(core: Core, facts: Facts): Proposal | undefined {
+function arithmeticPartOf(core: Core, facts: Facts): Proposal | undefined {
   const work = staticSizeOf([...core.query.shape, core.key.shape.at(-2)]);
   const heads = work > LARGEST_WHOLE ? headOperandsOf(core, ARITHMETIC_ONLY, false, facts) : undefined;
   const match = heads && matchOf(core, heads, ARITHMETIC_ONLY, facts);
@@ -171,8 +171,8 @@ function essenceOf(core: Core, facts: Facts): Proposal | undefined {
 }
 
 function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejection> {
-  const trail = trailOf(output, facts, (value) => value === output || hasOneDataUse(value));
-  const mixing = trail.at(-1)?.value.producer as Node | undefined;
+  const chain = chainOf(output, facts, (value) => value === output || hasOneDataUse(value));
+  const mixing = chain.at(-1)?.value.producer as Node | undefined;
   const core = mixing && MATRIX_PRODUCTS.includes(standardName(mixing)) ? coreOf(mixing, facts) : undefined;
   if (!core) return;
   if ("reason" in core) return yield core;
@@ -181,27 +181,27 @@ function* proposalsAt(output: Value, facts: Facts): Generator<Proposal | Rejecti
   const fault = faultOf(core, facts) ?? maskFault(given);
   if (fault) return yield { anchor, reason: fault };
 
-  const stops = placed(trail, facts);
-  if (stops.length < trail.length) return;
-  const [result, mixed] = [stops[0].layout, arranged(core.result, stops[stops.length - 1].layout)];
+  const links = withLayouts(chain, facts);
+  if (links.length < chain.length) return;
+  const [result, mixed] = [links[0].layout, arranged(core.result, links[links.length - 1].layout)];
   if (!mixed) return;
-  const isPacked = trail.length > 1 && mixed.length === 4 && sameAxes(result, packed(mixed));
-  if (trail.length > 1 && !isPacked && !sameAxes(result, mixed)) return;
+  const isPacked = chain.length > 1 && mixed.length === 4 && sameAxes(result, packed(mixed));
+  if (chain.length > 1 && !isPacked && !sameAxes(result, mixed)) return;
   // What adapts single rows needs the heads apart.
   if (isPacked && (finiteFillOf(given) !== undefined || (guardsNaN(core) && given.length > 0))) return;
 
-  const essence = (): Proposal | undefined => essenceOf(core, facts);
+  const arithmeticPart = (): Proposal | undefined => arithmeticPartOf(core, facts);
   let hadPast = false;
-  for (const [level, reach] of REACHES.entries()) {
+  for (const [level, scope] of SCOPES.entries()) {
     if (level === 1 && !hadPast) continue;
-    const heads = headOperandsOf(core, reach, isPacked, facts);
+    const heads = headOperandsOf(core, scope, isPacked, facts);
     if (!heads) return;
     hadPast = heads.caches !== undefined;
-    const match = matchOf(core, heads, reach, facts);
+    const match = matchOf(core, heads, scope, facts);
     if (!match) return yield { anchor, reason: "the scale is neither a finite constant other than 0 nor the default" };
-    yield { ...proposalFor(output, match), essence };
-    if (maskDeviation(match.masks, match.shown))
-      yield { ...proposalFor(output, { ...match, masks: { rest: given } }), essence };
+    yield { ...proposalFor(output, match), arithmeticPart };
+    if (maskDeviation(match.masks, match.fourth))
+      yield { ...proposalFor(output, { ...match, masks: { rest: given } }), arithmeticPart };
   }
 }
 

@@ -6,10 +6,10 @@ import { add } from "../../tensor/dimension.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { sameDim } from "../view/dims.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
+import { beforeCopies, hasOneDataUse, hasOneUse, type MayReplace, unfolded } from "./chain.ts";
 import { numberIn } from "./factor.ts";
-import { type Extent, isCausalCondition, isCausalTable, unshaped, validLengthsIn } from "./positions.ts";
+import { type AttentionSizes, beforeReshapes, isCausalCondition, isCausalTable, validLengthsIn } from "./positions.ts";
 import type { Masking, Selection } from "./scores.ts";
-import { type Claim, hasOneDataUse, hasOneUse, uncopied, unfolded } from "./trail.ts";
 
 const MOST_TERMS = 8;
 
@@ -69,11 +69,11 @@ class MaskReader {
   isCausal = false;
   validLengths: Value | undefined = undefined;
   private terms = 0;
-  private readonly extent: Extent;
+  private readonly extent: AttentionSizes;
   private readonly takesLengths: boolean;
   private readonly facts: Facts;
 
-  constructor(extent: Extent, takesLengths: boolean, facts: Facts) {
+  constructor(extent: AttentionSizes, takesLengths: boolean, facts: Facts) {
     this.extent = extent;
     this.takesLengths = takesLengths;
     this.facts = facts;
@@ -81,11 +81,11 @@ class MaskReader {
 
   read(mask: Masking, isGuarded: boolean): void {
     // The guard for hidden rows reads the term too, and goes with it.
-    const mayClaim: Claim = (value) =>
+    const mayReplace: MayReplace = (value) =>
       hasOneDataUse(value) || (isGuarded && mask.kind === "add" && value === mask.term && value.useCount === 2);
     if (mask.kind === "select") this.readSelection(mask);
     else if (mask.isSubtracted) this.rest.push(mask);
-    else this.readTerm(mask.term, mayClaim);
+    else this.readTerm(mask.term, mayReplace);
   }
 
   /** ONNX Runtime 1.26 ignores `is_causal` for a lone query, which is harmless only if that query is the last key. */
@@ -101,12 +101,12 @@ class MaskReader {
     else this.rest.push(unexpanded(selection, facts));
   }
 
-  private readTerm(given: Value, mayClaim: Claim): void {
+  private readTerm(given: Value, mayReplace: MayReplace): void {
     const { facts, extent } = this;
-    const term = uncopied(given, facts, mayClaim);
+    const term = beforeCopies(given, facts, mayReplace);
     if (isZero(term, facts)) return;
     if (this.takesCausal && isCausalTable(term, 0, -Infinity, extent, facts)) this.isCausal = true;
-    else if (!mayClaim(term) || !this.takesApart(term)) this.rest.push({ kind: "add", term });
+    else if (!mayReplace(term) || !this.takesApart(term)) this.rest.push({ kind: "add", term });
   }
 
   private takesApart(term: Value): boolean {
@@ -116,7 +116,7 @@ class MaskReader {
       for (const i of [0, 1]) this.readTerm(node.input(i), hasOneDataUse);
       return true;
     }
-    const inner = this.takesLengths && !this.validLengths ? selectionIn(unshaped(term, facts), facts) : undefined;
+    const inner = this.takesLengths && !this.validLengths ? selectionIn(beforeReshapes(term, facts), facts) : undefined;
     const lengths = inner?.hidesIf === false ? validLengthsIn(term, inner.condition, this.extent, facts) : undefined;
     const selection = selectionIn(term, facts);
     if (lengths) this.validLengths = lengths;
@@ -127,14 +127,14 @@ class MaskReader {
 
 /** A condition is often expanded to the shape of the scores, which would keep them alive. */
 function unexpanded(selection: Selection, facts: Facts): Selection {
-  const bare = uncopied(selection.condition, facts, hasOneUse);
+  const bare = beforeCopies(selection.condition, facts, hasOneUse);
   return { ...selection, condition: bare.producer?.is("Expand") && hasOneUse(bare) ? bare.producer.input(0) : bare };
 }
 
 export function readMasks(
   given: readonly Masking[],
   isGuarded: boolean,
-  extent: Extent,
+  extent: AttentionSizes,
   takesLengths: boolean,
   facts: Facts,
 ): Masks {
@@ -152,7 +152,7 @@ export function readMasks(
   const short = isPadded && sameDim(facts.shape(only.term)?.at(-1), extent.keys) && unpadded(only.term, facts);
   if (!short) return { rest, isCausal, validLengths };
   return {
-    rest: [{ kind: "add", term: uncopied(short, facts, hasOneDataUse) }],
+    rest: [{ kind: "add", term: beforeCopies(short, facts, hasOneDataUse) }],
     isCausal,
     validLengths,
     isShort: true,
@@ -188,11 +188,17 @@ export function hiddenRows(op: Primitives, bias: Value, limit: number): Value {
   return op.call("Equal", [peak, op.scalarLike(limit, bias)]);
 }
 
-/** The fill of a selection that scores would shine through, where it hides a whole row. */
+/** A fill such as -10,000, which is too small to absorb the scores if it is added in place of being selected. */
 export const finiteFillOf = (masks: readonly Masking[]): number | undefined => masks.find(isFiniteFill)?.fill;
 
 /** The standard lets a mask broadcast, but ONNX Runtime wants its last two axes in full. */
-export function spreadMask(op: Primitives, mask: Value, extent: Extent, isShort: boolean, sizes: () => Size[]): Value {
+export function spreadMask(
+  op: Primitives,
+  mask: Value,
+  extent: AttentionSizes,
+  isShort: boolean,
+  sizes: () => Size[],
+): Value {
   const shape = op.facts.shape(mask);
   const hasKeys = isShort || sameDim(shape?.at(-1), extent.keys);
   if (hasKeys && sameDim(shape?.at(-2), extent.queries)) return mask;

@@ -3,20 +3,20 @@ import type { Value } from "../../graph/value.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { sameDim } from "../view/dims.ts";
+import {
+  chainOf,
+  type LinkWithLayout,
+  linkWith,
+  type MayReplace,
+  type Source,
+  sourceFor,
+  unlessIdentity,
+  withLayouts,
+} from "./chain.ts";
 import { arranged, type Core, type Operand } from "./core.ts";
 import { type Factor, productOf } from "./factor.ts";
 import { type Layout, packed, rowMajor } from "./layout.ts";
-import { handedOn } from "./stages.ts";
-import {
-  type Claim,
-  type PlacedStop,
-  placed,
-  type Source,
-  sourceFor,
-  stopWith,
-  trailOf,
-  unlessIdentity,
-} from "./trail.ts";
+import { valueOrItsCopy } from "./stages.ts";
 
 /** Keys or values of earlier steps, and what they become with the new ones. */
 interface Cache {
@@ -34,16 +34,16 @@ export interface HeadOperands {
   readonly headCounts?: readonly number[];
 }
 
-/** A trail, and the layout [batch, heads, sequence, size] on it. */
+/** A chain, and the layout [batch, heads, sequence, size] on it. */
 interface Heads {
-  readonly stops: readonly PlacedStop[];
+  readonly links: readonly LinkWithLayout[];
   readonly layout: Layout;
   readonly source: Source;
 }
 
-function headsOn(stops: readonly PlacedStop[], layout: Layout): Heads | undefined {
-  const source = sourceFor(stops, layout);
-  return source && { stops, layout, source };
+function headsOn(links: readonly LinkWithLayout[], layout: Layout): Heads | undefined {
+  const source = sourceFor(links, layout);
+  return source && { links, layout, source };
 }
 
 function headCountOf({ source: { value, perm, foldedHeads } }: Heads, facts: Facts): Dim {
@@ -51,41 +51,46 @@ function headCountOf({ source: { value, perm, foldedHeads } }: Heads, facts: Fac
 }
 
 /** Without the repeats that let a group of query heads share each head. */
-function ungrouped({ stops, layout }: Heads): Heads | undefined {
+function ungrouped({ links, layout }: Heads): Heads | undefined {
   const own = layout[1].findLastIndex(({ stride }) => stride !== 0) + 1;
-  return own < layout[1].length ? headsOn(stops, layout.with(1, layout[1].slice(0, own))) : undefined;
+  return own < layout[1].length ? headsOn(links, layout.with(1, layout[1].slice(0, own))) : undefined;
 }
 
-function headsOf(operand: Operand, takesFactors: boolean, mayClaim: Claim, facts: Facts): Heads {
-  const stops = placed(trailOf(operand.value, facts, mayClaim, takesFactors), facts);
-  const layout = arranged(operand, stops[0].layout);
-  const source = { ...stops[0], perm: unlessIdentity(operand.perm), foldedHeads: operand.foldedHeads };
-  if (!layout) return { stops: [], layout: rowMajor(operand.shape), source };
-  return headsOn(stops, layout) ?? { stops, layout, source };
+function headsOf(operand: Operand, takesFactors: boolean, mayReplace: MayReplace, facts: Facts): Heads {
+  const links = withLayouts(chainOf(operand.value, facts, mayReplace, takesFactors), facts);
+  const layout = arranged(operand, links[0].layout);
+  const source = { ...links[0], perm: unlessIdentity(operand.perm), foldedHeads: operand.foldedHeads };
+  if (!layout) return { links: [], layout: rowMajor(operand.shape), source };
+  return headsOn(links, layout) ?? { links, layout, source };
 }
 
-function cacheOf({ source, stops }: Heads, facts: Facts): (Cache & { readonly fresh: Value }) | undefined {
+function cacheOf({ source, links }: Heads, facts: Facts): (Cache & { readonly fresh: Value }) | undefined {
   const { value, perm, foldedHeads } = source;
   const node = value.producer;
   if (perm || foldedHeads || !node?.is("Concat") || node.inputs.length !== 2 || fromFront(node.int("axis"), 4) !== 2)
     return undefined;
   if (facts.constant(value)) return undefined;
-  const present = handedOn(value, (result) => stops.some((stop) => stop.value === result));
+  const present = valueOrItsCopy(value, (result) => links.some((link) => link.value === result));
   return { past: node.input(0), fresh: node.input(1), present };
 }
 
 /** How much of what surrounds the core a match takes in. */
-export interface Reach {
-  readonly mayClaim: Claim;
+export interface MatchScope {
+  readonly mayReplace: MayReplace;
   readonly takesPast: boolean;
   readonly readsMasks: boolean;
 }
 
 /** Undefined if `isPacked` and not all three come from [batch, sequence, heads * size]. */
-export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, facts: Facts): HeadOperands | undefined {
-  const { mayClaim, takesPast } = reach;
-  const query = headsOf(core.query, true, mayClaim, facts);
-  let others = [headsOf(core.key, true, mayClaim, facts), headsOf(core.value, false, mayClaim, facts)];
+export function headOperandsOf(
+  core: Core,
+  scope: MatchScope,
+  isPacked: boolean,
+  facts: Facts,
+): HeadOperands | undefined {
+  const { mayReplace, takesPast } = scope;
+  const query = headsOf(core.query, true, mayReplace, facts);
+  let others = [headsOf(core.key, true, mayReplace, facts), headsOf(core.value, false, mayReplace, facts)];
   const resultWith = (sources: readonly Source[], further: Partial<HeadOperands>, before?: Factor): HeadOperands => {
     const factor = productOf(sources[0].factor, before ?? sources[1].factor);
     return { sources, factor, ...further };
@@ -111,7 +116,7 @@ export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, fact
   const keyFactor = caches && others[0].source.factor;
   if (caches)
     others = caches.map(({ fresh }) =>
-      headsOf({ value: fresh, perm: [0, 1, 2, 3], shape: facts.shape(fresh) ?? [] }, false, mayClaim, facts),
+      headsOf({ value: fresh, perm: [0, 1, 2, 3], shape: facts.shape(fresh) ?? [] }, false, mayReplace, facts),
     );
 
   const all = [query, ...others];
@@ -121,7 +126,7 @@ export function headOperandsOf(core: Core, reach: Reach, isPacked: boolean, fact
       { caches },
       keyFactor,
     );
-  const sources = all.map(({ stops, layout }) => stopWith(stops, packed(layout)));
+  const sources = all.map(({ links, layout }) => linkWith(links, packed(layout)));
   const headCounts = [query, others[0]].map((heads) => headCountOf(heads, facts));
   const isComplete = sources.every((source) => source !== undefined);
   if (!isComplete || !headCounts.every((count) => typeof count === "number")) return undefined;

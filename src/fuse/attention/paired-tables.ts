@@ -6,8 +6,8 @@ import { storedTensorOf } from "../../verify/probe/constants.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
+import { chainOf, originalOf, RESHAPES, withLayouts } from "./chain.ts";
 import { membersOf } from "./rotation.ts";
-import { originalOf, placed, RESHAPES, trailOf } from "./trail.ts";
 
 const DEEPEST_PROOF = 24;
 
@@ -80,8 +80,8 @@ export class PairedTables {
 
   /** By a Tile or an Expand. */
   private isRepeated(table: Value): boolean {
-    const [head] = placed(
-      trailOf(table, this.facts, () => true),
+    const [head] = withLayouts(
+      chainOf(table, this.facts, () => true),
       this.facts,
     );
     const run = head.layout.at(-1)?.at(this.isInterleaved ? -1 : 0);

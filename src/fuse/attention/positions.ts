@@ -4,14 +4,14 @@ import { add, subtract } from "../../tensor/dimension.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
-import { hasOneDataUse, RESHAPES, uncopied } from "./trail.ts";
+import { beforeCopies, hasOneDataUse, RESHAPES } from "./chain.ts";
 
 // Masks that only depend on the positions of queries and keys, which Attention can make by itself.
 
 const DEEPEST_COUNT = 8;
 
 /** The sizes of one attention. */
-export interface Extent {
+export interface AttentionSizes {
   readonly batch: Dim;
   readonly queries: Dim;
   /** With those of the past. */
@@ -21,10 +21,10 @@ export interface Extent {
 }
 
 /** The value behind any reshapes and copies. */
-export function unshaped(value: Value, facts: Facts): Value {
-  let current = uncopied(value, facts);
+export function beforeReshapes(value: Value, facts: Facts): Value {
+  let current = beforeCopies(value, facts);
   for (let steps = 0; steps < DEEPEST_COUNT && RESHAPES.includes(standardName(current.producer)); steps++)
-    current = uncopied(current.producer?.inputs[0] ?? current, facts);
+    current = beforeCopies(current.producer?.inputs[0] ?? current, facts);
   return current;
 }
 
@@ -36,7 +36,7 @@ function startOfCount(value: Value, facts: Facts, depth = 0): Dim {
     for (let i = 1; i < constant.data.length; i++) if (Number(constant.data[i]) !== start + i) return undefined;
     return start;
   }
-  const node = unshaped(value, facts).producer;
+  const node = beforeReshapes(value, facts).producer;
   const single = (index: number): Dim => {
     const entries = node && facts.dims(node.input(index));
     return entries?.length === 1 ? entries[0] : undefined;
@@ -63,16 +63,16 @@ interface Comparison {
 }
 
 function comparisonIn(condition: Value, facts: Facts): Comparison | undefined {
-  const outer = uncopied(condition, facts).producer;
+  const outer = beforeCopies(condition, facts).producer;
   const isOpposite = outer?.is("Not") ?? false;
-  const node = outer && isOpposite ? uncopied(outer.input(0), facts).producer : outer;
+  const node = outer && isOpposite ? beforeCopies(outer.input(0), facts).producer : outer;
   const name = standardName(node);
   if (!node || !/^(Less|Greater)(OrEqual)?$/.test(name) || facts.element(node.input(0)) !== "int64") return undefined;
   const [lower, upper] = name.startsWith("Less") ? [node.input(0), node.input(1)] : [node.input(1), node.input(0)];
   return { lower, upper, margin: name.endsWith("Equal") ? -1 : 0, isOpposite };
 }
 
-/** `holds` as a comparison that is true, without a negation. */
+/** The comparison that is true exactly where `condition` equals `holds`, written without a negation. */
 function affirmed(condition: Value, holds: boolean, facts: Facts): Comparison | undefined {
   const comparison = comparisonIn(condition, facts);
   if (!comparison || comparison.isOpposite !== holds) return comparison;
@@ -80,7 +80,13 @@ function affirmed(condition: Value, holds: boolean, facts: Facts): Comparison | 
 }
 
 /** Whether a constant is `hidden` for the keys after each query, and `shown` for the others. */
-export function isCausalTable(table: Value, shown: number, hidden: number, extent: Extent, facts: Facts): boolean {
+export function isCausalTable(
+  table: Value,
+  shown: number,
+  hidden: number,
+  extent: AttentionSizes,
+  facts: Facts,
+): boolean {
   const { queries, keys, past } = extent;
   const data = spans(table, [queries, keys], facts) && facts.constant(table)?.data;
   if (!data || typeof keys !== "number" || typeof past !== "number") return false;
@@ -90,7 +96,7 @@ export function isCausalTable(table: Value, shown: number, hidden: number, exten
 }
 
 /** Whether a condition is `hidesIf` for just the keys after each query. */
-export function isCausalCondition(condition: Value, hidesIf: boolean, extent: Extent, facts: Facts): boolean {
+export function isCausalCondition(condition: Value, hidesIf: boolean, extent: AttentionSizes, facts: Facts): boolean {
   if (isCausalTable(condition, Number(!hidesIf), Number(hidesIf), extent, facts)) return true;
   const hiding = hasOneDataUse(condition) ? affirmed(condition, hidesIf, facts) : undefined;
   if (!hiding || !spans(hiding.lower, [extent.queries, 1], facts) || !spans(hiding.upper, [extent.keys], facts))
@@ -100,11 +106,11 @@ export function isCausalCondition(condition: Value, hidesIf: boolean, extent: Ex
 }
 
 /** The number of keys that count in each item of the batch, if that is all that a mask depends on. */
-export function validLengthsIn(mask: Value, condition: Value, extent: Extent, facts: Facts): Value | undefined {
+export function validLengthsIn(mask: Value, condition: Value, extent: AttentionSizes, facts: Facts): Value | undefined {
   const showing = affirmed(condition, true, facts);
   if (showing?.margin !== 0 || !spans(mask, [extent.batch, 1, 1, extent.keys], facts)) return undefined;
   if (!spans(showing.lower, [extent.keys], facts) || startOfCount(showing.lower, facts) !== 0) return undefined;
-  const lengths = unshaped(showing.upper, facts);
+  const lengths = beforeReshapes(showing.upper, facts);
   const shape = facts.shape(lengths);
   const isPerItem = shape?.length === 1 && sameDim(shape[0], extent.batch) && facts.shape(showing.upper)?.at(-1) === 1;
   return isPerItem ? lengths : undefined;

@@ -7,20 +7,20 @@ import { joined, sizeAt } from "../../lowerings/functions/sizes.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
 import type { Finder, Proposal, Proposer, Rejection } from "../proposal.ts";
 import { broadcastsInto, sameDims } from "../view/dims.ts";
-import { type Layout, packed, sameAxes } from "./layout.ts";
-import { PairedTables } from "./paired-tables.ts";
-import { type Rotation, rotationOf } from "./rotation.ts";
 import {
-  type Claim,
+  chainOf,
   dataUses,
   hasOneUse,
   inputFrom,
-  placed,
+  linkWith,
+  type MayReplace,
   type Source,
   sourceFor,
-  stopWith,
-  trailOf,
-} from "./trail.ts";
+  withLayouts,
+} from "./chain.ts";
+import { type Layout, packed, sameAxes } from "./layout.ts";
+import { PairedTables } from "./paired-tables.ts";
+import { type Rotation, rotationOf } from "./rotation.ts";
 
 /** The axis of the heads in the rotated data, which the tables do not vary along. Data of rank 3 has one head. */
 type HeadAxis = 1 | 2 | undefined;
@@ -49,10 +49,10 @@ const padded = <Item>(items: readonly Item[], rank: number, unit: Item): Item[] 
   ...items,
 ];
 
-function tableOf(value: Value, rank: number, headAxis: HeadAxis, mayClaim: Claim, facts: Facts): Table {
-  const stops = placed(trailOf(value, facts, mayClaim), facts);
+function tableOf(value: Value, rank: number, headAxis: HeadAxis, mayReplace: MayReplace, facts: Facts): Table {
+  const links = withLayouts(chainOf(value, facts, mayReplace), facts);
   const isKept = (_: unknown, axis: number): boolean => axis !== headAxis;
-  const flat = stopWith(stops, padded(stops[0].layout, rank, []).filter(isKept));
+  const flat = linkWith(links, padded(links[0].layout, rank, []).filter(isKept));
   const rows = padded<Dim>(facts.shape(value) ?? [], rank, 1)
     .filter(isKept)
     .slice(0, 2);
@@ -140,18 +140,18 @@ class RotaryProposer implements Proposer {
 
   *propose(output: Value): Generator<Proposal | Rejection> {
     const { facts } = this;
-    const trail = trailOf(output, facts, (value) => value === output || hasOneUse(value));
-    for (const [index, { value }] of [...trail.entries()].reverse()) {
+    const chain = chainOf(output, facts, (value) => value === output || hasOneUse(value));
+    for (const [index, { value }] of [...chain.entries()].reverse()) {
       const rotation = rotationOf(value, facts);
       if (!rotation) continue;
-      const anchor = trail[trail.length - 1].value.producer as Node;
+      const anchor = chain[chain.length - 1].value.producer as Node;
       const headAxes = this.headAxesOf(rotation);
       const reason = this.faultOf(rotation, headAxes);
       if (reason) return yield { anchor, reason };
-      const stops = placed(trail.slice(0, index + 1), facts);
-      if (stops.length <= index) return;
+      const links = withLayouts(chain.slice(0, index + 1), facts);
+      if (links.length <= index) return;
       for (const headAxis of headAxes)
-        yield* this.proposalsFor(output, anchor, rotation, headAxis, stops[0].layout, stops[index].layout);
+        yield* this.proposalsFor(output, anchor, rotation, headAxis, links[0].layout, links[index].layout);
       return;
     }
   }
@@ -197,15 +197,15 @@ class RotaryProposer implements Proposer {
     // The rotation itself reads its data up to three times, and each table twice.
     const readings = [rotation.data, rotation.cos, rotation.sin];
     for (const isGreedy of [true, false]) {
-      const mayClaim: Claim = (value) => isGreedy && (readings.includes(value) || hasOneUse(value));
-      const stops = placed(
-        trailOf(rotation.data, facts, (value) => (isPacked || headAxis === 2) && mayClaim(value)),
+      const mayReplace: MayReplace = (value) => isGreedy && (readings.includes(value) || hasOneUse(value));
+      const links = withLayouts(
+        chainOf(rotation.data, facts, (value) => (isPacked || headAxis === 2) && mayReplace(value)),
         facts,
       );
-      const wanted = byHead(stops[0].layout, headAxis);
-      const source = isPacked ? stopWith(stops, packed(wanted)) : sourceFor(stops, wanted);
+      const wanted = byHead(links[0].layout, headAxis);
+      const source = isPacked ? linkWith(links, packed(wanted)) : sourceFor(links, wanted);
       if (!source) return;
-      const isOwn: Claim = (value) => mayClaim(value) && value.useCount <= (rotation.isFullWidth ? 1 : 2);
+      const isOwn: MayReplace = (value) => mayReplace(value) && value.useCount <= (rotation.isFullWidth ? 1 : 2);
       const tables = [rotation.cos, rotation.sin].map((table) => tableOf(table, shape.length, headAxis, isOwn, facts));
       const match = { rotation, source, tables, rows, headCount: isPacked ? count : undefined };
       yield {

@@ -2,9 +2,9 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { sameDims } from "../view/dims.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
+import { beforeCopies } from "./chain.ts";
 import { scalingOf } from "./factor.ts";
-import { unshaped } from "./positions.ts";
-import { uncopied } from "./trail.ts";
+import { beforeReshapes } from "./positions.ts";
 
 // The arithmetic of a rotary embedding: each pair (a, b) of features becomes (a cos - b sin, a sin + b cos).
 
@@ -50,7 +50,7 @@ function cutOf(value: Value, facts: Facts): readonly [start: number, step: numbe
 }
 
 function partOf(given: Value, facts: Facts): Part | undefined {
-  const value = uncopied(given, facts);
+  const value = beforeCopies(given, facts);
   const [cut, source] = [cutOf(value, facts), value.producer?.inputs[0]];
   return cut && source && { whole: source, start: cut[0], step: cut[1], count: widthOf(value, facts) };
 }
@@ -71,7 +71,7 @@ interface Members {
 
 /** The two values that are put side by side along the last axis, or stacked and flattened into it. */
 export function membersOf(value: Value, facts: Facts): Members | undefined {
-  const joinedValue = unshaped(value, facts);
+  const joinedValue = beforeReshapes(value, facts);
   const node = joinedValue.producer;
   if (!node?.is("Concat") || node.inputs.length !== 2 || !isLastAxis(node.int("axis"), joinedValue, facts))
     return undefined;
@@ -93,13 +93,13 @@ interface Signed {
 }
 
 function signed(given: Value, facts: Facts): Signed {
-  const value = uncopied(given, facts);
+  const value = beforeCopies(given, facts);
   const node = value.producer;
-  if (node?.is("Neg")) return { value: uncopied(node.input(0), facts), sign: -1 };
+  if (node?.is("Neg")) return { value: beforeCopies(node.input(0), facts), sign: -1 };
   const [data, factor] = (node && scalingOf(node, facts)) ?? [];
   const isNegation = data && factor?.power === 0 && factor.amount.value === -1;
   return isNegation && sameDims(facts.shape(data), facts.shape(value))
-    ? { value: uncopied(data, facts), sign: -1 }
+    ? { value: beforeCopies(data, facts), sign: -1 }
     : { value, sign: 1 };
 }
 
@@ -110,10 +110,10 @@ interface Product extends Signed {
 
 /** Each way to read a value as the sum of two such products. */
 function productPairs(sum: Value, facts: Facts): (readonly [Product, Product])[] {
-  const node = uncopied(sum, facts).producer;
+  const node = beforeCopies(sum, facts).producer;
   if (!node?.is("Add") && !node?.is("Sub")) return [];
   const [left, right] = [0, 1].map((side): Product[] => {
-    const product = uncopied(node.input(side), facts).producer;
+    const product = beforeCopies(node.input(side), facts).producer;
     if (!product?.is("Mul")) return [];
     return [0, 1].map((i) => {
       const { value, sign } = signed(product.input(i), facts);
@@ -131,7 +131,7 @@ function byQuarterTurn(result: Value, facts: Facts): Rotation | undefined {
     const { isInterleaved } = members;
     const [b, a] = [signed(members.first, facts), signed(members.second, facts)];
     const data = pairedIn(a.value, b.value, isInterleaved, facts);
-    if (data && uncopied(data, facts) === plain.value && a.sign === turned.sign && b.sign === -turned.sign)
+    if (data && beforeCopies(data, facts) === plain.value && a.sign === turned.sign && b.sign === -turned.sign)
       return {
         data: plain.value,
         cos: plain.table,

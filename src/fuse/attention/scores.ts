@@ -5,9 +5,9 @@ import { isWorkingFloat } from "../../tensor/element-type.ts";
 import { sameDims } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
 import { reducedAxes } from "../view/settings.ts";
+import { beforeCopies, originalOf } from "./chain.ts";
 import { type Factor, numberIn, scalingOf } from "./factor.ts";
 import { MATRIX_PRODUCTS } from "./products.ts";
-import { originalOf, uncopied } from "./trail.ts";
 
 // The way from the product of queries and keys, through the softmax, to the product with the values.
 
@@ -88,7 +88,7 @@ const scoreReadings: Reader = (node, facts) => {
 
 const weightReadings: Reader = (node, facts) => {
   if (!node.is("Where") || numberIn(node.inputs[1], facts) !== 0) return [];
-  const [test, weights] = [uncopied(node.input(0), facts).producer, node.input(2)];
+  const [test, weights] = [beforeCopies(node.input(0), facts).producer, node.input(2)];
   if (test?.is("IsNaN") && test.inputs[0] === weights) return [[weights, { kind: "guard" }]];
   const isHidden = test?.is("Equal") && numberIn(test.inputs[1], facts) === -Infinity;
   const bias = test && isHidden ? peakSourceOf(test.input(0), facts) : undefined;

@@ -6,10 +6,10 @@ import type { Dim } from "../../tensor/value-type.ts";
 import { ONE, sameAmount } from "../view/amount.ts";
 import { sameDim } from "../view/dims.ts";
 import { isLastAxis } from "../view/settings.ts";
+import { dataUses } from "./chain.ts";
 import type { Core } from "./core.ts";
 import { type Factor, productOf, UNIT } from "./factor.ts";
 import { isMasking, type Step } from "./scores.ts";
-import { dataUses } from "./trail.ts";
 
 /** The product of the factors among some steps. */
 function factorOf(steps: readonly Step[]): Factor | undefined {
@@ -91,8 +91,8 @@ function shapeFault(core: Core, facts: Facts): string | undefined {
 export const faultOf = (core: Core, facts: Facts): string | undefined =>
   shapeFault(core, facts) ?? typeFault(core, facts) ?? orderFault(core);
 
-/** The value itself, or its copy where that is all that its other use is. `next` is what the match makes of it. */
-export function handedOn(value: Value, isOwn: (result: Value) => boolean): Value {
+/** If the only user outside the match is an Identity, the native node can yield that Identity's result directly. */
+export function valueOrItsCopy(value: Value, isOwn: (result: Value) => boolean): Value {
   const copy =
     dataUses(value) === 2 && value.users.find((user) => user.is("Identity") && !isOwn(user.outputs[0] as Value));
   return (copy && copy.graph === value.producer?.graph && copy.outputs[0]) || value;
@@ -112,13 +112,13 @@ function modeAfter(core: Core, count: number): number | undefined {
   return done.some(isTanh) ? 1 : 0;
 }
 
-export interface Shown {
+export interface FourthOutput {
   readonly value: Value;
   readonly mode: number;
 }
 
 /** Scores or weights that something else needs, and that the fourth output of Attention can be. */
-export function shownStage(core: Core, facts: Facts): Shown | undefined {
+export function fourthOutputOf(core: Core, facts: Facts): FourthOutput | undefined {
   const { scoring, weighting } = core;
   const [scores, weights] = [scoring, weighting].map(({ start, steps }) => [
     start.outputs[0] as Value,
@@ -132,7 +132,7 @@ export function shownStage(core: Core, facts: Facts): Shown | undefined {
   if (!value || facts.element(value) !== facts.element(scores[0]) || facts.shape(value)?.length !== 4) return undefined;
   const mode = scores.includes(value) ? modeAfter(core, scores.indexOf(value)) : 3;
   if (mode === undefined || (mode === 3 && guardsNaN(core))) return undefined;
-  return { value: handedOn(value, (result) => all.includes(result)), mode };
+  return { value: valueOrItsCopy(value, (result) => all.includes(result)), mode };
 }
 
 export const guardsNaN = ({ weighting }: Core): boolean =>

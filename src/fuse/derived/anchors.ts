@@ -1,7 +1,16 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { CARRIERS, CLAMPS, constantOf, isCarrier, PRODUCTS, SUMS, standardName, TOTALS } from "../view/operators.ts";
+import {
+  CLAMPS,
+  constantOf,
+  isPassThrough,
+  PASS_THROUGHS,
+  PRODUCTS,
+  SUMS,
+  standardName,
+  TOTALS,
+} from "../view/operators.ts";
 import { MIRRORED } from "../view/view.ts";
 
 // Arithmetic can be written in many ways, but the other operators of a body, its anchors, are always there. So the
@@ -10,7 +19,7 @@ import { MIRRORED } from "../view/view.ts";
 export const CLAMP = "clamp";
 
 const KINDS: readonly (readonly [kind: string, opTypes: readonly string[]])[] = [
-  ["carrier", CARRIERS],
+  ["pass-through", PASS_THROUGHS],
   ["sum", SUMS],
   ["product", PRODUCTS],
   [CLAMP, CLAMPS],
@@ -34,13 +43,13 @@ export const operatorsOfKind = (kind: string): readonly string[] =>
   KINDS.find(([name]) => name === kind)?.[1] ?? [kind];
 
 export const isArithmetic = (kind: string): boolean =>
-  kind === "sum" || kind === "product" || kind === "carrier" || kind === CLAMP;
+  kind === "sum" || kind === "product" || kind === "pass-through" || kind === CLAMP;
 
 /** The inputs whose elements a node computes with. */
 export function dataInputsOf(node: Node): readonly (Value | undefined)[] {
   const { inputs } = node;
   if (inputs.length === 1) return inputs;
-  return kindOf(node) === "carrier" || node.opType.startsWith("Reduce") ? [inputs[0]] : inputs;
+  return kindOf(node) === "pass-through" || node.opType.startsWith("Reduce") ? [inputs[0]] : inputs;
 }
 
 const MOST_VALUES = 24;
@@ -83,18 +92,18 @@ export interface Approach {
   readonly isShared: boolean;
 }
 
-/** The values that may be the data input, the likeliest first. `isCarried` if the body casts or reshapes it. */
-export function inputsBehind(anchor: Node, approach: Approach, isCarried: boolean, facts: Facts): Value[] {
+/** The values that may be the data input, the likeliest first. `isWrapped` if the body casts or reshapes it. */
+export function inputsBehind(anchor: Node, approach: Approach, isWrapped: boolean, facts: Facts): Value[] {
   const isVariable = (value: Value | undefined): value is Value => value !== undefined && !constantOf(value, facts);
   const isUnary = (node: Node): boolean => new Set(dataInputsOf(node).filter(isVariable)).size === 1;
   const passes = (node: Node): boolean => {
-    if (isCarrier(node)) return isCarried || approach.isShared;
+    if (isPassThrough(node)) return isWrapped || approach.isShared;
     // A multiplication by one may stand even before a direct input.
     return approach.isDirect ? approach.isShared && isUnary(node) : approach.isShared || isUnary(node);
   };
   const values = arithmeticBehind(dataInputsOf(anchor), passes).filter(isVariable);
   if (!approach.isShared) return values.reverse();
   const shared = values.filter((value) => value.useCount > 1);
-  if (!isCarried) return shared;
-  return [...new Set(shared.flatMap((value) => arithmeticBehind([value], isCarrier).reverse()))];
+  if (!isWrapped) return shared;
+  return [...new Set(shared.flatMap((value) => arithmeticBehind([value], isPassThrough).reverse()))];
 }

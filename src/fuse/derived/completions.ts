@@ -7,7 +7,7 @@ import type { Value } from "../../graph/value.ts";
 import { signatureOf } from "../../schema/signature.ts";
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { type Dims, isStatic } from "../../tensor/value-type.ts";
-import { isCarrier, TOTALS } from "../view/operators.ts";
+import { isPassThrough, TOTALS } from "../view/operators.ts";
 import { integersOf, reducedAxes } from "../view/settings.ts";
 import type { Completion, Reading } from "./recipe.ts";
 
@@ -114,7 +114,7 @@ function mayCancel(sum: Value, facts: Facts): boolean {
     for (const user of value.users) {
       const isTerm = user.is("Add") || user.is("Sub") || user.is("Sum");
       if (isTerm && user.inputs.some((other) => other && other !== value && !facts.constant(other))) return true;
-      const passesOn = isTerm || isCarrier(user) || ["Div", "Mul", "Neg", "Transpose"].includes(user.opType);
+      const passesOn = isTerm || isPassThrough(user) || ["Div", "Mul", "Neg", "Transpose"].includes(user.opType);
       if (passesOn && user.outputs[0] && scaled.length < MOST_FOLLOWERS) scaled.push(user.outputs[0]);
     }
   }

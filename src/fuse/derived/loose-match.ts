@@ -3,12 +3,12 @@ import type { Node, Ports } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import type { Amount } from "../view/amount.ts";
 import { Alignment } from "../view/compare.ts";
+import { type Expression, isNumber, type Leaf, scaledAtom } from "../view/expression.ts";
 import { innermost } from "../view/operators.ts";
-import { isNumber, type Leaf, scaledAtom, type Term } from "../view/term.ts";
 
 const isClose = (a: number, b: number): boolean => Math.abs(a - b) <= 1e-3 * Math.abs(b);
 
-/** Lays a pattern's term over the model's, whatever their numbers, and notes what stands opposite what. */
+/** Lays a pattern's expression over the model's, whatever their numbers, and notes what stands opposite what. */
 export class LooseMatch extends Alignment {
   private readonly example: Node;
   private readonly input: Value;
@@ -21,11 +21,11 @@ export class LooseMatch extends Alignment {
     this.input = input;
   }
 
-  override terms(pattern: Term, model: Term): boolean {
+  override expressions(pattern: Expression, model: Expression): boolean {
     // An input of the operator may be a plain number in the model.
     const atom = isNumber(model) ? scaledAtom(pattern) : undefined;
     if (atom?.kind === "leaf" && model.source) return this.leaves(atom, { kind: "leaf", value: model.source });
-    return super.terms(pattern, model);
+    return super.expressions(pattern, model);
   }
 
   /** The model's value for each input of the example. */

@@ -4,9 +4,9 @@ import type { Value } from "../../graph/value.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { linearly, powered } from "../view/algebra.ts";
 import { storedAmount } from "../view/amount.ts";
-import { constantOf, isCarrier, uniformNumber } from "../view/operators.ts";
+import { type Expression, ofAtom, ofCall, ofNumber } from "../view/expression.ts";
+import { constantOf, isPassThrough, uniformNumber } from "../view/operators.ts";
 import { floatsOf } from "../view/settings.ts";
-import { atomTerm, callTerm, numberTerm, type Term } from "../view/term.ts";
 import { View } from "../view/view.ts";
 import { dataInputsOf, isArithmetic, kindOf } from "./anchors.ts";
 
@@ -39,7 +39,7 @@ export class LooseView extends View {
     this.scope = scope;
   }
 
-  protected leafOf(value: Value): Term | undefined {
+  protected leafOf(value: Value): Expression | undefined {
     if (value !== this.input && this.dependsOnInput(value)) {
       this.nodes.push(value.producer as Node);
       return undefined;
@@ -48,23 +48,23 @@ export class LooseView extends View {
     const stored = value.initializer;
     const tensor = constantOf(value, this.facts) ?? (stored && sizeOf(stored.shape) === 1 ? stored.read() : undefined);
     const number = this.scope.hasWeights && tensor?.data.length !== 1 ? undefined : uniformNumber(tensor);
-    if (value === this.input || !tensor || number === undefined) return atomTerm({ kind: "leaf", value });
-    return numberTerm(storedAmount(number, tensor.type), value);
+    if (value === this.input || !tensor || number === undefined) return ofAtom({ kind: "leaf", value });
+    return ofNumber(storedAmount(number, tensor.type), value);
   }
 
-  protected operandOf(value: Value): Term {
-    return this.termOf(value);
+  protected operandOf(value: Value): Expression {
+    return this.expressionOf(value);
   }
 
-  protected resultOf(_: Value, node: Node): Term {
-    const data = this.termOf(node.input(0));
-    if (isCarrier(node)) return data;
+  protected resultOf(_: Value, node: Node): Expression {
+    const data = this.expressionOf(node.input(0));
+    if (isPassThrough(node)) return data;
     if (kindOf(node) === "ReduceSum") {
       const summands = node.is("ReduceSumSquare") ? powered(data, 2) : data;
-      return linearly(summands, (operand) => callTerm("ReduceSum", [operand]));
+      return linearly(summands, (operand) => ofCall("ReduceSum", [operand]));
     }
     const inputs = TELLING_INPUTS[node.opType]?.map((i) => node.inputs[i]) ?? dataInputsOf(node);
-    return callTerm(node.opType, [...inputs.map((input) => input && this.termOf(input)), ...floatsOf(node)]);
+    return ofCall(node.opType, [...inputs.map((input) => input && this.expressionOf(input)), ...floatsOf(node)]);
   }
 
   private dependsOnInput(value: Value): boolean {

@@ -7,24 +7,24 @@ import type { Definition, ExampleInput } from "../../lowerings/functions/definit
 import { exampleNode } from "../../lowerings/functions/example.ts";
 import { acceptsElement, LATEST_OPSET, type Signature, signatureOf } from "../../schema/signature.ts";
 import { formsOf, spellOut } from "../forms.ts";
-import { innermost, isCarrier } from "../view/operators.ts";
-import type { Term } from "../view/term.ts";
+import type { Expression } from "../view/expression.ts";
+import { innermost, isPassThrough } from "../view/operators.ts";
 import { type Approach, arithmeticBehind, CLAMP, dataInputsOf, isArithmetic, kindOf } from "./anchors.ts";
 import { LooseView } from "./loose-view.ts";
 import type { Variation } from "./recipe.ts";
 
 /** One form of an operator, traced on an example node. */
 export interface Pattern {
-  /** Its float attributes are sentinels, by which they are found again among the numbers of the term. */
+  /** Its float attributes are sentinels, by which they are found again among the numbers of the expression. */
   readonly example: Node;
   readonly variation: Variation;
-  readonly term: Term;
-  /** The kind of the node that computes the result, behind any carriers. */
+  readonly expression: Expression;
+  /** The kind of the node that computes the result, behind any pass-through nodes. */
   readonly rootKind: string;
   readonly approach: Approach;
   readonly anchorKinds: readonly string[];
-  readonly carriesInput: boolean;
-  readonly carriesResult: boolean;
+  readonly wrapsInput: boolean;
+  readonly wrapsResult: boolean;
 }
 
 /** Exact in float16, and unlike any constant of a body, or any product or quotient of two. */
@@ -48,7 +48,7 @@ function exampleOf(definition: Definition, { settings, element, without, unit }:
 /** The shortest path of anchors to the input; one that ends directly at it, if there is any. */
 function approachOf(result: Value, input: Value, nodes: readonly Node[]): Approach {
   const reads = (node: Node): boolean => dataInputsOf(node).some((value) => value && innermost(value) === input);
-  const isShared = nodes.filter((node) => !isCarrier(node) && reads(node)).length > 1;
+  const isShared = nodes.filter((node) => !isPassThrough(node) && reads(node)).length > 1;
   const steps = [{ path: [] as string[], behind: arithmeticBehind([result]) }];
   for (const { path, behind } of steps) {
     for (const { producer } of behind) {
@@ -65,16 +65,16 @@ function approachOf(result: Value, input: Value, nodes: readonly Node[]): Approa
 function patternOf({ outputs }: Fragment, example: Node, variation: Variation, facts: Facts): Pattern {
   const [input, result] = [example.input(0), outputs[0] as Value];
   const view = new LooseView(facts, input, { hasWeights: true });
-  const term = view.termOf(result);
+  const expression = view.expressionOf(result);
   return {
     example,
     variation,
-    term,
+    expression,
     rootKind: kindOf(innermost(result).producer),
     approach: approachOf(result, input, view.nodes),
     anchorKinds: view.nodes.map(kindOf),
-    carriesInput: view.nodes.some((node) => isCarrier(node) && node.inputs[0] === input),
-    carriesResult: isCarrier(result.producer),
+    wrapsInput: view.nodes.some((node) => isPassThrough(node) && node.inputs[0] === input),
+    wrapsResult: isPassThrough(result.producer),
   };
 }
 

@@ -33,8 +33,8 @@ class DerivedProposer implements Proposer {
   private readonly patterns: readonly Pattern[];
   private readonly approaches = new Map<string, Approach[]>();
   private readonly scope: Scope;
-  private readonly carriesInput: boolean;
-  private readonly carriesResult: boolean;
+  private readonly wrapsInput: boolean;
+  private readonly wrapsResult: boolean;
 
   constructor(recipe: Recipe, facts: Facts) {
     const definition = definitionOf(recipe.opType) as Definition;
@@ -55,17 +55,17 @@ class DerivedProposer implements Proposer {
       kinds: new Set(patterns.flatMap(({ anchorKinds }) => anchorKinds)),
       hasWeights: definition.example.inputs.slice(1).some((input) => input && !input.contents),
     };
-    this.carriesInput = patterns.some(({ carriesInput }) => carriesInput);
-    this.carriesResult = patterns.some(({ carriesResult }) => carriesResult);
+    this.wrapsInput = patterns.some(({ wrapsInput }) => wrapsInput);
+    this.wrapsResult = patterns.some(({ wrapsResult }) => wrapsResult);
   }
 
   *propose(output: Value, core: Node): Generator<Proposal> {
-    if (output.producer !== core && !this.carriesResult) return;
+    if (output.producer !== core && !this.wrapsResult) return;
     const behind = arithmeticBehind([output]);
     const tried: Value[] = [];
     for (const approach of this.approaches.get(kindOf(core)) ?? []) {
       for (const anchor of anchorsAlong(behind, approach.path)) {
-        for (const input of inputsBehind(anchor, approach, this.carriesInput, this.facts)) {
+        for (const input of inputsBehind(anchor, approach, this.wrapsInput, this.facts)) {
           if (tried.includes(input)) continue;
           tried.push(input);
           for (const operands of this.completions(output, input)) yield { outputs: [output], anchor, operands };
@@ -77,12 +77,12 @@ class DerivedProposer implements Proposer {
   private completions(output: Value, input: Value): Completion[] {
     const { facts, recipe } = this;
     const view = new LooseView(facts, input, this.scope);
-    const term = view.termOf(output);
+    const expression = view.expressionOf(output);
     const { nodes } = view;
     if (!nodes.some((node) => recipe.signs.includes(node.opType))) return [];
     for (const pattern of this.patterns) {
       const match = new LooseMatch(pattern.example, input);
-      if (!match.terms(pattern.term, term)) continue;
+      if (!match.expressions(pattern.expression, expression)) continue;
       const settings = { ...pattern.variation.settings, ...match.floats() };
       return this.choicesOf(match.inputs()).flatMap((inputs) =>
         (recipe.complete ?? asRead)({ input, inputs, settings, nodes, facts }),
@@ -95,7 +95,7 @@ class DerivedProposer implements Proposer {
   private choicesOf(inputs: Ports): Ports[] {
     const bare = inputs.map((value, i) => (value && i > 0 ? innermost(value) : value));
     if (bare.every((value, i) => value === inputs[i])) return [inputs];
-    return this.carriesInput ? [bare, inputs] : [inputs, bare];
+    return this.wrapsInput ? [bare, inputs] : [inputs, bare];
   }
 }
 

@@ -31,7 +31,7 @@ export interface Reading {
 
 export type Completion = (op: Primitives) => Operands;
 
-/** The little that finding an operator takes beyond its definition. */
+/** What the matcher needs to know about an operator, besides the operator's definition. */
 export interface Recipe {
   readonly opType: string;
   /** See `Finder`. */

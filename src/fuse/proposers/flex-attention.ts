@@ -8,7 +8,7 @@ import type { Value } from "../../graph/value.ts";
 import { tensorType } from "../../tensor/value-type.ts";
 import type { Finder, Proposal } from "../proposal.ts";
 import { Region } from "../region.ts";
-import { carried, innermost, producerOf, uniformNumber } from "../view/operators.ts";
+import { innermost, passThroughChain, producerOf, uniformNumber } from "../view/operators.ts";
 import { firstOf, nodesBehind } from "./walk.ts";
 
 const MODIFYING = ["Add", "Sub", "Mul", "Div", "Where", "Tanh", "Max", "Min", "Clip", "Relu", "Neg", "Pow"];
@@ -16,7 +16,7 @@ const MODIFYING = ["Add", "Sub", "Mul", "Div", "Where", "Tanh", "Max", "Min", "C
 /** The nodes from `input` to `output` as a subgraph; undefined if they change nothing. */
 function modifier(op: Primitives, name: string, input: Value, output: Value): Graph | undefined {
   const { facts } = op;
-  if (carried(output).includes(input)) return undefined;
+  if (passThroughChain(output).includes(input)) return undefined;
   const region = new Region([output], new Set([input]), facts);
   if (region.stray) refuse("near-miss", "a modifier reads more than its input");
   const type = tensorType(op.elementOf(output), facts.shape(output));
@@ -46,7 +46,7 @@ function proposalsAt(output: Value, mixing: Node, facts: Facts): Proposal[] {
   const [product, weights] = [scoring?.outputs[0], softmax?.outputs[0]];
   if (!softmax || !scoring || !transposed || !product || !weights) return [];
   const [query, root] = unscaled(scoring.input(0), facts);
-  // Repeating the heads of the keys and the values takes carriers alone.
+  // Repeating the heads of the keys and the values takes pass-through nodes alone.
   const inputs = [query, innermost(unscaled(transposed.input(0), facts)[0]), innermost(mixing.input(1))];
   const [cast] = product.useCount === 1 ? product.users : [];
   const scores = (cast?.is("Cast") && cast.outputs[0]) || product;

@@ -1,15 +1,15 @@
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { isCarrier, standardName } from "../view/operators.ts";
+import { isPassThrough, standardName } from "../view/operators.ts";
 
 const MOST_NODES = 48;
 
-/** The nodes behind a value, nearest first, as far as carriers and the operators in `through` lead. */
+/** The nodes behind a value, nearest first, as far as pass-through nodes and the operators in `through` lead. */
 export function nodesBehind(value: Value, through: readonly string[]): Node[] {
   const nodes = value.producer ? [value.producer] : [];
   for (const node of nodes) {
-    if (!isCarrier(node) && !through.includes(standardName(node))) continue;
-    for (const input of isCarrier(node) ? [node.inputs[0]] : node.inputs) {
+    if (!isPassThrough(node) && !through.includes(standardName(node))) continue;
+    for (const input of isPassThrough(node) ? [node.inputs[0]] : node.inputs) {
       const producer = input?.producer;
       if (producer && nodes.length < MOST_NODES && !nodes.includes(producer)) nodes.push(producer);
     }

@@ -3,7 +3,7 @@ import { isFloat } from "../../tensor/element-type.ts";
 import { sameShape, type Tensor, tensorKey } from "../../tensor/tensor.ts";
 import { type Amount, sameAmount, storedAmount } from "./amount.ts";
 import { sameDims, sameLayout } from "./dims.ts";
-import type { Atom, Call, Factor, Leaf, Product, Subgraph, Term } from "./term.ts";
+import type { Atom, Call, Expression, Factor, Leaf, Product, Subgraph } from "./expression.ts";
 
 const COMMUTATIVE: readonly string[] = ["And", "Or", "Xor", "Equal", "Min", "Max"];
 
@@ -16,9 +16,9 @@ function sameWithinRounding(a: Tensor, b: Tensor): boolean {
   return true;
 }
 
-/** Walks two terms side by side and pairs up what may stand in any order. Subclasses say when the ends agree. */
+/** Walks two expressions side by side and pairs up what may stand in any order. Subclasses say when the ends agree. */
 export abstract class Alignment {
-  terms(a: Term, b: Term): boolean {
+  expressions(a: Expression, b: Expression): boolean {
     return (
       this.amounts(a.constant, b.constant) &&
       this.inAnyOrder(a.products, b.products, (left, right) => this.products(left, right))
@@ -31,8 +31,9 @@ export abstract class Alignment {
 
   atoms(a: Atom, b: Atom): boolean {
     if (a.kind === "leaf") return b.kind === "leaf" && this.leaves(a, b);
-    if (a.kind === "group") return b.kind === "group" && this.terms(a.term, b.term);
-    if (a.kind === "reshaped") return b.kind === "reshaped" && sameLayout(a.to, b.to) && this.terms(a.term, b.term);
+    if (a.kind === "group") return b.kind === "group" && this.expressions(a.expression, b.expression);
+    if (a.kind === "reshaped")
+      return b.kind === "reshaped" && sameLayout(a.to, b.to) && this.expressions(a.expression, b.expression);
     return b.kind === "call" && a.opType === b.opType && this.calls(a, b);
   }
 
@@ -46,8 +47,8 @@ export abstract class Alignment {
   }
 
   protected calls(a: Call, b: Call): boolean {
-    const operands = (left: Term | undefined, right: Term | undefined): boolean =>
-      left && right ? this.terms(left, right) : left === right;
+    const operands = (left: Expression | undefined, right: Expression | undefined): boolean =>
+      left && right ? this.expressions(left, right) : left === right;
     if (COMMUTATIVE.includes(a.opType)) return this.inAnyOrder(a.operands, b.operands, operands);
     return a.operands.length === b.operands.length && a.operands.every((left, i) => operands(left, b.operands[i]));
   }
@@ -70,15 +71,15 @@ export abstract class Alignment {
   }
 }
 
-/** Whether two terms compute the same, with constants compared at the precision of their types. */
+/** Whether two expressions compute the same, with constants compared at the precision of their types. */
 export class Equality extends Alignment {
-  // Terms share their parts, so without this a comparison could take exponential time.
+  // Expressions share their parts, so without this a comparison could take exponential time.
   private readonly known = new Map<Atom, Map<Atom, boolean>>();
   /** The inputs of subgraphs that stand for each other. */
   private readonly twins = new Map<Value, Value>();
 
-  override terms(a: Term, b: Term): boolean {
-    return a === b || super.terms(a, b);
+  override expressions(a: Expression, b: Expression): boolean {
+    return a === b || super.expressions(a, b);
   }
 
   override atoms(a: Atom, b: Atom): boolean {
@@ -111,6 +112,6 @@ export class Equality extends Alignment {
   private subgraphs(a: Subgraph, b: Subgraph): boolean {
     if (a.inputs.length !== b.inputs.length || a.outputs.length !== b.outputs.length) return false;
     for (const [i, input] of a.inputs.entries()) this.twins.set(input, b.inputs[i]);
-    return a.outputs.every((output, i) => this.terms(output, b.outputs[i]));
+    return a.outputs.every((output, i) => this.expressions(output, b.outputs[i]));
   }
 }

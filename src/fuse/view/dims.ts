@@ -25,7 +25,7 @@ export function broadcastsInto(small: Dims | undefined, large: Dims | undefined)
   return small.every((dim, i) => dim === 1 || sameDim(dim, large[offset + i]));
 }
 
-/** A size that inference knows nothing about, within the name of a size. */
+/** Matches the names that inference makes up for unknown sizes, such as `?3` in `2*?3`. */
 export const MADE_UP_SIZE = /\?\d+/g;
 
 export const symbolsIn = (text: string): string[] => text.match(MADE_UP_SIZE) ?? [];

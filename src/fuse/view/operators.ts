@@ -4,7 +4,7 @@ import type { Value } from "../../graph/value.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
 
 /** Operators that pass their first input's elements on, in another type or shape. */
-export const CARRIERS: readonly string[] = [
+export const PASS_THROUGHS: readonly string[] = [
   "Identity",
   "Cast",
   "CastLike",
@@ -23,15 +23,15 @@ export const CLAMPS: readonly string[] = ["Min", "Max", "Clip", "Relu"];
 /** The operator's name, or "" unless it is a standard one. */
 export const standardName = (node: Node | undefined): string => node?.operator.signature?.opType ?? "";
 
-export const isCarrier = (node: Node | undefined): boolean => CARRIERS.includes(standardName(node));
+export const isPassThrough = (node: Node | undefined): boolean => PASS_THROUGHS.includes(standardName(node));
 
-/** Longer chains of carriers are not followed, which keeps a pass linear. */
+/** Longer chains of pass-through nodes are not followed, which keeps a pass linear. */
 const LONGEST_CHAIN = 8;
 
-/** The value, and each one that it merely carries, innermost last. */
-export function carried(value: Value): Value[] {
+/** Lists the value, then each earlier value that it is only a cast or a reshape of. */
+export function passThroughChain(value: Value): Value[] {
   const chain = [value];
-  for (let node = value.producer; node?.inputs[0] && isCarrier(node) && chain.length <= LONGEST_CHAIN; ) {
+  for (let node = value.producer; node?.inputs[0] && isPassThrough(node) && chain.length <= LONGEST_CHAIN; ) {
     chain.push(node.inputs[0]);
     node = node.inputs[0].producer;
   }
@@ -39,10 +39,10 @@ export function carried(value: Value): Value[] {
 }
 
 export function innermost(value: Value): Value {
-  return isCarrier(value.producer) ? (carried(value).at(-1) ?? value) : value;
+  return isPassThrough(value.producer) ? (passThroughChain(value).at(-1) ?? value) : value;
 }
 
-/** The node that computes a value behind any carriers, if it is that operator. */
+/** The node that computes a value behind any pass-through nodes, if it is that operator. */
 export function producerOf(value: Value | undefined, opType: string): Node | undefined {
   const producer = value && innermost(value).producer;
   return producer?.is(opType) ? producer : undefined;

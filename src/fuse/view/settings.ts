@@ -7,7 +7,7 @@ import { fromFront } from "../../tensor/indices.ts";
 import { numbersOf, tensorKey } from "../../tensor/tensor.ts";
 import type { Dims } from "../../tensor/value-type.ts";
 import { storedAmount } from "./amount.ts";
-import { numberTerm, type Term } from "./term.ts";
+import { type Expression, ofNumber } from "./expression.ts";
 
 // A node's parameters, in a form that does not depend on how they are stored.
 
@@ -18,11 +18,11 @@ function specsOf(node: Node): AttributeSpec[] {
   return [...(node.signature?.attributes.values() ?? [])].filter(({ name }) => !IRRELEVANT.includes(name));
 }
 
-export function floatsOf(node: Node): (Term | undefined)[] {
+export function floatsOf(node: Node): (Expression | undefined)[] {
   return specsOf(node).flatMap(({ kind, name }) => {
     if (kind !== "float") return [];
     const value = node.get("float", name);
-    return [value === undefined ? undefined : numberTerm(storedAmount(value, "float32"))];
+    return [value === undefined ? undefined : ofNumber(storedAmount(value, "float32"))];
   });
 }
 

@@ -4,7 +4,7 @@ import type { Dims } from "../../tensor/value-type.ts";
 import { type Amount, ONE, ZERO } from "./amount.ts";
 
 /** What a value computes, in a form that does not depend on order, grouping or storage: a sum of products. */
-export interface Term {
+export interface Expression {
   readonly constant: Amount;
   readonly products: readonly Product[];
   /** For a plain number: the value that holds it. */
@@ -32,20 +32,20 @@ export interface Leaf {
 /** A sum inside a product, scaled so that its constant, or else its largest coefficient, is 1. */
 export interface Group {
   readonly kind: "group";
-  readonly term: Term;
+  readonly expression: Expression;
 }
 
 /** The same elements in the same order, in another shape. */
 export interface Reshaped {
   readonly kind: "reshaped";
-  readonly term: Term;
+  readonly expression: Expression;
   readonly from: Dims | undefined;
   readonly to: Dims;
 }
 
 export interface Subgraph {
   readonly inputs: readonly Value[];
-  readonly outputs: readonly Term[];
+  readonly outputs: readonly Expression[];
 }
 
 /** Any operation but arithmetic. */
@@ -53,7 +53,7 @@ export interface Call {
   readonly kind: "call";
   readonly opType: string;
   /** The inputs, then the float attributes. */
-  readonly operands: readonly (Term | undefined)[];
+  readonly operands: readonly (Expression | undefined)[];
   /** The other attributes, with defaults filled in and axes counted from the front. */
   readonly settings: string;
   readonly subgraphs?: readonly Subgraph[];
@@ -61,28 +61,28 @@ export interface Call {
 
 export type Atom = Leaf | Group | Reshaped | Call;
 
-export const numberTerm = (constant: Amount, source?: Value): Term => ({ constant, products: [], source });
+export const ofNumber = (constant: Amount, source?: Value): Expression => ({ constant, products: [], source });
 
-export const productTerm = (coefficient: Amount, factors: readonly Factor[]): Term => ({
+export const ofProduct = (coefficient: Amount, factors: readonly Factor[]): Expression => ({
   constant: ZERO,
   products: [{ coefficient, factors }],
 });
 
-export const atomTerm = (atom: Atom): Term => productTerm(ONE, [{ atom, power: 1 }]);
+export const ofAtom = (atom: Atom): Expression => ofProduct(ONE, [{ atom, power: 1 }]);
 
-export const callTerm = (opType: string, operands: Call["operands"], settings = ""): Term =>
-  atomTerm({ kind: "call", opType, operands, settings });
+export const ofCall = (opType: string, operands: Call["operands"], settings = ""): Expression =>
+  ofAtom({ kind: "call", opType, operands, settings });
 
-export const isNumber = (term: Term): boolean => term.products.length === 0;
+export const isNumber = (expression: Expression): boolean => expression.products.length === 0;
 
-export const soleProduct = ({ constant, products }: Term): Product | undefined =>
+export const soleProduct = ({ constant, products }: Expression): Product | undefined =>
   products.length === 1 && constant.value === 0 ? products[0] : undefined;
 
-/** The atom of a term that is a multiple of one. */
-export function scaledAtom(term: Term): Atom | undefined {
-  const factors = soleProduct(term)?.factors;
+/** The atom of an expression that is a multiple of one. */
+export function scaledAtom(expression: Expression): Atom | undefined {
+  const factors = soleProduct(expression)?.factors;
   return factors?.length === 1 && factors[0].power === 1 ? factors[0].atom : undefined;
 }
 
-export const soleAtom = (term: Term): Atom | undefined =>
-  soleProduct(term)?.coefficient.value === 1 ? scaledAtom(term) : undefined;
+export const soleAtom = (expression: Expression): Atom | undefined =>
+  soleProduct(expression)?.coefficient.value === 1 ? scaledAtom(expression) : undefined;

@@ -2,14 +2,14 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { readsFormOnly } from "../region.ts";
+import { readsMetadataOnly } from "../region.ts";
 import { sameDims } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
 import { integersOf } from "../view/settings.ts";
 import { type Factor, productOf, scalingOf, UNIT } from "./factor.ts";
 import { type Layout, layoutAfter, permutationTo, rowMajor, sameAxes } from "./layout.ts";
 
-const LONGEST_TRAIL = 16;
+const LONGEST_CHAIN = 16;
 const MOST_USERS = 16;
 
 export const RESHAPES: readonly string[] = ["Reshape", "Flatten", "Squeeze", "Unsqueeze"];
@@ -18,15 +18,16 @@ const REARRANGEMENTS = [...RESHAPES, "Transpose", "Expand", "Tile"];
 /** How many uses need the elements of a value, and not just its shape or type. */
 export function dataUses(value: Value): number {
   if (value.useCount === 1 || value.useCount > MOST_USERS) return value.useCount;
-  const readsForm = (user: Node): boolean => user.inputs.every((input, i) => input !== value || readsFormOnly(user, i));
-  return value.useCount - value.users.filter(readsForm).length;
+  const readsMetadata = (user: Node): boolean =>
+    user.inputs.every((input, i) => input !== value || readsMetadataOnly(user, i));
+  return value.useCount - value.users.filter(readsMetadata).length;
 }
 
-/** Says whether a match may take in the node that computes a value. */
-export type Claim = (value: Value) => boolean;
+/** Whether a match may replace the node that computes a value. */
+export type MayReplace = (value: Value) => boolean;
 
-export const hasOneDataUse: Claim = (value) => dataUses(value) === 1;
-export const hasOneUse: Claim = (value) => value.useCount === 1;
+export const hasOneDataUse: MayReplace = (value) => dataUses(value) === 1;
+export const hasOneUse: MayReplace = (value) => value.useCount === 1;
 
 /** The input that a value is an exact copy of. */
 export function originalOf(value: Value, facts: Facts): Value | undefined {
@@ -54,72 +55,72 @@ export function originalOf(value: Value, facts: Facts): Value | undefined {
   }
 }
 
-/** The value behind any exact copies that may be claimed. */
-export function uncopied(value: Value, facts: Facts, mayClaim: Claim = () => true): Value {
+/** Goes back through exact copies, such as Identity, as far as the match may replace them. */
+export function beforeCopies(value: Value, facts: Facts, mayReplace: MayReplace = () => true): Value {
   let current = value;
-  for (let steps = 0; steps < LONGEST_TRAIL; steps++) {
-    const original = mayClaim(current) && originalOf(current, facts);
+  for (let steps = 0; steps < LONGEST_CHAIN; steps++) {
+    const original = mayReplace(current) && originalOf(current, facts);
     if (!original) break;
     current = original;
   }
   return current;
 }
 
-/** A value on the way to the head of a trail. */
-export interface Stop {
+/** One value in a chain of reshapes, transposes and scalings. */
+export interface Link {
   readonly value: Value;
-  /** What it is multiplied by on the way. */
+  /** What the rest of the chain multiplies it by. */
   readonly factor: Factor;
 }
 
-export interface PlacedStop extends Stop {
+export interface LinkWithLayout extends Link {
   readonly layout: Layout;
 }
 
-/** A value, and those that it only rearranges or, if `takesFactors`, scales. The value itself comes first. */
-export function trailOf(head: Value, facts: Facts, mayClaim: Claim, takesFactors = false): Stop[] {
-  const trail: Stop[] = [{ value: head, factor: UNIT }];
-  for (const { value, factor } of trail) {
+/** Lists `head`, then goes back through the nodes that only rearrange elements or, if `takesFactors`, scale them. */
+export function chainOf(head: Value, facts: Facts, mayReplace: MayReplace, takesFactors = false): Link[] {
+  const chain: Link[] = [{ value: head, factor: UNIT }];
+  for (const { value, factor } of chain) {
     const node = value.producer;
-    if (!node || node.graph !== head.producer?.graph || trail.length > LONGEST_TRAIL || !mayClaim(value)) break;
+    if (!node || node.graph !== head.producer?.graph || chain.length > LONGEST_CHAIN || !mayReplace(value)) break;
     const moved = REARRANGEMENTS.includes(standardName(node)) ? node.inputs[0] : originalOf(value, facts);
     const scaling = takesFactors && !moved ? scalingOf(node, facts) : undefined;
     const product = productOf(factor, scaling?.[1]);
-    if (moved) trail.push({ value: moved, factor });
-    else if (scaling && product) trail.push({ value: scaling[0], factor: product });
+    if (moved) chain.push({ value: moved, factor });
+    else if (scaling && product) chain.push({ value: scaling[0], factor: product });
   }
-  return trail;
+  return chain;
 }
 
-/** The stops with layouts in terms of one source, as far back as those can be followed. */
-export function placed(trail: readonly Stop[], facts: Facts): PlacedStop[] {
-  let stops: PlacedStop[] = [];
-  for (const { value, factor } of trail.toReversed()) {
-    const [shape, previous] = [facts.shape(value), stops.at(0)];
+/** Gives each link its layout in the chain's source. The chain ends where a layout cannot be followed. */
+export function withLayouts(chain: readonly Link[], facts: Facts): LinkWithLayout[] {
+  let links: LinkWithLayout[] = [];
+  for (const { value, factor } of chain.toReversed()) {
+    const [shape, previous] = [facts.shape(value), links.at(0)];
     const from = previous && facts.shape(previous.value);
     const layout = from && layoutAfter(value.producer as Node, previous.layout, from, facts);
-    if (layout) stops.unshift({ value, factor, layout });
-    else stops = shape ? [{ value, factor, layout: rowMajor(shape) }] : [];
+    if (layout) links.unshift({ value, factor, layout });
+    else links = shape ? [{ value, factor, layout: rowMajor(shape) }] : [];
   }
-  return stops;
+  return links;
 }
 
 /** An input for a native node: a value of the model, perhaps to be transposed. */
-export interface Source extends Stop {
+export interface Source extends Link {
   readonly perm?: readonly number[];
-  /** After that, so many heads are to be parted from the batch. */
+  /** The number of heads to split from the batch axis after the Transpose. */
   readonly foldedHeads?: number;
 }
 
-/** The earliest stop that has the layout. */
-export const stopWith = (stops: readonly PlacedStop[], wanted: Layout): Source | undefined =>
-  stops.findLast(({ layout }) => sameAxes(layout, wanted));
+/** The earliest link that has the layout. */
+export const linkWith = (links: readonly LinkWithLayout[], wanted: Layout): Source | undefined =>
+  links.findLast(({ layout }) => sameAxes(layout, wanted));
 
-/** As `stopWith`, or else the earliest that a Transpose gives the layout. */
-export function sourceFor(stops: readonly PlacedStop[], wanted: Layout): Source | undefined {
-  const exact = stopWith(stops, wanted);
+/** As `linkWith`, or else the earliest that a Transpose gives the layout. */
+export function sourceFor(links: readonly LinkWithLayout[], wanted: Layout): Source | undefined {
+  const exact = linkWith(links, wanted);
   if (exact) return exact;
-  const turned = stops.findLast(({ layout }) => permutationTo(layout, wanted));
+  const turned = links.findLast(({ layout }) => permutationTo(layout, wanted));
   return turned && { ...turned, perm: permutationTo(turned.layout, wanted) };
 }
 
