@@ -31,11 +31,10 @@ test("imports point up the list of layers", () => {
   );
 });
 
-test("bodies and kernels know nothing of each other, so that each is a check on the other", () => {
+test("lowerings import no kernel and no inference rule, so that those are a check on them", () => {
   expect(
     inner.filter(
-      ({ file, target }) =>
-        file.startsWith(join("lowerings", "functions")) && ["evaluate", "infer"].includes(layerOf(target)),
+      ({ file, target }) => layerOf(file) === "lowerings" && ["evaluate", "infer"].includes(layerOf(target)),
     ),
   ).toEqual([]);
 });

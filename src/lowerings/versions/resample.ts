@@ -1,44 +1,17 @@
-import { evaluateNode } from "../../evaluate/interpreter.ts";
-import { Builder, settingsOf } from "../../graph/builder.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
-import { Value } from "../../graph/value.ts";
+import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
-import { numbersOf, type Tensor, tensorOf, vectorOf, zeros } from "../../tensor/tensor.ts";
+import { tensorOf } from "../../tensor/tensor.ts";
 import { checkedAxis, constantNumbers, fixedSize, range, repeated } from "../shapes.ts";
 import { tooNew } from "./adapter.ts";
+import { axisByScale, axisToSize, hasUncertainTie, resizeTaps, type Tap } from "./resize-weights.ts";
 
 /** The longest axis, before or after, that is resampled by stored weights. */
 const MAX_RESAMPLED_SIZE = 2048;
 
-/** How one axis is resized: to a size, or by a scale. */
-type Goal = { readonly size: number } | { readonly scale: number };
-
-/** The matrix with what each input position gives to each output position: the node's result for an identity. */
-function weightsOf(node: Node, size: number, goal: Goal): Tensor {
-  const identity = zeros("float64", [size, size]);
-  for (let i = 0; i < size; i++) identity.data[i * size + i] = 1;
-  const [scales, sizes] = "size" in goal ? [[], [size, goal.size]] : [[1, goal.scale], undefined];
-  const operands = [identity, vectorOf("float32", []), vectorOf("float32", scales), sizes && vectorOf("int64", sizes)];
-  const settings = { ...settingsOf(node), axes: undefined };
-  const inputs = operands.map((operand) => operand && new Value(""));
-  const probe = new Builder(node.opset).add("Resize", inputs, [new Value("")], settings);
-  return evaluateNode(probe, operands)[0] as Tensor;
-}
-
-interface Tap {
-  readonly index: number;
-  readonly weight: number;
-}
-
-/** The same number of taps for each output position. One is split to fill up: zero times infinity would be NaN. */
-function tapsOf(weights: Tensor): Tap[][] {
-  const [[size, count], numbers] = [weights.shape, numbersOf(weights)];
-  const rows = range(count).map((position) =>
-    range(size)
-      .map((index) => ({ index, weight: numbers[index * count + position] }))
-      .filter(({ weight }) => weight !== 0),
-  );
+/** Gives each output position as many taps. The first is split to fill up: zero times infinity would be NaN. */
+function ofEqualWidth(rows: readonly Tap[][]): Tap[][] {
   const width = rows.reduce((most, taps) => Math.max(most, taps.length), 0);
   return rows.map(([first, ...others]) => {
     const copies = width - others.length;
@@ -75,12 +48,12 @@ export function resampled(op: Primitives, node: Node, feature: string): Value {
     if (goal !== undefined && goal === (sizes?.length ? op.facts.shape(data)?.[axis] : 1)) continue;
     const size = fixedSize(op.facts, data, axis);
     if (size === undefined || typeof goal !== "number") return refuseIt();
-    const count = sizes?.length ? goal : Math.floor(goal * size);
-    if (![size, count].every((extent) => extent >= 1 && extent <= MAX_RESAMPLED_SIZE)) refuseIt();
+    const resize = sizes?.length ? axisToSize(size, goal) : axisByScale(size, goal);
+    if (![size, resize.after].every((extent) => extent >= 1 && extent <= MAX_RESAMPLED_SIZE)) refuseIt();
     // Runtimes disagree on where the last corner is when a scaled size is not whole.
-    if (coordinates === "align_corners" && !sizes?.length && count !== goal * size) tooNew(op, feature);
-    const weights = weightsOf(node, size, sizes?.length ? { size: goal } : { scale: goal });
-    result = resampledAlong(op, result, axis, rank, tapsOf(weights));
+    if (coordinates === "align_corners" && !sizes?.length && resize.after !== goal * size) tooNew(op, feature);
+    if (hasUncertainTie(node, resize)) tooNew(op, feature);
+    result = resampledAlong(op, result, axis, rank, ofEqualWidth(resizeTaps(node, resize)));
   }
   return op.cast(result, type);
 }
