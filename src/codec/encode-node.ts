@@ -1,5 +1,5 @@
 import { LONGEST_STEM, SERIAL_MARK, Stem } from "../graph/names.ts";
-import type { Node, Ports } from "../graph/node.ts";
+import type { DeviceConfiguration, Node, Ports } from "../graph/node.ts";
 import { ByteTable } from "./byte-table.ts";
 import { Wire } from "./cursor.ts";
 import { NodeField } from "./fields.generated.ts";
@@ -16,15 +16,16 @@ interface EncodedStem {
   readonly text: Uint8Array;
   readonly namesNodes: boolean;
   readonly extras: Uint8Array | undefined;
+  readonly devices?: readonly DeviceConfiguration[];
 }
 
 function encodeStem(stem: Stem): EncodedStem {
   const { replaced } = stem;
   const label = replaced.origin instanceof NodeFile ? replaced.origin.encodedLabelOf(replaced) : undefined;
   if (label && label.name.length > 0 && label.name.length <= LONGEST_STEM)
-    return { stem, text: label.name, namesNodes: true, extras: label.extras };
-  const { text, name, extras } = stem.parts;
-  return { stem, text: encodeText(text), namesNodes: name !== "", extras };
+    return { stem, text: label.name, namesNodes: true, extras: label.extras, devices: label.devices };
+  const { text, name, extras, devices } = stem.parts;
+  return { stem, text: encodeText(text), namesNodes: name !== "", extras, devices };
 }
 
 /** Encodes new nodes. Most of their bytes are names, which go from the old file to the new without being strings. */
@@ -51,7 +52,23 @@ export class NodeEncoder {
     if (domain) this.field(NodeField.domain, this.spellingOf(domain).plain);
     if (overload) this.field(NodeField.overload, this.spellingOf(overload).plain);
     this.append((stem ?? label)?.extras ?? NOTHING);
+    const devices = (stem ?? label)?.devices;
+    if (devices) for (const configuration of devices) this.deviceConfiguration(node, configuration);
     return this.bytes.subarray(0, this.length);
+  }
+
+  /** A node may state the sharding of its own inputs and outputs only. */
+  private deviceConfiguration({ inputs, outputs }: Node, { placement, shardings }: DeviceConfiguration): void {
+    const names = [...inputs, ...outputs].map((port) => port?.name);
+    const parts = [
+      placement,
+      ...shardings.filter(({ tensor }) => names.includes(tensor)).map(({ encoded }) => encoded),
+    ];
+    this.header(
+      NodeField.deviceConfigurations,
+      parts.reduce((sum, { length }) => sum + length, 0),
+    );
+    for (const part of parts) this.append(part);
   }
 
   private spellingOf(word: string): { plain: Uint8Array; asDetail: Uint8Array } {

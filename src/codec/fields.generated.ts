@@ -8,6 +8,8 @@ export enum FunctionField { name = 1, input = 4, output = 5, attribute = 6, node
 export enum GraphField { node = 1, name = 2, initializer = 5, docString = 10, input = 11, output = 12, valueInfo = 13, quantizationAnnotation = 14, sparseInitializer = 15, metadataProps = 16 }
 export enum TensorAnnotationField { tensorName = 1, quantParameterTensorNames = 2 }
 export enum NodeField { input = 1, output = 2, name = 3, opType = 4, attribute = 5, docString = 6, domain = 7, overload = 8, metadataProps = 9, deviceConfigurations = 10 }
+export enum NodeDeviceConfigurationField { configurationId = 1, shardingSpec = 2, pipelineStage = 3 }
+export enum ShardingSpecField { tensorName = 1, device = 2 }
 export enum AttributeField { name = 1, f = 2, i = 3, s = 4, t = 5, g = 6, floats = 7, ints = 8, strings = 9, tensors = 10, graphs = 11, docString = 13, tp = 14, typeProtos = 15, type = 20, refAttrName = 21, sparseTensor = 22, sparseTensors = 23 }
 export enum ValueInfoField { name = 1, type = 2, docString = 3, metadataProps = 4 }
 export enum TypeField { tensorType = 1, sequenceType = 4, mapType = 5, opaqueType = 7, sparseTensorType = 8, optionalType = 9, denotation = 6 }

@@ -1,6 +1,7 @@
-import type { Node, NodeLabel, NodeOrigin } from "../graph/node.ts";
+import type { DeviceConfiguration, Node, NodeLabel, NodeOrigin } from "../graph/node.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { type Cursor, cursorAt } from "./cursor.ts";
+import { readDeviceConfiguration } from "./device-configurations.ts";
 import { NodeField } from "./fields.generated.ts";
 import { bytesOfRanges } from "./output.ts";
 import { decodeText } from "./text.ts";
@@ -20,24 +21,26 @@ export class NodeFile implements NodeOrigin {
   }
 
   labelOf(node: Node): NodeLabel {
-    const { name, extras } = this.encodedLabelOf(node);
-    return { name: decodeText(name), extras };
+    const { name, extras, devices } = this.encodedLabelOf(node);
+    return { name: decodeText(name), extras, devices };
   }
 
-  encodedLabelOf(node: Node): { name: Uint8Array; extras: Uint8Array | undefined } {
+  encodedLabelOf(node: Node): Omit<NodeLabel, "name"> & { name: Uint8Array } {
     const cursor = this.cursorOn(node);
     const carried: ByteRange[] = [];
+    let devices: DeviceConfiguration[] | undefined;
     let name: Uint8Array = NO_NAME;
     for (const end = cursor.enter(); cursor.next(end); ) {
       const { field } = cursor;
-      // Device configurations name the node's own tensors, so they would be false of a node that replaces it.
       const isCarried =
         field === NodeField.docString || field === NodeField.metadataProps || field > NodeField.deviceConfigurations;
       if (field === NodeField.name) name = this.source.whole ? cursor.contents() : cursor.contents().slice();
+      else if (field === NodeField.deviceConfigurations)
+        devices = [...(devices ?? []), readDeviceConfiguration(cursor)];
       else if (isCarried) carried.push(cursor.carry());
       else cursor.skip();
     }
-    return { name, extras: carried.length > 0 ? bytesOfRanges(carried) : undefined };
+    return { name, extras: carried.length > 0 ? bytesOfRanges(carried) : undefined, devices };
   }
 
   private cursorOn(node: Node): Cursor {

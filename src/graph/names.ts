@@ -61,8 +61,8 @@ export class Stem implements NameStore, NodeOrigin {
   }
 
   labelOf(node: Node): NodeLabel {
-    const { name, extras } = this.parts;
-    return { name: name && this.nameAt(node.originStart, node.opType), extras };
+    const { name, extras, devices } = this.parts;
+    return { name: name && this.nameAt(node.originStart, node.opType), extras, devices };
   }
 }
 
@@ -83,7 +83,9 @@ export class InheritedLabel implements NodeOrigin {
   labelOf(node: Node): NodeLabel {
     const { stem, own } = this;
     const name = own.name ? stem.nameAt(node.originStart, own.name) : stem.labelOf(node).name;
-    return { name, extras: own.extras ?? stem.parts.extras };
+    // The shardings of a function's node name the function's values, which a copy does not have.
+    const devices = own.devices?.map(({ placement }) => ({ placement, shardings: [] })) ?? stem.parts.devices;
+    return { name, extras: own.extras ?? stem.parts.extras, devices };
   }
 }
 

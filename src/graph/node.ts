@@ -32,11 +32,20 @@ export function operatorOf(opType: string, opset: number, domain = "", overload 
   return byOpset[opset];
 }
 
+/** Where a node runs in one multi-device configuration, as encoded fields. */
+export interface DeviceConfiguration {
+  /** The configuration's name and the pipeline stage, which hold for every node that replaces this one. */
+  readonly placement: Uint8Array;
+  /** Each holds for the nodes that read or write its tensor. */
+  readonly shardings: readonly { readonly tensor: string; readonly encoded: Uint8Array }[];
+}
+
 /** The parts of a NodeProto that only rewriting and reporting need. */
 export interface NodeLabel {
   readonly name: string;
   /** Encoded fields that we carry without reading: doc string, metadata, unknown ones. */
   readonly extras: Uint8Array | undefined;
+  readonly devices?: readonly DeviceConfiguration[];
 }
 
 /** Where nodes come from: a file, or a patch. It tells their labels. */
