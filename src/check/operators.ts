@@ -1,12 +1,12 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Operator } from "../graph/node.ts";
+import { isRetired, RETIRED_SINCE } from "../schema/retired.ts";
 import { latestOpsetOf, operatorsOf, type Signature, versionsOf } from "../schema/signature.ts";
 import { SUCCESSORS } from "../schema/successors.ts";
 
-/** Dropped from the standard in its early days. The official checker lets them pass. */
-const EXPERIMENTAL =
-  "ATen Affine ConstantFill Crop DynamicSlice GRUUnit GivenTensorFill ImageScaler ParametricSoftplus Scale ScaledTanh";
+/** Experimental like the retired operators, all of which the official checker lets pass. */
+const WITHOUT_SIGNATURE: readonly string[] = ["ATen", "GRUUnit"];
 
 /** In these domains an operator without a signature is a fault. In any other it is a custom one. */
 const CLOSED_DOMAINS: readonly string[] = ["", "ai.onnx.ml", "ai.onnx.training"];
@@ -40,15 +40,18 @@ export function operatorFinding({ opType, domain, opset, signature }: Operator, 
     const message = `no opset is imported for ${domainText(domain)}`;
     return { code: "missing-import", severity: "error", message, help: "add the domain to opset_import" };
   }
-  if (signature) return signature.deprecated ? deprecation(signature) : undefined;
+  if (signature && !isRetired(opType)) return signature.deprecated ? deprecation(signature) : undefined;
   if (!CLOSED_DOMAINS.includes(domain)) {
     if (isLocal) return undefined;
     const message = `operators of ${domainText(domain)} are not standard, and were not checked`;
     return { code: "custom-operator", severity: "note", message };
   }
-  if (domain === "" && EXPERIMENTAL.split(" ").includes(opType)) {
+  if (domain === "" && (isRetired(opType) || WITHOUT_SIGNATURE.includes(opType))) {
     const message = `${opType} is an experimental operator that the standard has dropped`;
-    return { code: "experimental-operator", severity: "warning", message, help: "export with a newer exporter" };
+    const help = signature
+      ? `\`onnx-fn expand --opset ${Math.max(opset, RETIRED_SINCE)}\` replaces it`
+      : "export with a newer exporter";
+    return { code: "experimental-operator", severity: "warning", message, help };
   }
   const [first] = versionsOf(opType, domain);
   if (first && first.since > opset) {

@@ -50,7 +50,7 @@ function quantized(site: Site): ElementType | undefined {
 /** The operators whose signature leaves the type of an output open. */
 const openTypeRules = (): Record<string, ElementRule> => ({
   ...each("Bernoulli EyeLike RandomNormalLike RandomUniformLike", named("dtype", likeFirstInput)),
-  ...each("Multinomial RandomNormal RandomUniform", named("dtype")),
+  ...each("ConstantFill Multinomial RandomNormal RandomUniform", named("dtype")),
   ...each("BlackmanWindow HammingWindow HannWindow MelWeightMatrix", named("output_datatype")),
   ...each("LinearClassifier SVMClassifier TreeEnsembleClassifier", classLabels("classlabels_strings")),
   // Each group of outputs has the types of the tensors that are optimised, which follow the rate and the step.
@@ -66,6 +66,7 @@ const openTypeRules = (): Record<string, ElementRule> => ({
     const map = site.type(0);
     return map?.kind === "map" && map.item?.kind === "tensor" ? map.item.element : undefined;
   },
+  GivenTensorFill: (site) => (site.has(0) ? site.element(0) : "float32"),
   Gradient: (site, output) => site.element(output),
   LabelEncoder: encodedLabels,
   LayerNormalization: (site, output) => (output === 0 ? site.element(0) : named("stash_type")(site, output)),

@@ -14,6 +14,7 @@ import { layoutRules } from "./rules/layout.ts";
 import { linearRules } from "./rules/linear.ts";
 import { networkRules } from "./rules/network.ts";
 import { reduceRules } from "./rules/reduce.ts";
+import { retiredRules } from "./rules/retired.ts";
 import { signalRules } from "./rules/signal.ts";
 import { windowRules } from "./rules/window.ts";
 import type { FactRules, ShapeRule, ShapeRules } from "./site.ts";
@@ -57,6 +58,7 @@ const buildTables = (): Tables => ({
     ...imageRules(),
     ...linearRules(),
     ...networkRules(),
+    ...retiredRules(),
     ...signalRules(),
     ...windowRules(),
   },

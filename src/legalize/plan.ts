@@ -2,6 +2,7 @@ import { type Operator, operatorOf } from "../graph/node.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import type { Adapter, Crossing } from "../lowerings/versions/adapter.ts";
 import { adaptersOf } from "../lowerings/versions/index.ts";
+import { isRetired } from "../schema/retired.ts";
 import { type Parameter, type Signature, signatureOf } from "../schema/signature.ts";
 
 /** The oldest opset that a model can be lowered to. */
@@ -70,12 +71,14 @@ function stepsOf(opType: string, from: number, target: number): Step[] {
 
 export function planOf({ opType, opset }: Operator, signature: Signature, target: number): Plan {
   const destination = operatorOf(opType, target);
-  if (opset === target) return { steps: [], destination, expands: false, checksTypes: false };
+  if (opset === target && !(signature.deprecated && isRetired(opType)))
+    return { steps: [], destination, expands: false, checksTypes: false };
   const steps = stepsOf(opType, opset, target);
   const there = destination.signature;
   const isOutOfReach = target < Math.min(opset, OLDEST_OPSET) && there !== signature;
   if (!there || there.deprecated || isOutOfReach) {
-    const expands = definitionOf(opType) !== undefined;
+    const isAdapted = opset < target && steps.some(({ crossing, signature }) => crossing && signature?.deprecated);
+    const expands = !isAdapted && definitionOf(opType) !== undefined;
     return { steps: isOutOfReach ? [] : steps, destination: undefined, expands, checksTypes: false };
   }
   return { steps, destination, expands: false, checksTypes: there !== signature && !admitsAllTypes(signature, there) };

@@ -1,4 +1,5 @@
 import { type ElementType, onnxNameOf } from "../tensor/element-type.ts";
+import { isRetired, retiredVersions } from "./retired.ts";
 import { FUNCTION_OPERATORS, LATEST_VERSIONS, TYPE_SETS, VERSIONS } from "./signatures.generated.ts";
 
 export { FUNCTION_OPERATORS };
@@ -124,8 +125,10 @@ const parsed = new Map<string, readonly Signature[]>();
 export function versionsOf(opType: string, domain = ""): readonly Signature[] {
   let versions = parsed.get(opType);
   if (!versions) {
-    if (!isStandardDomain(domain) || !Object.hasOwn(VERSIONS[domain], opType)) return [];
-    versions = (JSON.parse(VERSIONS[domain][opType]) as VersionRow[]).map((row) => parseVersion(domain, opType, row));
+    if (isStandardDomain(domain) && Object.hasOwn(VERSIONS[domain], opType))
+      versions = (JSON.parse(VERSIONS[domain][opType]) as VersionRow[]).map((row) => parseVersion(domain, opType, row));
+    else if (isRetired(opType)) versions = retiredVersions(opType);
+    else return [];
     parsed.set(opType, versions);
   }
   return versions[0].domain === domain ? versions : [];

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { evaluateModel } from "../../src/evaluate/interpreter.ts";
 import { numbersOf, tensorOf } from "../../src/tensor/tensor.ts";
-import { decodeBytes, opTypesOf } from "../support/index.ts";
+import { decodeBytes, opTypesOf, runInOnnxruntime } from "../support/index.ts";
 import { LOWERED, RAISED } from "./samples.ts";
-import { converted, expectSameOutputs, modelAt } from "./support.ts";
+import { convert, converted, expectSameOutputs, modelAt } from "./support.ts";
 
 describe.each([
   ["lowers and raises again", LOWERED],
@@ -86,4 +86,63 @@ test("computes bfloat16 in float32 where the operator lacks it", () => {
 test("keeps int64 out of floats", () => {
   const source = modelAt(13, "(int64[1] a, int64[1] b) => (int64[1] y) { y = Max(a, b) }");
   expect(opTypesOf(converted(source, 11))).toEqual(["Greater", "Where"]);
+});
+
+// The window covers the elements i and i + 3, and three units of padding are shared out.
+test.each([
+  ["SAME_UPPER", [4, 4.5, 9, 4, 8]],
+  ["SAME_LOWER", [2, 4, 4.5, 9, 4]],
+])("puts the odd unit of a dilated pool's padding where %s says", (mode, means) => {
+  const source = modelAt(
+    19,
+    `(float[1,1,5] x) => (float[1,1,5] y) { y = AveragePool <kernel_shape = [2], dilations = [3], auto_pad = "${mode}"> (x) }`,
+  );
+  expect(evaluated(converted(source, 18), [1, 2, 4, 8, 16])).toEqual([means]);
+});
+
+// The full result is [1, 10, 102, 20, 200], and one element is cropped.
+test.each([
+  ["SAME_UPPER", [1, 10, 102, 20]],
+  ["SAME_LOWER", [10, 102, 20, 200]],
+])("crops a ConvTranspose on the side that %s says", (mode, values) => {
+  const source = modelAt(
+    11,
+    `(float[1,1,2] x) => (float[1,1,4] y) <float[1,1,3] w = {1, 10, 100}> {
+      y = ConvTranspose <strides = [2], auto_pad = "${mode}"> (x, w) }`,
+  );
+  expect(evaluated(converted(source, 10), [1, 2])).toEqual([values]);
+});
+
+test("moves a Split of stated parts along an axis of unknown size", async () => {
+  const source = modelAt(
+    13,
+    "(float[N,D] x) => (float[N,64] a, float[N,33] b) <int64[2] s = {64, 33}> { a, b = Split <axis = -1> (x, s) }",
+  );
+  const feeds = { x: tensorOf("float32", [1, 97], [...new Array(97).keys()]) };
+  const lowered = converted(source, 12);
+  for (const result of [lowered, converted(lowered, 13)])
+    expect(await runInOnnxruntime(result, feeds)).toEqual(await runInOnnxruntime(source, feeds));
+});
+
+test("keeps per-channel weights from being quantised again by ONNX Runtime's optimiser", async () => {
+  const source = modelAt(
+    13,
+    `(float[1,1,1,2] x) => (int8[1,2,1,2] y)
+    <int8[2,1,1,1] w = {127, 100}, float[2] s = {1, 0.0048828125}, float fine = {0.125}, int8 zero = {0}> {
+      q = QuantizeLinear(x, fine, zero) d = DequantizeLinear(q, fine, zero) f = DequantizeLinear <axis = 0> (w, s)
+      c = Conv(d, f) y = QuantizeLinear(c, fine, zero) }`,
+  );
+  const feeds = { x: tensorOf("float32", [1, 1, 1, 2], [8, -4]) };
+  const { y } = await runInOnnxruntime(converted(source, 11), feeds, { graphOptimizationLevel: "all" });
+  expect(numbersOf(y)).toEqual([127, -128, 31, -16]);
+});
+
+test("refuses an If below opset 11 where only one branch fixes a size", () => {
+  const source = modelAt(
+    13,
+    `(float[N,6] x, bool c) => (float[?,?] y) { y = If (c) <
+      then_branch = t () => (float[?,?] a) { a = Identity(x) },
+      else_branch = e () => (float[?,?] b) { b = Flatten <axis = 0> (x) }> }`,
+  );
+  expect(convert(source, 10).errors.map(({ code }) => code)).toEqual(["feature-too-new"]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { RETIRED_DEFINITIONS } from "../../src/lowerings/functions/retired.ts";
 import { allAdapters } from "../../src/lowerings/versions/index.ts";
 import { operatorsOf, versionsOf } from "../../src/schema/signature.ts";
 
@@ -44,6 +45,8 @@ test("every step that changes more than types has an adapter", () => {
 });
 
 test("every adapter stands at a version of its operator, and alone", () => {
-  const versions = operatorsOf("").flatMap((name) => versionsOf(name).map(({ since }) => `${name}-${since}`));
+  const versions = [...operatorsOf(""), ...RETIRED_DEFINITIONS.map(({ opType }) => opType)].flatMap((name) =>
+    versionsOf(name).map(({ since }) => `${name}-${since}`),
+  );
   expect(adapted.filter((step, i) => !versions.includes(step) || adapted.indexOf(step) < i)).toEqual([]);
 });

@@ -9,7 +9,7 @@ import { erfc, sigmoid, softplus } from "./special-functions.ts";
 import { mapNumbers, type RealFunction, unary } from "./unary.ts";
 
 /** An activation whose float attributes follow `x` as arguments. */
-const parametric =
+export const parametric =
   (names: readonly string[], apply: (x: number, first: number, second: number) => number): Kernel =>
   ({ node, tensor }) => {
     const [first, second] = names.map((name) => node.float(name));

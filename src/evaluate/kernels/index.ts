@@ -13,6 +13,7 @@ import { normalizationKernels } from "./normalization.ts";
 import { paddingKernels } from "./padding.ts";
 import { randomKernels } from "./random.ts";
 import { reductionKernels } from "./reductions.ts";
+import { retiredKernels } from "./retired.ts";
 import { selectionKernels } from "./selection.ts";
 import { shapeKernels } from "./shape.ts";
 import { slicingKernels } from "./slicing.ts";
@@ -36,6 +37,7 @@ export function kernelOf({ signature }: Node): Kernel | undefined {
     ...paddingKernels,
     ...reductionKernels,
     ...randomKernels,
+    ...retiredKernels,
     ...selectionKernels,
     ...shapeKernels,
     ...slicingKernels,

@@ -17,6 +17,7 @@ import {
 import { range } from "./range.ts";
 import { celu, elu, leakyRelu, pRelu, relu, selu } from "./rectifiers.ts";
 import { reduceL1, reduceL2, reduceLogSum, reduceLogSumExp, reduceSumSquare } from "./reductions.ts";
+import { RETIRED_DEFINITIONS } from "./retired.ts";
 import { rotaryEmbedding } from "./rotary-embedding.ts";
 import { sequenceMap } from "./sequence-map.ts";
 import { gelu, mish, softplus, softsign, swiGlu, swish } from "./smooth-activations.ts";
@@ -77,7 +78,7 @@ export const DEFINITIONS: readonly Definition[] = [
   thresholdedRelu,
 ];
 
-const BY_NAME = new Map(DEFINITIONS.map((definition) => [definition.opType, definition]));
+const BY_NAME = new Map([...DEFINITIONS, ...RETIRED_DEFINITIONS].map((definition) => [definition.opType, definition]));
 
 export const definitionOf = (opType: string): Definition | undefined => BY_NAME.get(opType);
 

@@ -2,14 +2,21 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { shapesClash, tensorType } from "../../tensor/value-type.ts";
+import { type Dim, tensorType } from "../../tensor/value-type.ts";
 import { inlineGraph } from "../functions/inline.ts";
 import { fixedSize, frontAxis, range } from "../shapes.ts";
 import { type Adapter, removed, restate, tooNew } from "./adapter.ts";
 
+/** Before opset 11, inference takes a fixed size of one branch for the size of both. */
 function branchesDiffer(node: Node, facts: Facts): boolean {
   const [first, second] = node.subgraphs.map(({ outputs }) => outputs.map((output) => facts.shape(output)));
-  return first.some((shape, i) => shapesClash(shape, second?.[i]));
+  const isFixedInOne = (a: Dim, b: Dim): boolean => a !== b && (typeof a === "number" || typeof b === "number");
+  return first.some((shape, i) => {
+    const other = second?.[i];
+    return (
+      shape && other && (shape.length !== other.length || shape.some((size, axis) => isFixedInOne(size, other[axis])))
+    );
+  });
 }
 
 const branchShapes: Adapter = {
@@ -17,7 +24,7 @@ const branchShapes: Adapter = {
   boundary: 11,
   down: {
     applies: (node, facts) => node.hasSubgraphs && branchesDiffer(node, facts),
-    body: (op) => tooNew(op, "If whose branches give different shapes"),
+    body: (op) => tooNew(op, "If whose branches may give different shapes"),
   },
 };
 

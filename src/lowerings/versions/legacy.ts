@@ -1,10 +1,12 @@
 import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
+import { RETIRED_SINCE } from "../../schema/retired.ts";
 import { elementTypeOfOnnxName } from "../../tensor/element-type.ts";
+import { RETIRED_DEFINITIONS } from "../functions/retired.ts";
 import { alongAxis, constantNumbers, frontAxis, range } from "../shapes.ts";
 import { type Adapter, type Crossing, dynamic, removed, restate } from "./adapter.ts";
 
-// The steps into opset 7 and before. Models are raised across them, and never lowered.
+// The steps into opset 7 and before, and those out of the experimental operators. Models are raised across them, and never lowered.
 
 const raising = (operators: string, boundary: number, up?: Crossing): Adapter => ({
   operators: operators.split(/\s+/),
@@ -98,4 +100,5 @@ export const legacyAdapters = (): Adapter[] => [
   raising("GlobalLpPool LpPool", 2, integerNorm),
   raising("Pad", 2, { body: (op, node) => restate(op, node, node.inputs, { pads: node.require("ints", "paddings") }) }),
   raising("Split", 2, splitAttribute),
+  ...RETIRED_DEFINITIONS.map(({ opType, documented }) => raising(opType, RETIRED_SINCE, { body: documented })),
 ];

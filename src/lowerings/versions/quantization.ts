@@ -29,13 +29,26 @@ function broadcastable(op: Primitives, node: Node, parameter: Value): Value {
   return isPerTensor(node, op.facts) ? op.Reshape(parameter, []) : alongAxis(op, parameter, axis, op.rankOf(data));
 }
 
-/** DequantizeLinear as arithmetic. */
-export const dequantized: Body = (op, node) => {
-  const [data, scale, zeroPoint] = [node.input(0), node.input(1), node.inputs[2]];
+/** The result of a DequantizeLinear, from its data as float32. */
+function scaledLevels(op: Primitives, node: Node, levels: Value): Value {
+  const [scale, zeroPoint] = [node.input(1), node.inputs[2]];
   const parameter = (value: Value): Value => broadcastable(op, node, op.cast(value, "float32"));
-  const levels = op.cast(data, "float32");
   const product = op.Mul(zeroPoint ? op.Sub(levels, parameter(zeroPoint)) : levels, parameter(scale));
   return op.cast(product, typeAttribute(node, "output_dtype") ?? op.elementOf(scale));
+}
+
+/** DequantizeLinear as arithmetic. */
+export const dequantized: Body = (op, node) => scaledLevels(op, node, op.cast(node.input(0), "float32"));
+
+/**
+ * A DequantizeLinear with a scale of 1, and then arithmetic. ONNX Runtime folds a Cast into float weights, which it
+ * quantises again with one scale for all channels. It leaves a DequantizeLinear alone.
+ */
+const dequantizedInTwoSteps: Body = (op, node) => {
+  const type = op.elementOf(node.input(0));
+  if (!isInteger(type)) return dequantized(op, node);
+  const data = op.accepts("DequantizeLinear", type) ? node.input(0) : op.cast(node.input(0), "int32");
+  return scaledLevels(op, node, op.call("DequantizeLinear", [data, op.scalar(1, "float32")]));
 };
 
 const quantizedType = (op: Primitives, node: Node): ElementType =>
@@ -55,7 +68,7 @@ export const quantized: Body = (op, node) => {
   return op.cast(op.Min(op.Max(shifted, low), high), type);
 };
 
-const spelledOut: Body = (op, node) => (node.is("QuantizeLinear") ? quantized : dequantized)(op, node);
+const spelledOut: Body = (op, node) => (node.is("QuantizeLinear") ? quantized : dequantizedInTwoSteps)(op, node);
 
 /** `axis` is new, for a scale that is a vector. */
 const perAxis: Adapter = {

@@ -1,6 +1,8 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
+import { fromFront } from "../../tensor/indices.ts";
 import type { Shape } from "../../tensor/tensor.ts";
+import { isStatic } from "../../tensor/value-type.ts";
 
 // Operators whose input sizes are tied in ways that filling unknown dimensions by trial does not find.
 
@@ -111,16 +113,38 @@ function spaceToDepth(node: Node): Relations {
   return [[BATCH, 2, { ...ROWS, times }, { ...SIZE, times }]];
 }
 
-const RELATIONS: Readonly<Record<string, (node: Node, facts: Facts, settle: Settle) => Relations>> = {
+/** A Split into stated parts needs an axis as long as their sum. */
+function split(node: Node, facts: Facts): Relations | undefined {
+  const parts = node.ints("split") ?? (node.inputs[1] && facts.dims(node.inputs[1]));
+  if (!isStatic(parts) || parts.length === 0) return undefined;
+  const axis = node.int("axis", 0);
+  const rank = rankOf(node, facts, 0) ?? Math.max(axis + 1, -axis);
+  const total = parts.reduce((sum, part) => sum + part, 0);
+  return [Array.from({ length: rank }, (_, i) => (i === fromFront(axis, rank) ? total : 2))];
+}
+
+/** The image must hold the borders and what is kept. */
+function crop(node: Node): Relations {
+  const [left, top, right, bottom] = node.require("ints", "border");
+  const [rows = 7, columns = 5] = node.ints("scale") ?? [];
+  return [[BATCH, 2, top + rows + bottom, left + columns + right]];
+}
+
+const imageScaler = (node: Node): Relations => [[BATCH, node.get("floats", "bias")?.length || 3, ROWS, SIZE]];
+
+const RELATIONS: Readonly<Record<string, (node: Node, facts: Facts, settle: Settle) => Relations | undefined>> = {
   AffineGrid: affineGrid,
   Attention: attention,
   CausalConvWithState: causalConv,
   DepthToSpace: depthToSpace,
+  Crop: crop,
   FlexAttention: attention,
   GroupNormalization: groupNormalization,
+  ImageScaler: imageScaler,
   LayerNormalization: layerNormalization,
   LinearAttention: linearAttention,
   RotaryEmbedding: rotaryEmbedding,
+  Split: split,
   SpaceToDepth: spaceToDepth,
 };
 
@@ -144,6 +168,7 @@ export function relatedShapes(node: Node, facts: Facts, resize: (size: number) =
     return usual;
   };
   const relations = relate(node, facts, settle);
+  if (!relations) return undefined;
   return node.inputs.map((_, input) => {
     const sizes = (relations[input] ?? []).map((term) =>
       typeof term === "number" ? term : settle(relations, term) * (term.times ?? 1) + (term.plus ?? 0),
