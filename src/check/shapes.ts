@@ -26,7 +26,7 @@ export const DECLARATION_CODES = { type: "declared-type", shape: "declared-shape
 
 const isComputed = (value: Value | undefined): boolean => value?.producer?.is("Constant") === false;
 
-/** Given a graph input as their parameter, these get no shape at all there, where the others get a rank. */
+/** If their parameter is a graph input, the official checker does not even infer a rank for these. */
 const NEEDS_CONSTANTS = /^(Reduce.*|Squeeze|Unsqueeze|CenterCropPad|STFT)$/;
 
 function hidesItsShape({ opType, inputs }: Node): boolean {
@@ -36,8 +36,8 @@ function hidesItsShape({ opType, inputs }: Node): boolean {
 }
 
 /**
- * The nodes in which the official checker would miss a fault: `all` of those after a custom operator, where it
- * mutes its inference, and the `shapes` that only shape arithmetic tells, which it does not follow.
+ * The nodes in which the official checker would miss a fault. After a custom operator it ignores `all` faults.
+ * It does not follow shape arithmetic, so it also misses faults in the `shapes` that come from it.
  */
 function blindSpots(model: Model): Map<Node, "all" | "shapes"> {
   const blind = new Map<Node, "all" | "shapes">();
@@ -54,7 +54,7 @@ function blindSpots(model: Model): Map<Node, "all" | "shapes"> {
 }
 
 /** Holds nodes against inference: shapes that cannot work, and declarations that are not true. */
-export class ShapeRules {
+export class ShapeChecker {
   private readonly model: Model;
   private readonly inference: Inference;
   private readonly findings: Findings;

@@ -14,7 +14,7 @@ import { checkGraph, checkIrregularities } from "./graphs.ts";
 import { checkHeader } from "./header.ts";
 import { operatorFinding } from "./operators.ts";
 import { nodePlace } from "./places.ts";
-import { ShapeRules } from "./shapes.ts";
+import { ShapeChecker } from "./shapes.ts";
 import { UNLOADABLE } from "./tensors.ts";
 import { TypeConstraints } from "./types.ts";
 
@@ -40,7 +40,7 @@ function structureRules(model: Model, findings: Findings): (node: Node) => void 
 function checkBodies(model: Model, inference: Inference, findings: Findings): void {
   const checkStructure = structureRules(model, findings);
   const constraints = new TypeConstraints(inference, findings);
-  const shapes = new ShapeRules(model, inference, findings);
+  const shapes = new ShapeChecker(model, inference, findings);
   for (const body of model.bodies()) checkGraph(body, model, findings);
   // A function's structure is checked once, called or not, and its types for each call.
   for (const { body } of model.functions.values()) forEachNode(body, checkStructure);

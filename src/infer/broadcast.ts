@@ -2,13 +2,13 @@ import { derivedSymbol, operandsOf } from "../tensor/symbol.ts";
 import type { Dim, Dims } from "../tensor/value-type.ts";
 import { reject, shapeText } from "./contradiction.ts";
 
-/** Whether `part` is `whole` cut off at a size above 1. The two then broadcast only where nothing was cut. */
+/** Whether `part` is min(`whole`, n) with n > 1. The two then broadcast only if they are equal. */
 function isCutFrom(part: Dim, whole: Dim): boolean {
   const operands = operandsOf(part, "min");
   return operands?.includes(whole) === true && operands.some((limit) => typeof limit === "number" && limit > 1);
 }
 
-/** Either of two symbols may be 1, so the result is neither, but it is the same wherever these two meet. */
+/** Either symbol may be 1, so the result gets a name of its own. The same two symbols always give the same name. */
 function broadcastSymbols(a: string, b: string): Dim {
   const members = [...new Set([a, b].flatMap((dim) => operandsOf(dim, "broadcast") ?? [dim]))];
   const deciding = members.filter((member) => !members.some((other) => isCutFrom(member, other)));

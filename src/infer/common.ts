@@ -22,7 +22,7 @@ function areSameConstant(a: Fact, b: Fact): boolean {
   return first !== undefined && second !== undefined && tensorKey(first) === tensorKey(second);
 }
 
-/** What holds of some values whether all of `these` or all of `those` describe them. Sizes equal in both stay so. */
+/** Merges two alternatives, such as the branches of an If. Sizes that are equal within each stay equal. */
 export function commonFacts(these: readonly Fact[], those: readonly Fact[]): Fact[] {
   const symbolFor = symbolSource();
   const join = (a: Dim, b: Dim): Dim => {
@@ -40,7 +40,7 @@ export function commonFacts(these: readonly Fact[], those: readonly Fact[]): Fac
   });
 }
 
-/** The same facts for another run of the nodes that gave them: the symbols made since `mark` are made anew. */
+/** Copies facts for another call of a function. Symbols made since `mark` are replaced, as each call has its own. */
 export function renewedFacts(facts: readonly Fact[], mark: number): Fact[] {
   const symbolFor = symbolSource();
   const renew = (dim: Dim): Dim => (typeof dim === "string" && isYoungerThan(dim, mark) ? symbolFor(dim) : dim);

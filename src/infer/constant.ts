@@ -3,7 +3,7 @@ import { type ElementType, isInteger } from "../tensor/element-type.ts";
 import { isTensor, numbersOf, type Tensor } from "../tensor/tensor.ts";
 import type { Dims } from "../tensor/value-type.ts";
 import { rethrowUnlessFault } from "./contradiction.ts";
-import { type Fact, type Folding, identicalDims, isSmall, MAX_TRACKED_LENGTH } from "./fact.ts";
+import { type Fact, identicalDims, isSmall, MAX_TRACKED_LENGTH, type PendingConstant } from "./fact.ts";
 
 /** Room for the intermediate results of a kernel whose inputs are small. */
 const MAX_WORKING_ELEMENTS = 1 << 18;
@@ -13,18 +13,18 @@ const tensorIn = (fact: Fact | undefined): Tensor | undefined =>
 
 const isPending = (fact: Fact | undefined): fact is Fact => fact?.contents !== undefined && !tensorIn(fact);
 
-/** Runs a node whose inputs are worked out. */
-function evaluate({ node, inputs, output }: Folding): Tensor | undefined {
+/** Runs a node whose constant inputs have been resolved. */
+function evaluate({ node, inputs, output }: PendingConstant): Tensor | undefined {
   if (inputs.some((input) => input && !input.contents)) return undefined;
   const result = evaluateNode(node, inputs.map(tensorIn), { maxElements: MAX_WORKING_ELEMENTS })[output];
   return result && isTensor(result) ? result : undefined;
 }
 
-function workOut(fact: Fact): void {
+function resolve(fact: Fact): void {
   const { contents, tensor: type } = fact;
   fact.contents = undefined;
   try {
-    const tensor = contents && "read" in contents ? contents.read() : evaluate(contents as Folding);
+    const tensor = contents && "read" in contents ? contents.read() : evaluate(contents as PendingConstant);
     // A node whose inputs break its signature may yield another type than the signature promised.
     const fits = tensor?.type === type?.element && (!type?.shape || identicalDims(tensor?.shape, type.shape));
     if (fits) fact.contents = tensor;
@@ -44,7 +44,7 @@ export function constantOf(fact: Fact | undefined): Tensor | undefined {
     }
     if (stack.length > height) continue;
     stack.pop();
-    if (isPending(top)) workOut(top);
+    if (isPending(top)) resolve(top);
   }
   return tensorIn(fact);
 }

@@ -5,15 +5,15 @@ import { constantFact, type Fact, factOf, UNKNOWN, unknownDims } from "./fact.ts
 import { mapDims, withoutShapes } from "./types.ts";
 
 /**
- * A declaration taken at its word, except for two kinds of names: those that could be mistaken for ours, and those in
- * a sequence, where the standard's own models let one name stand for another size in each item.
+ * Trusts a declaration, except for two kinds of size names. Names that start with "?" could be mistaken for ours.
+ * In a sequence, the standard's own models use one name for sizes that differ from item to item.
  */
 function declaredFact(declared: ValueType | undefined): Fact {
   const isTrusted = (dim: Dim): boolean => typeof dim === "number" || (declared?.kind === "tensor" && !isInvented(dim));
   return factOf(mapDims(declared, (dim) => (isTrusted(dim) ? dim : undefined)));
 }
 
-/** The fact of a value that no node computes and no node binds. */
+/** The fact of an initializer or of an input of the main graph. */
 export function sourceFact({ initializer, isInput, declared }: Value): Fact {
   if (!initializer) return declaredFact(declared);
   if (!isInput) return constantFact(initializer);

@@ -17,20 +17,20 @@ export const MAX_TRACKED_LENGTH = 64;
 /** Larger tensors are never read or computed. */
 const MAX_CONSTANT_ELEMENTS = 4096;
 
-/** A constant that is computed when somebody asks for it. */
-export interface Folding {
+/** A constant that is computed only when it is first needed. */
+export interface PendingConstant {
   readonly node: Node;
   readonly inputs: readonly (Fact | undefined)[];
   readonly output: number;
 }
 
-/** What is known about a value. Values with nothing but the same type may share one. */
+/** What is known about a value. Values of which only the type is known may share one object. */
 export class Fact {
   readonly type: ValueType | undefined;
   /** The same as `type`, for a dense tensor. */
   readonly tensor: TensorType | undefined;
-  /** Set for a constant, and replaced as `constantOf` works it out. */
-  contents: Tensor | StoredTensor | Folding | undefined = undefined;
+  /** Set for a constant. `constantOf` replaces a stored or pending one by its tensor. */
+  contents: Tensor | StoredTensor | PendingConstant | undefined = undefined;
   /** The elements of an integer or boolean scalar or vector. */
   entries: Dims | undefined = undefined;
   /** The type of each item, for a short sequence of known length. */
@@ -41,7 +41,7 @@ export class Fact {
     this.tensor = asTensorType(type);
   }
 
-  /** Whether it tells nothing but a type. */
+  /** Whether only the type is known. */
   get isPlain(): boolean {
     return this.contents === undefined && this.entries === undefined && this.items === undefined;
   }
@@ -62,7 +62,7 @@ export function isSmall(shape: Dims | undefined, limit = MAX_CONSTANT_ELEMENTS):
 
 const isSize = (dim: Dim): boolean => typeof dim === "string" || (Number.isSafeInteger(dim) && (dim as number) >= 0);
 
-/** A fact in which each size of a tensor has a number or a name, so that what follows from it can be compared. */
+/** Gives each unknown size a fresh name, so that later values with the same size can be recognised. */
 export function factOf(type: ValueType | undefined): Fact {
   if (!type) return UNKNOWN;
   if (type.kind !== "tensor" || !type.shape) return new Fact(type);
@@ -78,7 +78,7 @@ export function constantFact(contents: Tensor | StoredTensor): Fact {
   return fact;
 }
 
-/** Whether two shapes say the same. Unknown sizes match, so the tensors may still differ. */
+/** Whether two shapes are written alike. Two unknown sizes count as alike, although they may differ. */
 export function identicalDims(a: Dims | undefined, b: Dims | undefined): boolean {
   if (a === b) return true;
   if (!a || !b || a.length !== b.length) return false;

@@ -15,13 +15,13 @@ import { constantOf, entriesOf } from "./constant.ts";
 import { Contradiction } from "./contradiction.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Fact, UNKNOWN } from "./fact.ts";
-import { functionAround, Homes, holderOf } from "./homes.ts";
 import { KnownResults } from "./known-results.ts";
-import { planOf } from "./plan.ts";
+import { functionAround, holderOf, Owners } from "./owners.ts";
+import { ruleSetOf } from "./rule-set.ts";
 import { type RunGraph, Site } from "./site.ts";
 import { MAX_DEPTH, Walker } from "./walker.ts";
 
-/** A node whose attributes the calls of its function set in more ways than this is inferred without them. */
+/** If a function's calls have more distinct sets of attributes than this, its body is inferred without them. */
 const MAX_BINDINGS = 32;
 
 // Like `Value.inferred`, these are shared by every `Inference`. Few nodes and values have an entry.
@@ -30,7 +30,7 @@ const undeclared = new WeakMap<Value, Fact>();
 
 const cached = (value: Value | undefined): Fact | undefined => value?.inferred as Fact | undefined;
 
-/** A branch means the same at every visit, so its values are inferred like any others, and once at any depth. */
+/** Outside functions, a branch has only one set of facts. Its values are therefore inferred once, like any others. */
 const isPlainIf = (node: Node): boolean => node.is("If") && !functionAround(node);
 
 const branchResults: RunGraph = ({ outputs }) => outputs.map((output) => cached(output) ?? UNKNOWN);
@@ -39,11 +39,11 @@ const prerequisitesOf = (node: Node): Ports =>
   isPlainIf(node) ? node.inputs.concat(...node.subgraphs.map(({ outputs }) => outputs)) : readsOf(node);
 
 /** The result of an element-wise node whose inputs share one complete fact. Most nodes are such, and need no rule. */
-function passedThrough({ operator: { signature }, inputs }: Node): Fact | undefined {
+function sharedInputFact({ operator: { signature }, inputs }: Node): Fact | undefined {
   const fact = inputs.length > 0 ? cached(inputs[0]) : undefined;
   if (!signature || !fact?.tensor?.element || !fact.tensor.shape || !fact.isPlain) return undefined;
   for (let i = 1; i < inputs.length; i++) if (inputs[i]?.inferred !== fact) return undefined;
-  return planOf(signature).keepsType ? fact : undefined;
+  return ruleSetOf(signature).keepsType ? fact : undefined;
 }
 
 /**
@@ -52,14 +52,14 @@ function passedThrough({ operator: { signature }, inputs }: Node): Fact | undefi
  */
 export class Inference implements Facts {
   private readonly known = new KnownResults();
-  private readonly homes: Homes;
+  private readonly owners: Owners;
   private readonly walker: Walker;
   private readonly runOutsideFunction: RunGraph;
   private readonly runInFunction: RunGraph;
   private depth = 0;
 
   constructor(model?: Model) {
-    this.homes = new Homes(model);
+    this.owners = new Owners(model);
     this.walker = new Walker(model);
     this.runOutsideFunction = this.walker.runner(false);
     this.runInFunction = this.walker.runner(true);
@@ -114,7 +114,7 @@ export class Inference implements Facts {
     if (value.inferred !== undefined) return value.inferred as Fact;
     const { producer } = value;
     if (producer === undefined) this.inferSource(value, undefined);
-    else value.inferred = passedThrough(producer);
+    else value.inferred = sharedInputFact(producer);
     if (value.inferred === undefined) this.inferUpTo(value);
     return value.inferred as Fact;
   }
@@ -170,7 +170,7 @@ export class Inference implements Facts {
   }
 
   private inferForEachCall(site: Site, callee: LocalFunction): readonly Fact[] | undefined {
-    const callers = this.homes.callersOf(callee)?.byAttributes;
+    const callers = this.owners.callersOf(callee)?.byAttributes;
     if (!callers || callers.size > MAX_BINDINGS) return this.walker.infer(site, this.runInFunction);
     return Array.from(callers.values(), (caller) => {
       const bound = new Site(boundNode(site.node, { callee, node: caller }), site.inputs);
@@ -179,13 +179,13 @@ export class Inference implements Facts {
   }
 
   private inferSource(value: Value, reader: Node | undefined): void {
-    const graph = value.isInput ? this.homes.graphOf(value, reader) : undefined;
+    const graph = value.isInput ? this.owners.graphOf(value, reader) : undefined;
     if (graph?.owner) this.bindInputs(graph, graph.owner);
     else value.inferred = sourceFact(value);
   }
 
   private bindInputs(graph: Graph, owner: Node | LocalFunction): void {
-    // A function that calls itself finds these.
+    // These placeholders end the recursion if a function calls itself.
     for (const input of graph.inputs) input.inferred = UNKNOWN;
     if (this.depth >= MAX_DEPTH) return;
     this.depth++;
@@ -197,7 +197,7 @@ export class Inference implements Facts {
   private commonArguments(callee: LocalFunction): Fact[] {
     const { inputs } = callee.body;
     let common: Fact[] | undefined;
-    for (const caller of this.homes.callersOf(callee)?.all ?? []) {
+    for (const caller of this.owners.callersOf(callee)?.all ?? []) {
       const given = inputs.map((_, i) => (caller.inputs[i] ? this.fact(caller.inputs[i]) : UNKNOWN));
       common = common ? commonFacts(common, given) : given;
     }
@@ -214,7 +214,7 @@ export class Inference implements Facts {
       if (subgraph === graph) given = inputs;
       return run(subgraph, inputs);
     });
-    // Only a rule that came to its end has passed what holds for every iteration.
+    // A rule that stopped at a fault may have passed facts that hold for the first iteration only.
     return graph.inputs.map((input, i) => boundFact(input, site.fault ? UNKNOWN : given[i]));
   }
 }

@@ -5,10 +5,10 @@ import { type Dim, type Dims, isStatic, tensorType } from "../tensor/value-type.
 import { constantOf } from "./constant.ts";
 import { rethrowUnlessFault } from "./contradiction.ts";
 import { constantFact, Fact, factOf, identicalDims, isSmall, MAX_TRACKED_LENGTH, UNKNOWN } from "./fact.ts";
-import { type Plan, planOf } from "./plan.ts";
+import { type RuleSet, ruleSetOf } from "./rule-set.ts";
 import type { RunGraph, Site } from "./site.ts";
 
-/** Reuses the fact of the first input where that says the same, as it does along most of a network. */
+/** Reuses the first input's fact if the type is the same. That saves an object for most nodes. */
 function tensorFact(site: Site, element: ElementType | undefined, shape: Dims | undefined): Fact {
   const first = site.inputs[0];
   const isSame = first?.tensor && first.tensor.element === element && identicalDims(first.tensor.shape, shape);
@@ -38,19 +38,19 @@ function foldedFact(site: Site, inputs: Site["inputs"], output: number, plain: F
 }
 
 /** Unknown where a number would wrap around. A symbolic size is taken to fit in 32 bits. */
-function heldIn(element: "bool" | "int32" | "int64", entry: Dim): Dim {
+function castEntry(element: "bool" | "int32" | "int64", entry: Dim): Dim {
   if (typeof entry !== "number") return element === "bool" ? undefined : entry;
   if (element === "bool") return Number(entry !== 0);
   const [least, most] = integerRange(element);
   return element === "int64" || (entry >= least && entry <= most) ? entry : undefined;
 }
 
-function withEntries(site: Site, plan: Plan, plain: Fact): Fact {
+function withEntries(site: Site, rules: RuleSet, plain: Fact): Fact {
   const element = plain.tensor?.element;
   if (element !== "int64" && element !== "int32" && element !== "bool") return plain;
   const shape = plain.tensor?.shape;
   if (!isSmall(shape, MAX_TRACKED_LENGTH) || shape.length > 1) return plain;
-  const entries = plan.entries?.(site, sizeOf(shape))?.map((entry) => heldIn(element, entry));
+  const entries = rules.entries?.(site, sizeOf(shape))?.map((entry) => castEntry(element, entry));
   if (entries?.length !== sizeOf(shape) || (entries.length > 0 && entries.every((entry) => entry === undefined))) {
     return plain;
   }
@@ -60,22 +60,22 @@ function withEntries(site: Site, plan: Plan, plain: Fact): Fact {
   return fact;
 }
 
-function tensorFacts(site: Site, plan: Plan): Fact[] {
-  const firstShape = plan.shape?.(site);
-  const constants = plan.folds ? constantInputs(site) : undefined;
+function tensorFacts(site: Site, rules: RuleSet): Fact[] {
+  const firstShape = rules.shape?.(site);
+  const constants = rules.folds ? constantInputs(site) : undefined;
   const facts = new Array<Fact>(site.node.outputs.length);
   for (let i = 0; i < facts.length; i++) {
-    const plain = tensorFact(site, plan.element(site, i), i === 0 ? firstShape : site.laterShapes?.[i]);
+    const plain = tensorFact(site, rules.element(site, i), i === 0 ? firstShape : site.outputShapes?.[i]);
     if (constants) facts[i] = foldedFact(site, constants, i, plain);
-    else facts[i] = plan.entries && i === 0 ? withEntries(site, plan, plain) : plain;
+    else facts[i] = rules.entries && i === 0 ? withEntries(site, rules, plain) : plain;
   }
   return facts;
 }
 
-/** What still holds of a node that is faulty, or whose attributes its function's caller sets. */
-function elementFacts(site: Site, plan: Plan): Fact[] {
+/** Only the element types, for a node that is faulty or whose attributes come from its function's caller. */
+function elementFacts(site: Site, rules: RuleSet): Fact[] {
   try {
-    return site.node.outputs.map((_, i) => (plan.facts ? UNKNOWN : factOf(tensorType(plan.element(site, i)))));
+    return site.node.outputs.map((_, i) => (rules.facts ? UNKNOWN : factOf(tensorType(rules.element(site, i)))));
   } catch (error) {
     rethrowUnlessFault(error);
     return [];
@@ -84,12 +84,12 @@ function elementFacts(site: Site, plan: Plan): Fact[] {
 
 /** The facts of a standard node's outputs; those past the end are unknown. Leaves any fault in the site. */
 export function inferOperator(site: Site, signature: Signature, run: RunGraph): readonly Fact[] {
-  const plan = planOf(signature);
+  const rules = ruleSetOf(signature);
   try {
-    return plan.facts ? plan.facts(site, run) : tensorFacts(site, plan);
+    return rules.facts ? rules.facts(site, run) : tensorFacts(site, rules);
   } catch (error) {
     rethrowUnlessFault(error);
     site.fault = error;
-    return elementFacts(site, plan);
+    return elementFacts(site, rules);
   }
 }

@@ -1,7 +1,7 @@
 import type { Severity } from "../diagnostics/finding.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
-import { better } from "../tensor/dimension.ts";
+import { moreSpecific } from "../tensor/dimension.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { fromFront, hasRepeats } from "../tensor/indices.ts";
 import { numbersOf } from "../tensor/tensor.ts";
@@ -13,7 +13,7 @@ import { type Fact, unknownDims } from "./fact.ts";
 /** Infers the outputs of a subgraph from facts about its inputs. */
 export type RunGraph = (graph: Graph, inputs: readonly Fact[]) => Fact[];
 
-/** Gives the shape of the first output, and passes those of the others to `Site.also`. */
+/** Gives the shape of the first output, and passes those of the others to `Site.setOutputShape`. */
 export type ShapeRule = (site: Site) => Dims | undefined;
 
 export type ShapeRules = Readonly<Record<string, ShapeRule>>;
@@ -30,7 +30,7 @@ export class Site {
   readonly node: Node;
   /** Undefined where the input is omitted. */
   readonly inputs: readonly (Fact | undefined)[];
-  laterShapes: (Dims | undefined)[] | undefined = undefined;
+  outputShapes: (Dims | undefined)[] | undefined = undefined;
   /** What the rule found wrong: a `Contradiction`, or an attribute that cannot be read. */
   fault: unknown = undefined;
   /** The rule asked for more of a constant than its `entries`. */
@@ -98,7 +98,7 @@ export class Site {
       const name = this.inputName(index);
       reject("shape-mismatch", `needs the shape ${shapeText(sizes)} for its input ${name}, not ${shapeText(shape)}`);
     }
-    return shape.map((dim, axis) => better(dim, sizes[axis]));
+    return shape.map((dim, axis) => moreSpecific(dim, sizes[axis]));
   }
 
   /** The official checker refuses a vector of one element for these inputs only if it is stored. */
@@ -166,9 +166,9 @@ export class Site {
     return isStatic(list) ? list : undefined;
   }
 
-  also(output: number, shape: Dims | undefined): void {
-    this.laterShapes ??= [];
-    this.laterShapes[output] = shape;
+  setOutputShape(output: number, shape: Dims | undefined): void {
+    this.outputShapes ??= [];
+    this.outputShapes[output] = shape;
   }
 }
 

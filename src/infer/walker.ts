@@ -43,8 +43,8 @@ function lookUp(scope: Scope, value: Value): Fact | undefined {
 }
 
 /**
- * Infers a node's outputs, walking through its subgraphs or its function. What it finds in those holds for one pass or
- * one call, so none of that is kept in their values. The values that the subgraphs capture must be inferred already.
+ * Infers a node's outputs by walking through its subgraphs or its function. The facts inside hold for one pass or one
+ * call only, so they are not cached in the values. The values that the subgraphs capture must be inferred already.
  */
 export class Walker {
   private readonly model: Model | undefined;

@@ -1,15 +1,15 @@
 import { derivedSymbol, escapeName, operandsOf, unescapeName, withinLimit } from "./symbol.ts";
 import type { Dim } from "./value-type.ts";
 
-/** A whole number times some sizes, which are sorted. */
-interface Term {
+/** A whole number times some named sizes, such as 2*batch*seq. */
+interface Monomial {
   readonly coefficient: number;
   readonly factors: readonly string[];
 }
 
 const POLYNOMIAL = "?=";
 
-function termsOf(dim: number | string): Term[] {
+function monomialsOf(dim: number | string): Monomial[] {
   if (typeof dim === "number") return [{ coefficient: dim, factors: [] }];
   if (!dim.startsWith(POLYNOMIAL)) return [{ coefficient: 1, factors: [escapeName(dim)] }];
   return dim
@@ -22,9 +22,9 @@ function termsOf(dim: number | string): Term[] {
 }
 
 /** Equal polynomials get equal names. */
-function dimOf(terms: readonly Term[]): Dim {
+function dimOf(monomials: readonly Monomial[]): Dim {
   const sums = new Map<string, number>();
-  for (const { coefficient, factors } of terms) {
+  for (const { coefficient, factors } of monomials) {
     const key = factors.toSorted().join("*");
     const sum = (sums.get(key) ?? 0) + coefficient;
     if (!Number.isSafeInteger(coefficient) || !Number.isSafeInteger(sum)) return undefined;
@@ -45,7 +45,7 @@ export function add(a: Dim, b: Dim): Dim {
   if (a === undefined || b === undefined) return undefined;
   if (typeof a === "number" && typeof b === "number")
     return exact(a) === a && exact(b) === b ? exact(a + b) : undefined;
-  return dimOf([...termsOf(a), ...termsOf(b)]);
+  return dimOf([...monomialsOf(a), ...monomialsOf(b)]);
 }
 
 export function multiply(a: Dim, b: Dim): Dim {
@@ -53,8 +53,8 @@ export function multiply(a: Dim, b: Dim): Dim {
   if (a === undefined || b === undefined) return undefined;
   if (typeof a === "number" && typeof b === "number") return exact(a * b);
   if (a === 1 || b === 1) return a === 1 ? b : a;
-  const products = termsOf(a).flatMap((left) =>
-    termsOf(b).map((right) => ({
+  const products = monomialsOf(a).flatMap((left) =>
+    monomialsOf(b).map((right) => ({
       coefficient: left.coefficient * right.coefficient,
       factors: [...left.factors, ...right.factors],
     })),
@@ -69,34 +69,34 @@ export const product = (dims: readonly Dim[]): Dim => dims.reduce(multiply, 1);
 /** What a polynomial comes to, given the sizes that it is made of. Undefined for any other name. */
 export function polynomialValue(dim: string, sizeOf: (name: string) => number): number | undefined {
   if (!dim.startsWith(POLYNOMIAL)) return undefined;
-  const termValue = ({ coefficient, factors }: Term): number =>
+  const valueOfMonomial = ({ coefficient, factors }: Monomial): number =>
     factors.reduce((result, factor) => result * sizeOf(unescapeName(factor)), coefficient);
-  return termsOf(dim).reduce((sum, term) => sum + termValue(term), 0);
+  return monomialsOf(dim).reduce((sum, monomial) => sum + valueOfMonomial(monomial), 0);
 }
 
 export function isNonNegative(dim: Dim): boolean {
   if (typeof dim !== "string") return dim !== undefined && dim >= 0;
-  return !dim.startsWith(POLYNOMIAL) || termsOf(dim).every(({ coefficient }) => coefficient >= 0);
+  return !dim.startsWith(POLYNOMIAL) || monomialsOf(dim).every(({ coefficient }) => coefficient >= 0);
 }
 
-function divideTerm(term: Term, divisor: Term): Term | undefined {
-  const factors = [...term.factors];
+function divideMonomial(monomial: Monomial, divisor: Monomial): Monomial | undefined {
+  const factors = [...monomial.factors];
   for (const factor of divisor.factors) {
     if (!factors.includes(factor)) return undefined;
     factors.splice(factors.indexOf(factor), 1);
   }
-  if (term.coefficient % divisor.coefficient !== 0) return undefined;
-  return { coefficient: term.coefficient / divisor.coefficient, factors };
+  if (monomial.coefficient % divisor.coefficient !== 0) return undefined;
+  return { coefficient: monomial.coefficient / divisor.coefficient, factors };
 }
 
 /** The quotient, where the division leaves nothing over whatever the sizes are. */
 export function divideExactly(a: Dim, b: Dim): Dim {
   if (a === undefined || b === undefined || b === 0) return undefined;
   if (typeof a === "string" && a === b) return 1;
-  const divisors = termsOf(b);
+  const divisors = monomialsOf(b);
   if (divisors.length > 1 || (typeof a === "number" && !Number.isSafeInteger(a))) return undefined;
-  const quotients = termsOf(a).map((term) => divideTerm(term, divisors[0]));
-  return quotients.every((term) => term !== undefined) ? dimOf(quotients) : undefined;
+  const quotients = monomialsOf(a).map((monomial) => divideMonomial(monomial, divisors[0]));
+  return quotients.every((monomial) => monomial !== undefined) ? dimOf(quotients) : undefined;
 }
 
 /** The quotient rounded down, for a result that is known to be a size. */
@@ -117,5 +117,5 @@ export function minimum(a: Dim, b: Dim): Dim {
   return derivedSymbol("min", [a, b].sort());
 }
 
-/** The more telling of two descriptions of one size. */
-export const better = (a: Dim, b: Dim): Dim => (typeof a !== "number" && typeof b === "number" ? b : (a ?? b));
+/** Of two descriptions of one size, prefers a number to a name, and a name to nothing. */
+export const moreSpecific = (a: Dim, b: Dim): Dim => (typeof a !== "number" && typeof b === "number" ? b : (a ?? b));

@@ -20,7 +20,7 @@ let symbolCount = 0;
 
 export const freshSymbol = (): string => `?${symbolCount++}`;
 
-/** A point in time, for `isYoungerThan`. */
+/** The number of symbols made so far. `isYoungerThan` tells which were made after it. */
 export const symbolMark = (): number => symbolCount;
 
 /** Whether a name mentions a symbol that was made after the mark. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planOf } from "../../src/infer/plan.ts";
+import { ruleSetOf } from "../../src/infer/rule-set.ts";
 import { operatorsOf, versionsOf } from "../../src/schema/signature.ts";
 import { Subject } from "./support.ts";
 
@@ -71,8 +71,8 @@ test("classical models get their label types", () => {
 });
 
 test("every operator of the default domain has a rule", () => {
-  const plans = operatorsOf("").map((opType) => [opType, planOf(versionsOf(opType)[0])] as const);
-  expect(plans.filter(([, plan]) => !plan.facts && !plan.shape).map(([opType]) => opType)).toEqual([]);
+  const ruleSets = operatorsOf("").map((opType) => [opType, ruleSetOf(versionsOf(opType)[0])] as const);
+  expect(ruleSets.filter(([, rules]) => !rules.facts && !rules.shape).map(([opType]) => opType)).toEqual([]);
 });
 
 const FAULTS: [inputs: string, nodes: string, finding: string][] = [

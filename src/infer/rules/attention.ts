@@ -37,9 +37,9 @@ function attention(site: Site): Dims | undefined {
   const [pastKey] = [4, 5].map((index) => site.exactly(index, 4));
   if (site.since >= 25) site.check(() => requireConsistentOptions(site));
   const total = site.has(4) ? add(pastKey[2], key[2]) : key[2];
-  site.also(1, key.with(2, total));
-  site.also(2, value.with(2, total));
-  site.also(3, [batch, heads, length, total]);
+  site.setOutputShape(1, key.with(2, total));
+  site.setOutputShape(2, value.with(2, total));
+  site.setOutputShape(3, [batch, heads, length, total]);
   if (site.shape(0)?.length === 3) return [batch, length, multiply(heads, value[3])];
   return site.shape(0)?.with(3, value[3]);
 }
@@ -60,7 +60,7 @@ function linearAttention(site: Site): Dims {
     requireMultiple(widthOf(index), count, `the last size of its input ${site.inputName(index)}`);
     return divideDown(widthOf(index), count);
   });
-  site.also(1, site.fitting(3, [batch, heads, keySize, valueSize]));
+  site.setOutputShape(1, site.fitting(3, [batch, heads, keySize, valueSize]));
   const rule = site.word("update_rule", ["linear", "gated", "delta", "gated_delta"]);
   const gates = [
     { index: 4, isUsed: rule.includes("gated"), widths: [heads, widthOf(1)] },

@@ -67,7 +67,7 @@ function stringNormalizer(site: Site): Dims | undefined {
 function classifier(site: Site): Dims {
   if (site.node.is("LinearClassifier")) site.ranked(0, 1, 2);
   // With two classes, the number of scores depends on the runtime and on how the weights are given.
-  site.also(1, [sampleCount(site), undefined]);
+  site.setOutputShape(1, [sampleCount(site), undefined]);
   return [sampleCount(site)];
 }
 
@@ -89,7 +89,7 @@ function tfIdfVectorizer(site: Site): Dims | undefined {
 
 function stringSplit(site: Site): Dims | undefined {
   const shape = site.shape(0);
-  site.also(1, shape);
+  site.setOutputShape(1, shape);
   return shape && [...shape, undefined];
 }
 

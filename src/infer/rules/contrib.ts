@@ -6,10 +6,10 @@ import { each, type Site } from "../site.ts";
 // type for those, no later node would have one.
 
 /** The first output. */
-type Rule = (site: Site) => Fact;
+type FirstOutputRule = (site: Site) => Fact;
 
 const typedLike =
-  (input: number, shapeOf: (site: Site) => Dims | undefined = () => undefined): Rule =>
+  (input: number, shapeOf: (site: Site) => Dims | undefined = () => undefined): FirstOutputRule =>
   (site) =>
     factOf(tensorType(site.element(input), shapeOf(site)));
 
@@ -17,7 +17,7 @@ const likeInput = typedLike(0, (site) => site.shape(0));
 
 const contrib = (opTypes: string): string => opTypes.replace(/\w+/g, "com.microsoft.$&");
 
-const buildRules = (): Record<string, Rule | undefined> => ({
+const buildRules = (): Record<string, FirstOutputRule | undefined> => ({
   ...each(
     ".LayerNormalization .SimplifiedLayerNormalization",
     typedLike(1, (site) => site.shape(0)),
@@ -31,7 +31,7 @@ const buildRules = (): Record<string, Rule | undefined> => ({
   ...each(contrib("QLinearConcat"), typedLike(1)),
 });
 
-let rules: Record<string, Rule | undefined> | undefined;
+let rules: Record<string, FirstOutputRule | undefined> | undefined;
 
 /** What is known of the results of a node that is not standard. The file's own declarations come first. */
 export function contribFacts(site: Site): Fact[] | undefined {

@@ -1,6 +1,6 @@
 import type { Graph } from "../../graph/graph.ts";
 import type { Value } from "../../graph/value.ts";
-import { better } from "../../tensor/dimension.ts";
+import { moreSpecific } from "../../tensor/dimension.ts";
 import { isYoungerThan, symbolMark } from "../../tensor/symbol.ts";
 import {
   asTensorType,
@@ -56,7 +56,7 @@ function branch(site: Site, run: RunGraph): Fact[] {
 const unwrapped = (type: ValueType | undefined): ValueType | undefined =>
   type?.kind === "optional" ? type.item : type;
 
-/** Keeps of a carried type what the body's result has too. The result may be an optional's contents. */
+/** Keeps the sizes of a loop-carried value that the body does not change. The body may unwrap an optional. */
 function widened(state: ValueType | undefined, result: ValueType | undefined): ValueType | undefined {
   if (typesClash(unwrapped(state), unwrapped(result))) {
     reject("subgraph-mismatch", `carries ${plainText(state)} into its body and ${plainText(result)} out of it`);
@@ -66,7 +66,7 @@ function widened(state: ValueType | undefined, result: ValueType | undefined): V
 }
 
 /** Runs a body until the types that it carries hold for every iteration. Its first results are the carried ones. */
-function settle(initial: Types, iterate: (carried: Fact[]) => Fact[]): { carried: Fact[]; rest: Fact[] } {
+function inferToFixedPoint(initial: Types, iterate: (carried: Fact[]) => Fact[]): { carried: Fact[]; rest: Fact[] } {
   let state = initial;
   for (let pass = 1; ; pass++) {
     const results = iterate(state.map(factOf));
@@ -97,12 +97,12 @@ function loop(site: Site, run: RunGraph): Fact[] {
   const counter = factOf(tensorType("int64", wantsVector(body.inputs[0]) ? undefined : []));
   const isScalar = !wantsVector(body.inputs[1]) && (!site.has(1) || site.shape(1)?.length === 0);
   const condition = tensorType("bool", isScalar ? [] : undefined);
-  const { carried, rest } = settle([condition, ...initial], (state) => run(body, [counter, ...state]));
+  const { carried, rest } = inferToFixedPoint([condition, ...initial], (state) => run(body, [counter, ...state]));
   return [...carried.slice(1), ...rest.map(({ type }) => reshaped(type, (shape) => [undefined, ...shape]))];
 }
 
 const sameSize = (a: Dim, b: Dim): Dim =>
-  differ(a, b) ? reject("shape-mismatch", `needs inputs of one length, not ${a} and ${b}`) : better(a, b);
+  differ(a, b) ? reject("shape-mismatch", `needs inputs of one length, not ${a} and ${b}`) : moreSpecific(a, b);
 
 /** Unlike a Loop, a Scan passes the same shapes in every iteration, so its body's declarations must hold. */
 function requireDeclaredShapes(body: Graph, passed: Types): void {
@@ -136,7 +136,7 @@ function scan(site: Site, run: RunGraph): Fact[] {
   );
   const initial = given.slice(0, stateCount).map((type) => mapShapes(type, (shape) => shape?.slice(batchRank)));
   requireDeclaredShapes(body, [...initial, ...slices.map(({ type }) => type)]);
-  const { carried, rest } = settle(initial, (state) => run(body, [...state, ...slices]));
+  const { carried, rest } = inferToFixedPoint(initial, (state) => run(body, [...state, ...slices]));
   const stacked = rest.map(({ type }, i) =>
     reshaped(type, (shape) => {
       const axis = axisIn(shape.length + 1, node.ints("scan_output_axes")?.[i] ?? 0);
@@ -155,5 +155,5 @@ function sequenceMap(site: Site, run: RunGraph): Fact[] {
   return run(body, items).map(({ type }) => factOf({ kind: "sequence", item: mapDims(type, shared) }));
 }
 
-/** The last run of each subgraph is given inputs that hold whenever that subgraph runs. */
+/** `Inference` relies on each rule running a subgraph last with inputs that hold for every iteration. */
 export const controlRules = (): FactRules => ({ If: branch, Loop: loop, Scan: scan, SequenceMap: sequenceMap });

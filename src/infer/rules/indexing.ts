@@ -102,7 +102,7 @@ function range(site: Site): Dims {
 }
 
 function unique(site: Site): Dims | undefined {
-  for (const output of [1, 2, 3]) site.also(output, [undefined]);
+  for (const output of [1, 2, 3]) site.setOutputShape(output, [undefined]);
   return compress(site);
 }
 

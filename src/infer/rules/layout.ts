@@ -1,9 +1,9 @@
 import {
   add,
-  better,
   divideDown,
   divideUp,
   isNonNegative,
+  moreSpecific,
   multiply,
   product,
   subtract,
@@ -36,12 +36,12 @@ function reshape(site: Site): Dims | undefined {
     reject("invalid-argument", `cannot take ${shapeText(target)} as a shape`);
   }
   const copiesZeros = site.node.int("allowzero", 0) === 0;
-  const misfit = (from: Dims, code: "shape-mismatch" | "reshape-size" = "shape-mismatch"): never =>
+  const rejectReshape = (from: Dims, code: "shape-mismatch" | "reshape-size" = "shape-mismatch"): never =>
     reject(code, `cannot turn ${shapeText(from)} into ${shapeText(target)}`);
-  // A symbol is taken at its word, although at a size of 0 it would copy a size of the input instead.
+  // A symbolic size is assumed not to be 0, which would copy the input's size instead.
   const result = target.map((dim, axis) => {
     if (dim !== 0 || !copiesZeros) return isNonNegative(dim) ? dim : undefined;
-    return shape && axis >= shape.length ? misfit(shape) : shape?.[axis];
+    return shape && axis >= shape.length ? rejectReshape(shape) : shape?.[axis];
   });
   if (!shape) return result;
   const open = result.indexOf(undefined);
@@ -49,7 +49,7 @@ function reshape(site: Site): Dims | undefined {
   // Multiplying symbols out is slow, and only numbers can be told to differ.
   const isCountable = (dims: Dims): boolean => isStatic(dims) || dims.includes(0);
   if (isCountable(shape) && isCountable(result) && differ(product(shape), product(result)))
-    misfit(shape, open < 0 ? "reshape-size" : "shape-mismatch");
+    rejectReshape(shape, open < 0 ? "reshape-size" : "shape-mismatch");
   return result;
 }
 
@@ -105,7 +105,7 @@ function concat(site: Site): Dims | undefined {
     if (shape && !fits) {
       reject("shape-mismatch", `cannot join ${shapeText(first)} and ${shapeText(shape)} along axis ${joined}`);
     }
-    result = result.map((dim, axis) => (axis === joined ? add : better)(dim, shape?.[axis]));
+    result = result.map((dim, axis) => (axis === joined ? add : moreSpecific)(dim, shape?.[axis]));
   }
   return result;
 }
@@ -137,7 +137,7 @@ function split(site: Site): Dims | undefined {
   if (!shape) return undefined;
   const axis = axisIn(shape.length, site.node.int("axis", 0));
   const sizes = partSizes(site, shape[axis]);
-  for (let i = 1; i < site.node.outputs.length; i++) site.also(i, shape.with(axis, sizes?.[i]));
+  for (let i = 1; i < site.node.outputs.length; i++) site.setOutputShape(i, shape.with(axis, sizes?.[i]));
   return shape.with(axis, sizes?.[0]);
 }
 

@@ -20,7 +20,7 @@ function layerNormalization(site: Site): Dims | undefined {
   if (!shape) return undefined;
   const first = firstNormalizedAxis(site, shape);
   const statistics = shape.map((dim, index) => (index < first ? dim : 1));
-  for (const output of [1, 2]) site.also(output, statistics);
+  for (const output of [1, 2]) site.setOutputShape(output, statistics);
   return shape;
 }
 
@@ -37,7 +37,7 @@ function batchNormalization(site: Site): Dims | undefined {
     if (node.outputs.length !== count)
       reject("invalid-argument", `has ${count === 1 ? "1 output without" : "3 outputs with"} training_mode`);
   } else if (node.int("spatial", 1)) site.warnIfFails(() => requireOnePerChannel(site));
-  for (const output of [1, 2]) site.also(output, site.shape(output + 2));
+  for (const output of [1, 2]) site.setOutputShape(output, site.shape(output + 2));
   return site.shape(0);
 }
 
@@ -48,12 +48,12 @@ function instanceNormalization(site: Site): Dims | undefined {
 
 function dropout(site: Site): Dims | undefined {
   for (const index of [1, 2]) site.check(() => site.exactly(index, 0));
-  site.also(1, site.shape(0));
+  site.setOutputShape(1, site.shape(0));
   return site.shape(0);
 }
 
 function dynamicQuantize(site: Site): Dims | undefined {
-  for (const output of [1, 2]) site.also(output, []);
+  for (const output of [1, 2]) site.setOutputShape(output, []);
   return site.shape(0);
 }
 
@@ -63,7 +63,7 @@ function recurrent(site: Site): Dims {
   const hidden = site.node.get("int", "hidden_size") ?? site.dim(2, -1);
   const isBatchFirst = site.node.int("layout", 0) !== 0;
   const state = isBatchFirst ? [first, directions, hidden] : [directions, second, hidden];
-  for (const output of [1, 2]) site.also(output, state);
+  for (const output of [1, 2]) site.setOutputShape(output, state);
   return isBatchFirst ? [first, second, directions, hidden] : [first, directions, second, hidden];
 }
 
@@ -75,7 +75,7 @@ function loss(site: Site): Dims | undefined {
   };
   if (site.node.is("NegativeLogLikelihoodLoss")) requireTargetsAndWeights();
   else site.warnIfFails(requireTargetsAndWeights);
-  site.also(1, site.shape(0));
+  site.setOutputShape(1, site.shape(0));
   return site.node.string("reduction") === "none" ? (site.shape(1) ?? site.shape(0)?.toSpliced(1, 1)) : [];
 }
 
@@ -86,7 +86,8 @@ const optimizerOf =
     const count = (site.inputs.length - 2) / groups;
     if (!Number.isInteger(count))
       reject("invalid-argument", `needs ${groups} inputs for each tensor that it optimises`);
-    for (let i = 1; i < site.node.outputs.length; i++) site.also(i, site.shape(2 + (i < count ? i : i + count)));
+    for (let i = 1; i < site.node.outputs.length; i++)
+      site.setOutputShape(i, site.shape(2 + (i < count ? i : i + count)));
     return site.shape(2);
   };
 

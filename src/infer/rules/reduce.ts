@@ -25,7 +25,7 @@ function reduce(site: Site): Dims | undefined {
   return site.entries(1)?.length === 1 ? unknownDims(shape.length - 1) : undefined;
 }
 
-function argumentOfExtreme(site: Site): Dims | undefined {
+function argMinOrMax(site: Site): Dims | undefined {
   const shape = site.shape(0);
   return shape && withoutAxes(site, shape, [site.node.int("axis")]);
 }
@@ -41,13 +41,13 @@ function topK(site: Site): Dims | undefined {
     reject("invalid-argument", `cannot take ${count} of ${available} elements`);
   }
   const result = shape.with(axis, isNonNegative(count) ? count : undefined);
-  site.also(1, result);
+  site.setOutputShape(1, result);
   return result;
 }
 
 export const reduceRules = (): ShapeRules => ({
   ...each("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin", reduce),
   ...each("ReduceProd ReduceSum ReduceSumSquare", reduce),
-  ...each("ArgMax ArgMin", argumentOfExtreme),
+  ...each("ArgMax ArgMin", argMinOrMax),
   TopK: topK,
 });

@@ -99,7 +99,7 @@ function pool(site: Site): Dims | undefined {
     isDisputed ? undefined : positions(site, data[axis + 2], window),
   );
   const shape = [data[0], data[1], ...sizes];
-  site.also(1, shape);
+  site.setOutputShape(1, shape);
   return shape;
 }
 
@@ -125,7 +125,7 @@ function causalConv(site: Site): Dims {
   const data = site.exactly(0, 3);
   const [channels, , length] = site.fitting(1, [data[1], 1, undefined]);
   site.fitting(2, [channels]);
-  site.also(1, site.fitting(3, [data[0], data[1], subtract(length, 1)]));
+  site.setOutputShape(1, site.fitting(3, [data[0], data[1], subtract(length, 1)]));
   return data;
 }
 

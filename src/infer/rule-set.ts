@@ -19,13 +19,13 @@ import { signalRules } from "./rules/signal.ts";
 import { windowRules } from "./rules/window.ts";
 import type { FactRules, ShapeRule, ShapeRules } from "./site.ts";
 
-/** The rules for one version of an operator. With `facts`, the others do not apply. */
-export interface Plan {
+/** The rules for one version of an operator. If `facts` is set, it replaces the other rules. */
+export interface RuleSet {
   readonly facts: FactRules[string] | undefined;
   readonly element: ElementRule;
   readonly shape: ShapeRule | undefined;
   readonly entries: EntryRule | undefined;
-  /** Constant inputs give a constant result, at a cost that their sizes and the result's bound. */
+  /** Whether to compute the result of small constant inputs. That is cheap for these operators. */
   readonly folds: boolean;
   /** Inputs that all have one type and shape give a result of that type and shape. */
   readonly keepsType: boolean;
@@ -66,13 +66,13 @@ const buildTables = (): Tables => ({
 });
 
 let tables: Tables | undefined;
-const plans = new Map<Signature, Plan>();
+const ruleSets = new Map<Signature, RuleSet>();
 
-function makePlan(signature: Signature): Plan {
+function makeRuleSet(signature: Signature): RuleSet {
   tables ??= buildTables();
   const { opType, inputs, outputs } = signature;
   const isElementwise = opType in tables.elementwise;
-  const plan = {
+  const rules = {
     facts: tables.facts[opType],
     element: elementRuleOf(signature),
     shape: tables.elementwise[opType] ?? tables.folding[opType] ?? tables.others[opType],
@@ -80,8 +80,8 @@ function makePlan(signature: Signature): Plan {
     folds: isElementwise || opType in tables.folding || opType === "MatMul",
     keepsType: isElementwise && inputs[0].typeVariable === outputs[0].typeVariable,
   };
-  plans.set(signature, plan);
-  return plan;
+  ruleSets.set(signature, rules);
+  return rules;
 }
 
-export const planOf = (signature: Signature): Plan => plans.get(signature) ?? makePlan(signature);
+export const ruleSetOf = (signature: Signature): RuleSet => ruleSets.get(signature) ?? makeRuleSet(signature);

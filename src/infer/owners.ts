@@ -17,12 +17,12 @@ export function functionAround(node: Node): LocalFunction | undefined {
 
 interface Callers {
   readonly all: Node[];
-  /** One for each way to set the attributes. */
+  /** One call for each distinct set of attributes. */
   readonly byAttributes: Map<string, Node>;
 }
 
-/** The links that a graph lacks: from an input to its subgraph or function, and from a function to its calls. */
-export class Homes {
+/** Finds the subgraph or function that owns an input, and the calls of a function. The graph stores neither link. */
+export class Owners {
   private readonly model: Model | undefined;
   private mainInputs: ReadonlySet<Value> | undefined;
   private innerInputs: Map<Value, Graph> | undefined;
@@ -50,7 +50,7 @@ export class Homes {
     return this.innerInputs.get(input);
   }
 
-  /** As they were when first asked for. Inlining only makes copies of these, with the same facts or better ones. */
+  /** The list is made once. It stays right after inlining, which only copies calls with equal or more exact facts. */
   callersOf(callee: LocalFunction): Callers | undefined {
     this.callers ??= this.findCallers();
     return this.callers.get(callee);
