@@ -25,6 +25,17 @@ const CASES: [inputs: string, nodes: string, type: string, opset?: number][] = [
   ["float[n,7] a", "x, w, y = Split <axis = 1, num_outputs = 3> (a)", "float[n,1]"],
   ["float[n,8] a", "y = Slice <starts = [-3], ends = [99], axes = [1]> (a)", "float[n,3]", 9],
   ["float[n,8] a", `${ints("s", "0")} ${ints("e", "1000000000")} y = Slice(a, s, e)`, "float[n,8]"],
+  [
+    "float[n,2,4] a",
+    `${ints("s", "1, 3")} y = Resize <axes = [1, 2], keep_aspect_ratio_policy = "not_larger"> (a, "", "", s)`,
+    "float[n,1,2]",
+  ],
+  [
+    "float[n,2,4] a",
+    `${ints("s", "1, 3")} y = Resize <axes = [1, 2], keep_aspect_ratio_policy = "not_smaller"> (a, "", "", s)`,
+    "float[n,2,3]",
+  ],
+  ["", "a = Constant <value_float = 0.5> () b = Constant <value_float = 8.0> () y = Range(a, b, a)", "float[15]"],
   ["float[9,4] a, int64[n,2] i", "y = Gather(a, i)", "float[n,2,4]"],
   ["float[2,3,4] a, int64[n,2] i", "y = GatherND(a, i)", "float[n,4]"],
   ["float[n,2] a", `${ints("p", "0, 1, 0, 2")} y = Pad(a, p)`, "float[n,5]"],
@@ -68,6 +79,11 @@ test("classical models get their label types", () => {
     "float[n,?]",
     "seq(map(string, float[]))",
   ]);
+});
+
+test("FusedConv has the shape of its convolution", () => {
+  const subject = new Subject("float[n,3,9] a, float[4,3,3] w", "y = com.microsoft.FusedConv <strides = [2]> (a, w)");
+  expect(subject.type("y")).toBe("float[n,4,4]");
 });
 
 test("every operator of the default domain has a rule", () => {

@@ -1,5 +1,5 @@
 import { divideDown, multiply } from "../../tensor/dimension.ts";
-import type { Dim, Dims } from "../../tensor/value-type.ts";
+import { type Dim, type Dims, isStatic } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { unknownDims } from "../fact.ts";
 import { distinctAxesIn, type ShapeRules, type Site } from "../site.ts";
@@ -28,6 +28,20 @@ const byScales = (site: Site, scales: readonly number[] | undefined): Dims | und
     scales?.length ? scaled(size, scales[index]) : undefined,
   );
 
+function keepingAspectRatio(site: Site, limits: Dims | undefined): Dims | undefined {
+  const shape = site.shape(0);
+  const axes = site.node.ints("axes");
+  const sizes = axes?.length ? axes.map((axis) => shape?.at(axis)) : shape;
+  const choose = site.node.string("keep_aspect_ratio_policy") === "not_larger" ? Math.min : Math.max;
+  const scale = isStatic(sizes) && isStatic(limits) ? choose(...limits.map((limit, i) => limit / sizes[i])) : undefined;
+  return alongAxes(site, limits?.length, (size) => {
+    if (scale === undefined || typeof size !== "number") return undefined;
+    // Runtimes multiply in either precision.
+    const result = Math.round(size * scale);
+    return result === Math.round(Math.fround(size * Math.fround(scale))) ? result : undefined;
+  });
+}
+
 function resize(site: Site): Dims | undefined {
   if (site.since < 11) return byScales(site, site.numbers(1));
   const scaleCount = site.has(2) ? site.dim(2, 0) : 0;
@@ -38,7 +52,8 @@ function resize(site: Site): Dims | undefined {
   if (!stretches && !site.has(3)) reject("invalid-argument", "takes keep_aspect_ratio_policy only with sizes");
   if (site.has(3) && site.dim(3, 0) !== 0) {
     const sizes = site.entries(3);
-    return alongAxes(site, sizes?.length, (_, index) => (stretches ? sizes?.[index] : undefined));
+    if (!stretches) return keepingAspectRatio(site, sizes);
+    return alongAxes(site, sizes?.length, (_, index) => sizes?.[index]);
   }
   // The standard lets the region count towards the size, and runtimes do not.
   const crops = site.node.string("coordinate_transformation_mode") === "tf_crop_and_resize";

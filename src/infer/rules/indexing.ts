@@ -88,12 +88,20 @@ function oneHot(site: Site): Dims | undefined {
   return shape?.toSpliced(axisIn(shape.length + 1, site.node.int("axis")), 0, depth);
 }
 
+/** Runtimes count in float32 or in float64, so the length is known where both agree. */
+function fractionalCount(site: Site, [start, limit, delta]: readonly number[]): Dim {
+  if (site.element(0) !== "float32" && site.element(0) !== "float64") return undefined;
+  const span = Math.fround(limit - start);
+  const [count, ...others] = [(limit - start) / delta, span / delta, Math.fround(span / delta)].map(Math.ceil);
+  return others.every((other) => other === count) && Number.isSafeInteger(count) ? Math.max(count, 0) : undefined;
+}
+
 function range(site: Site): Dims {
   if ([0, 1, 2].every((index) => site.isStored(index))) site.requireStoredScalars(0, 1, 2);
   const [start, limit, delta] = [0, 1, 2].map((index) => site.scalar(index) ?? site.numbers(index)?.[0]);
-  // With fractions the count depends on the precision in which a runtime divides.
-  if (![start, limit, delta].every((bound) => typeof bound === "string" || Number.isSafeInteger(bound))) {
-    return [undefined];
+  const bounds = [start, limit, delta];
+  if (!bounds.every((bound) => typeof bound === "string" || Number.isSafeInteger(bound))) {
+    return [isStatic(bounds) ? fractionalCount(site, bounds) : undefined];
   }
   if (typeof delta !== "number" || delta === 0) return [undefined];
   const span = delta > 0 ? subtract(limit, start) : subtract(start, limit);

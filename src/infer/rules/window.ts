@@ -47,14 +47,14 @@ function convolved(site: Site, weightIndex: number): [data: Dims | undefined, we
   return rank ? [site.exactly(0, rank), site.exactly(weightIndex, rank)] : [undefined, undefined];
 }
 
-const convWith =
+export const convWith =
   (weightIndex: number, biasIndex?: number): ShapeRule =>
   (site) => {
     const [data, weights] = convolved(site, weightIndex);
     if (!data || !weights) return undefined;
     const windows = checkedWindows(site, data.length - 2, weights);
     site.warnIfFails(() => {
-      const group = site.node.int("group");
+      const group = site.node.int("group", 1);
       site.fitting(0, data.with(1, multiply(weights[1], group)));
       requireMultiple(weights[0], group, "its output channels");
       if (biasIndex) site.fitting(biasIndex, [weights[0]]);
