@@ -6,6 +6,7 @@ import type { ElementType } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { KEEP, overTrailingAxes, reshaped, reshapedLike } from "../reshape.ts";
+import { frontAxis } from "../shapes.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType, stashTypeOf, workingType } from "./precision.ts";
 import { combined, joined, type Size, sizeAt, sizeOfAxes, sizesOf, trailingAxes } from "./sizes.ts";
@@ -105,7 +106,10 @@ export const layerNormalization: Definition = {
   corrected: {
     reason: `${CANCELS}; computes float64 in float32; and misplaces a scale that broadcasts`,
     body(op, node) {
-      const axes = trailingAxes(op, node.input(0), node.int("axis"));
+      const [x, axis] = [node.input(0), node.int("axis")];
+      // ONNX Runtime skips a negative axis when it reduces an empty tensor, which would show in the statistics' shapes.
+      const hasStatistics = node.outputs.slice(1).some((output) => output);
+      const axes = trailingAxes(op, x, hasStatistics && op.facts.shape(x) ? frontAxis(op, x, axis) : axis);
       return layerNormalizationWith(op, node, soundMoments, safeStashOf(op, node), axes, false);
     },
   },
