@@ -1,7 +1,7 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { bitsOf, type ElementType, elementTypeOfCode } from "../tensor/element-type.ts";
-import { rawLengthOf, tensorFromRaw } from "../tensor/raw.ts";
+import { putPattern, rawLengthOf, tensorFromRaw } from "../tensor/raw.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { type Shape, sameShape, sizeOf, type Tensor } from "../tensor/tensor.ts";
 import { type Cursor, cursorAt, isWireError, readEntry, Wire } from "./cursor.ts";
@@ -131,9 +131,9 @@ export class FileTensor implements StoredTensor {
     return tensor;
   }
 
-  /** Elements narrower than a byte are packed into one entry for each byte. */
+  /** Elements of 2 or 4 bits are packed into one entry for each byte. Any other has an entry of its own. */
   private entryCount(type: ElementType): number {
-    return type !== "string" && bitsOf(type) < 8 ? rawLengthOf(type, this.shape) : sizeOf(this.shape);
+    return type !== "string" && bitsOf(type) <= 4 ? rawLengthOf(type, this.shape) : sizeOf(this.shape);
   }
 
   private forEachDataField(read: (cursor: Cursor) => void): void {
@@ -166,7 +166,8 @@ export class FileTensor implements StoredTensor {
     const wire = !isFixedWidth(this.dataField) ? Wire.varint : width === 4 ? Wire.fixed32 : Wire.fixed64;
     let offset = 0;
     const readEntryInto = (cursor: Cursor): void => {
-      if (offset >= raw.length) cursor.skip();
+      if (bitsOf(type) === 6) putPattern(raw, offset, 6, cursor.int());
+      else if (offset >= raw.length) cursor.skip();
       else if (wire !== Wire.varint) {
         const start = cursor.take(cursor.position + width);
         raw.set(cursor.bytes.subarray(start, start + width), offset);

@@ -43,9 +43,9 @@ function loadRuntime(): NamedRuntime {
 }
 
 function toRuntime(runtime: Runtime, name: string, datum: Datum): Ort.Tensor {
-  if (!isTensor(datum) || /bfloat|float[48]|int2/.test(datum.type)) {
+  if (!isTensor(datum) || /bfloat|float[468]|int2/.test(datum.type)) {
     throw new OnnxFnError("engine-type", "undecided", `ONNX Runtime's JavaScript API cannot take input "${name}"`, {
-      help: "it takes tensors only, and none of bfloat16, 8- or 4-bit floats or 2-bit integers",
+      help: "it takes tensors only, and none of bfloat16, floats of 8 bits or fewer, or 2-bit integers",
     });
   }
   const { type, shape } = datum;

@@ -27,6 +27,8 @@ const BY_CODE = [
   "float8e8m0",
   "uint2",
   "int2",
+  "float6e2m3",
+  "float6e3m2",
 ] as const;
 
 export type ElementType = NonNullable<(typeof BY_CODE)[number]>;

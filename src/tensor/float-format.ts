@@ -32,6 +32,8 @@ const FORMATS: Partial<Record<ElementType, FloatFormat>> = {
   float8e4m3fnuz: format(4, 3, 8, "nan-at-negative-zero"),
   float8e5m2: format(5, 2, 15, "ieee"),
   float8e5m2fnuz: format(5, 2, 16, "nan-at-negative-zero"),
+  float6e2m3: format(2, 3, 1, "none"),
+  float6e3m2: format(3, 2, 3, "none"),
   float4e2m1: format(2, 1, 1, "none"),
 };
 

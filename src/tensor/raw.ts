@@ -2,7 +2,7 @@ import { bitsOf, type ElementType, isFloat } from "./element-type.ts";
 import { bitsOfFloat, floatOfBits } from "./float-format.ts";
 import { type BigArray, type NumberArray, type Shape, sizeOf, type Tensor, zeros } from "./tensor.ts";
 
-// The `raw_data` layout: little-endian, with 2- and 4-bit elements packed from the low bits up.
+// The `raw_data` layout: little-endian, with 2-, 4- and 6-bit elements packed from the low bits up.
 
 export const rawLengthOf = (type: ElementType, shape: Shape): number => Math.ceil((sizeOf(shape) * bitsOf(type)) / 8);
 
@@ -10,6 +10,20 @@ const isStoredAsHeld = (type: ElementType): boolean => bitsOf(type) >= (isFloat(
 
 const bytesOf = (data: NumberArray | BigArray): Uint8Array =>
   new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+
+/** An element of at most 16 bits lies within two neighbouring bytes. Past the end, a byte reads as 0. */
+function patternAt(raw: Uint8Array, index: number, bits: number): number {
+  const byte = Math.floor((index * bits) / 8);
+  return ((raw[byte] | ((raw[byte + 1] ?? 0) << 8)) >> ((index * bits) % 8)) & ((1 << bits) - 1);
+}
+
+/** Writes an element of at most 16 bits into bytes that start as zeros. */
+export function putPattern(raw: Uint8Array, index: number, bits: number, pattern: number): void {
+  const byte = Math.floor((index * bits) / 8);
+  const shifted = (pattern & ((1 << bits) - 1)) << ((index * bits) % 8);
+  raw[byte] |= shifted;
+  if (shifted > 0xff) raw[byte + 1] |= shifted >> 8;
+}
 
 /** Decodes a tensor; `fill` writes its raw bytes into the array that it is given, so that they are copied once. */
 export function tensorFromRaw(type: ElementType, shape: Shape, fill: (raw: Uint8Array) => void): Tensor {
@@ -22,12 +36,9 @@ export function tensorFromRaw(type: ElementType, shape: Shape, fill: (raw: Uint8
   const raw = new Uint8Array(rawLengthOf(type, shape));
   fill(raw);
   const bits = bitsOf(type);
-  const patterns = bits === 16 ? new Uint16Array(raw.buffer) : raw;
-  const perEntry = Math.max(1, 8 / bits);
+  const halves = bits === 16 ? new Uint16Array(raw.buffer) : undefined;
   const decode = decoderOf(type, data.length);
-  for (let i = 0; i < data.length; i++) {
-    data[i] = decode((patterns[Math.floor(i / perEntry)] >> ((i % perEntry) * bits)) & ((1 << bits) - 1));
-  }
+  for (let i = 0; i < data.length; i++) data[i] = decode(halves ? halves[i] : patternAt(raw, i, bits));
   return tensor;
 }
 
@@ -46,12 +57,7 @@ export function rawOfTensor({ type, shape, data }: Tensor): Uint8Array {
   if (isStoredAsHeld(type)) return bytesOf(values);
   const raw = new Uint8Array(rawLengthOf(type, shape));
   const bits = bitsOf(type);
-  const patterns = bits === 16 ? new Uint16Array(raw.buffer) : raw;
-  const perEntry = Math.max(1, 8 / bits);
   const floats = isFloat(type);
-  for (let i = 0; i < values.length; i++) {
-    const pattern = floats ? bitsOfFloat(values[i], type) : values[i] & ((1 << bits) - 1);
-    patterns[Math.floor(i / perEntry)] |= pattern << ((i % perEntry) * bits);
-  }
+  for (let i = 0; i < values.length; i++) putPattern(raw, i, bits, floats ? bitsOfFloat(values[i], type) : values[i]);
   return raw;
 }

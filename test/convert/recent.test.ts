@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { rawOfTensor } from "../../src/tensor/raw.ts";
 import { numbersOf, tensorOf } from "../../src/tensor/tensor.ts";
 import { counting, evaluate, failure, floats, type Inputs, longs, modelText } from "../evaluate/harness.ts";
-import { modelFromText, runInOnnxruntime } from "../support/index.ts";
-import { converted } from "./support.ts";
+import { decodeBytes, modelFromObject, modelFromText, runInOnnxruntime } from "../support/index.ts";
+import { convert, converted, modelAt } from "./support.ts";
 
 /** With equal scores, each query gets the mean of the positions of the keys that it sees. */
 const positions = (queries: number, keys: number): Inputs => ({
@@ -42,4 +43,22 @@ describe.each<[string, Inputs, number[]]>([
 
 it("an attribute of a later version is not ignored", () => {
   expect(() => evaluate(24, attention("left_window_size = 1"), positions(2, 2))).toThrow(failure("unknown-attribute"));
+});
+
+describe("a 6-bit float", () => {
+  // In float6e2m3, these are the patterns 8, 33, 31, 20 and 63.
+  const values = [1, -0.125, 7.5, 3, -7.5];
+  const packed = new Uint8Array([0x48, 0xf8, 0x51, 0x3f]);
+
+  it.each([{ rawData: packed }, { int32Data: [8, 33, 31, 20, 63] }])("is read from %o", (data) => {
+    const initializer = [{ name: "w", dataType: 27, dims: [5], ...data }];
+    const [weight] = decodeBytes(modelFromObject({ irVersion: 14, graph: { initializer } })).graph.initializers;
+    const tensor = weight.initializer.read();
+    expect([numbersOf(tensor), rawOfTensor(tensor)]).toEqual([values, packed]);
+  });
+
+  it("cannot go below opset 28", () => {
+    const model = modelAt(28, "(float[2] x) => (float[2] y) { f = Cast <to = 27> (x) y = Cast <to = 1> (f) }", 14);
+    expect(convert(model, 27).errors[0].code).toBe("type-too-new");
+  });
 });

@@ -12,6 +12,8 @@ const LARGEST = {
   float8e4m3fnuz: 240,
   float8e5m2: 57344,
   float8e5m2fnuz: 57344,
+  float6e2m3: 7.5,
+  float6e3m2: 28,
   float4e2m1: 6,
 };
 
