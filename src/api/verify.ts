@@ -6,6 +6,7 @@ import { adaptersOf } from "../lowerings/versions/index.ts";
 import { Inliner } from "../rewrite/inline.ts";
 import type { Sample } from "../rewrite/rule.ts";
 import { latestOpsetOf } from "../schema/signature.ts";
+import type { SameBytes } from "../tensor/range-comparer.ts";
 import { type ComparisonOptions, compareModels, type ModelVerdict } from "../verify/models.ts";
 import type { EvaluatedRegion } from "../verify/verdict.ts";
 import type { Engine } from "./engine.ts";
@@ -70,17 +71,27 @@ export function evidenceOf({ models }: VerifyResult): { outlines: Outline[]; sam
   return { outlines: known.handles.map((handle) => outlineOf(contentsOf(handle))), samples };
 }
 
-/** Whether two models compute the same. The first is the reference. What they share is not evaluated. */
-export async function verify(first: OnnxModel, second: OnnxModel, options: VerifyOptions = {}): Promise<VerifyResult> {
+/** As `verify`, for a platform that compares bytes faster than a loop does. */
+export async function verifyWith(
+  sameBytes: SameBytes | undefined,
+  first: OnnxModel,
+  second: OnnxModel,
+  options: VerifyOptions = {},
+): Promise<VerifyResult> {
   requireValid(options);
   const { engine } = options;
   const models = [first.name, second.name] as const;
   evidence.set(models, { handles: [first, second], regions: [] });
   const verdict = await compareModels(withoutFunctions(first), withoutFunctions(second), {
     ...options,
+    sameBytes,
     keepsMeaning: meaningKeeper(),
     onRegions: (regions) => evidence.set(models, { handles: [first, second], regions }),
     runElsewhere: engine && ((side, inputs) => engine.run([first, second][side], inputs)),
   });
   return { models, engine: engine?.name, ...verdict };
 }
+
+/** Whether two models compute the same. The first is the reference. What they share is not evaluated. */
+export const verify = (first: OnnxModel, second: OnnxModel, options?: VerifyOptions): Promise<VerifyResult> =>
+  verifyWith(undefined, first, second, options);

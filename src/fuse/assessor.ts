@@ -79,13 +79,17 @@ export class Assessor {
     }
   }
 
-  private probedSides(whole: Candidate, wholeRegion: Region): { before: Fragment; after: Fragment } {
+  private probedSides(
+    whole: Candidate,
+    wholeRegion: Region,
+  ): { before: Fragment; after: Fragment; isPartial: boolean } {
     const arithmeticPart = whole.proposal.arithmeticPart?.();
     const candidate = arithmeticPart ? new Candidate(arithmeticPart, whole.operator, whole.opset, this.facts) : whole;
     const region = arithmeticPart ? new Region(arithmeticPart.outputs, candidate.leaves, this.facts) : wholeRegion;
     return {
       before: candidate.underPremises(region.fragment(candidate.opset)),
       after: candidate.underPremises(candidate.fragment),
+      isPartial: arithmeticPart !== undefined,
     };
   }
 

@@ -1,4 +1,5 @@
-import { type BytesOptions, bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "../api/model.ts";
+import { type BytesOptions, bytesOf, bytesOf, type LoadOptions, type LoadOptions, modelFromBytes, modelFromBytes, type OnnxModel, type OnnxModel } from "../api/model.ts";
+import { type VerifyOptions, type VerifyResult, verifyWith } from "../api/verify.ts";
 import { modelFromPath } from "./load.ts";
 import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
 
@@ -25,3 +26,7 @@ export async function save(
     ? saveToPath(model, pathOrOptions, options)
     : bytesOf(model, pathOrOptions ?? options);
 }
+
+/** Whether two models compute the same. The first is the reference. What they share is not evaluated. */
+export const verify = (first: OnnxModel, second: OnnxModel, options?: VerifyOptions): Promise<VerifyResult> =>
+  verifyWith((a, b) => Buffer.compare(a, b) === 0, first, second, options);

@@ -5,13 +5,25 @@ import { counted, errorText, grouped, type Style, table } from "./style.ts";
 export const nodeCount = ({ operators }: Outline): number =>
   Object.values(operators).reduce((sum, count) => sum + count, 0);
 
-function verificationLine(verification: Verification | undefined, style: Style): string[] {
+/** Says which rewrites were not evaluated in full, and what they rest on instead. */
+function unevaluatedLines({ partial, unevaluated }: Verification): string[] {
+  const lines: string[] = [];
+  if (partial > 0)
+    lines.push(`Evaluated only in part: ${counted(partial, "distinct rewrite")}. The rest holds by structure.`);
+  if (unevaluated > 0)
+    lines.push(`Not evaluated: ${counted(unevaluated, "distinct rewrite")}, by definition or structure alone.`);
+  return lines;
+}
+
+function verificationLines(verification: Verification | undefined, style: Style): string[] {
   if (!verification) return [style.yellow("Not verified (--no-verify).")];
   const { distinct, exhaustive, compared, largestError } = verification;
-  if (distinct === 0) return [];
+  const others = unevaluatedLines(verification);
+  if (distinct === 0) return others.length > 0 ? others : ["Not evaluated: the changes hold by definition."];
   const complete = exhaustive > 0 ? ` (${exhaustive} on every 16-bit value)` : "";
   return [
     `${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${errorText(largestError)}.`,
+    ...others,
   ];
 }
 
@@ -50,6 +62,6 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     ),
     ...ownLines,
     ...(moves.length > 0 ? [`${moves.join(". ")}.`] : []),
-    ...verificationLine(result.verification, style),
+    ...verificationLines(result.verification, style),
   ];
 }

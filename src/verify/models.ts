@@ -6,12 +6,11 @@ import { bindInputs } from "../evaluate/feeds.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import { Inference } from "../infer/inference.ts";
-import type { SameBytes } from "../tensor/range-comparer.ts";
 import { rawLengthOf } from "../tensor/raw.ts";
 import type { Datum } from "../tensor/tensor.ts";
 import { asTensorType } from "../tensor/value-type.ts";
 import { Aligner } from "./align/aligner.ts";
-import { type Parting, Regions } from "./align/regions.ts";
+import { type Divergence, Regions } from "./align/regions.ts";
 import { type KeepsMeaning, Sameness } from "./align/sameness.ts";
 import { TensorComparer } from "./align/tensors.ts";
 import { noVerification, type Verification } from "./tally.ts";
@@ -33,8 +32,6 @@ export interface ComparisonOptions {
   readonly rtol?: number;
   readonly atol?: number;
   readonly onProgress?: OnProgress;
-  /** A faster comparison of two byte arrays of one length than a loop, where the platform has one. */
-  readonly sameBytes?: SameBytes;
 }
 
 export interface ModelVerdict {
@@ -155,7 +152,7 @@ class ModelComparison {
 
   private async conclude(
     outputs: readonly ValuePair[],
-    partings: readonly Parting[],
+    partings: readonly Divergence[],
     given: Feeds | undefined,
   ): Promise<Conclusion> {
     const { models, options } = this;

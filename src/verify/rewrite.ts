@@ -191,7 +191,8 @@ class Trial {
 /** Evaluates the old and the new nodes on small probes, and applies the tolerance rule. */
 export function verifyRewrite(rewrite: Rewrite): RewriteVerdict {
   try {
-    return new Trial(rewrite).verdict();
+    const verdict = new Trial(rewrite).verdict();
+    return rewrite.isPartial && verdict.outcome === "equivalent" ? { ...verdict, isPartial: true } : verdict;
   } catch (error) {
     if (error instanceof OnnxFnError) return undecided(error.message);
     throw error;

@@ -6,12 +6,12 @@ import { Value } from "../graph/value.ts";
 import { storeTensor } from "../tensor/stored-tensor.ts";
 import { vectorOf } from "../tensor/tensor.ts";
 import { asTensorType, staticSizeOf, tensorType, type ValueType } from "../tensor/value-type.ts";
-import { miniatureOf } from "./miniatures.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isElementWise } from "./probe/operators.ts";
 import { Prober } from "./probe/prober.ts";
 import { KEPT_SIZES, shrunkScale } from "./probe/scales.ts";
 import { runProgram } from "./rule/program.ts";
+import { smallShapesOf } from "./small-shapes.ts";
 
 /** Up to this many elements, the real shapes are cheap enough. */
 const LARGEST_UNSHRUNK = 4096;
@@ -54,11 +54,11 @@ const standIn = (declared: ValueType): Value => Object.assign(new Value(""), { d
 
 /** Small values to take the place of a node's inputs; undefined if there is no need or no way. */
 export function smallInputs(node: Node, facts: Facts): Ports | undefined {
-  const miniature = miniatureOf(node, facts, LARGEST_UNSHRUNK);
-  const types = miniature ? undefined : shrinkInputTypes(node, facts);
-  if (!miniature && !types) return undefined;
+  const smallShapes = smallShapesOf(node, facts, LARGEST_UNSHRUNK);
+  const types = smallShapes ? undefined : shrinkInputTypes(node, facts);
+  if (!smallShapes && !types) return undefined;
   return node.inputs.map((input, i) => {
-    const [small, type] = [miniature?.[i], types?.[i]];
+    const [small, type] = [smallShapes?.[i], types?.[i]];
     if (!input) return undefined;
     if (!small) return type && type !== facts.type(input) ? standIn(type) : input;
     if ("shape" in small) return standIn(tensorType(facts.element(input), small.shape));

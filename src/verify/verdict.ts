@@ -14,6 +14,8 @@ export interface Rewrite {
   /** For the local functions that subgraphs of the nodes call. */
   readonly model?: Model;
   readonly seed?: number;
+  /** The fragments are only a part of the rewrite, whose rest holds by its structure. */
+  readonly isPartial?: boolean;
 }
 
 /** One distinct region in which two models differ in their nodes. */
@@ -35,6 +37,8 @@ export type RewriteVerdict =
       readonly largestError: number;
       /** Every value of a 16-bit input type was tried. */
       readonly isExhaustive: boolean;
+      /** Only a part of the rewrite was evaluated. */
+      readonly isPartial?: boolean;
     }
   | {
       readonly outcome: "different" | "undecided";

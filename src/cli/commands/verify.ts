@@ -52,7 +52,6 @@ async function verifyModels(firstPath: string, secondPath: string, flags: Flags)
     atol,
     engine: engine === "onnxruntime" ? await onnxruntimeEngine() : undefined,
     onProgress: progressBar(),
-    sameBytes: (a, b) => Buffer.compare(a, b) === 0,
   });
   if (report) {
     report.spare(job);

@@ -33,18 +33,24 @@ const FILE_TONES = { passed: "good", failed: "error", unreadable: "error" } as c
 const TARGET_TONES = { supported: "good", fallback: "warning", unsupported: "error" } as const;
 
 function verificationTiles(verification: Verification | undefined): Tile[] {
-  if (!verification?.distinct) return [];
-  return [
-    ["Values compared", grouped(verification.compared)],
-    ["Largest error", errorText(verification.largestError)],
-  ];
+  if (!verification) return [];
+  const { distinct, partial, unevaluated, compared, largestError } = verification;
+  const counts = [
+    ["Evaluated", distinct - partial],
+    ["Evaluated in part", partial],
+    ["By definition or structure", unevaluated],
+    ["Values compared", compared],
+  ] as const;
+  const shown = counts.flatMap(([label, count]): Tile[] => (count > 0 ? [[label, grouped(count)]] : []));
+  return distinct > 0 ? [...shown, ["Largest error", errorText(largestError)]] : shown;
 }
 
 function rewriteStatus({ changed, verification }: RewriteResult, deviates: boolean): Markup {
   if (!changed) return badge("note", "nothing to rewrite");
   if (!verification) return badge("warning", "not verified");
   if (deviates) return badge("warning", "numbers change");
-  return badge("good", verification.distinct > 0 ? "verified" : "rewritten");
+  if (verification.distinct === 0) return badge("good", "rewritten");
+  return badge("good", verification.partial + verification.unevaluated > 0 ? "verified in part" : "verified");
 }
 
 export function rewritePage(result: RewriteResult | FuseResult, drawings: Drawings): string {

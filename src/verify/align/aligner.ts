@@ -9,7 +9,7 @@ import { LARGEST_PARAMETER, storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Candidates } from "./candidates.ts";
 import { LARGEST_CONE } from "./cone.ts";
-import type { Parting, Regions } from "./regions.ts";
+import type { Divergence, Regions } from "./regions.ts";
 import type { Sameness } from "./sameness.ts";
 
 /** After this many failed regions upstream of a value, no further one is tried for it. */
@@ -23,7 +23,7 @@ interface Loose {
   /** The number of unmatched nodes on the longest way to it. */
   readonly depth: number;
   failures: number;
-  parting: Parting;
+  divergence: Divergence;
 }
 
 const isLost = ({ depth, failures }: Loose): boolean => failures >= MOST_FAILURES || depth > LARGEST_CONE;
@@ -40,7 +40,7 @@ export class Aligner {
   private readonly regions: Regions;
   private readonly candidates: Candidates;
   private readonly loose = new Map<Value, Loose>();
-  private branchParting: Parting | undefined;
+  private branchDivergence: Divergence | undefined;
 
   constructor(sameness: Sameness, regions: Regions) {
     this.sameness = sameness;
@@ -62,43 +62,44 @@ export class Aligner {
   }
 
   /** Whether two values are equal; if that cannot be shown, where they part. */
-  settle(first: Value, second: Value): Parting | undefined {
+  settle(first: Value, second: Value): Divergence | undefined {
     const { sameness } = this;
     if (sameness.sameValue(first, second) || sameness.foldToSame(first, second)) return undefined;
     const state = this.loose.get(first);
-    if (state && isLost(state)) return state.parting;
-    const parting = this.regions.test(first, second);
-    if (!parting) {
+    if (state && isLost(state)) return state.divergence;
+    const divergence = this.regions.test(first, second);
+    if (!divergence) {
       if (!sameness.isConstant(first) && !sameness.isConstant(second)) sameness.join(first, second);
       this.loose.delete(first);
       return undefined;
     }
-    if (!state) return parting;
+    if (!state) return divergence;
     state.failures++;
-    if (!state.parting.verdict && parting.verdict) state.parting = parting;
-    return state.parting;
+    if (!state.divergence.verdict && divergence.verdict) state.divergence = divergence;
+    return state.divergence;
   }
 
   /** The state that a node's results inherit from its loose inputs, if it has any. */
   private stateAfter(node: Node): Loose | undefined {
     let [depth, failures] = [0, 0];
-    let parting: Parting | undefined;
+    let divergence: Divergence | undefined;
     for (const operand of readsOf(node)) {
       const state = operand && this.loose.get(operand);
       if (!state) continue;
       depth = Math.max(depth, state.depth + 1);
       failures = Math.max(failures, state.failures);
-      if (!parting || (!parting.verdict && state.parting.verdict)) parting = state.parting;
+      if (!divergence || (!divergence.verdict && state.divergence.verdict)) divergence = state.divergence;
     }
-    return parting && { depth, failures, parting };
+    return divergence && { depth, failures, divergence };
   }
 
   private leaveLoose(node: Node, graph: Graph): void {
     for (const output of node.outputs) {
       if (!output?.useCount || this.sameness.matchOf(output)) continue;
-      const state = this.stateAfter(node) ?? { depth: 1, failures: 0, parting: { first: node, second: undefined } };
+      const state = this.stateAfter(node) ?? { depth: 1, failures: 0, divergence: { first: node, second: undefined } };
       // A probe of a region might never enter the branch that differs.
-      if (this.looseBranches.has(node)) Object.assign(state, { failures: MOST_FAILURES, parting: this.branchParting });
+      if (this.looseBranches.has(node))
+        Object.assign(state, { failures: MOST_FAILURES, divergence: this.branchDivergence });
       this.loose.set(output, state);
       const namesake = isLost(state) ? undefined : this.candidates.namesake(output, graph);
       if (namesake) this.settle(output, namesake);
@@ -173,19 +174,19 @@ export class Aligner {
     );
     if (ours.length === theirs.length) for (const [i, value] of ours.entries()) this.settle(value, theirs[i]);
     const unmatched: Value[] = [];
-    let firstParting: Parting | undefined;
+    let firstDivergence: Divergence | undefined;
     for (const [first, second] of pairs) {
       for (const [i, input] of first.inputs.entries()) this.sameness.pair(input, second.inputs[i]);
       this.align(first, second);
       for (const [i, output] of first.outputs.entries()) {
-        const parting = this.settle(output, second.outputs[i]);
-        if (parting) unmatched.push(output);
-        firstParting ??= parting;
+        const divergence = this.settle(output, second.outputs[i]);
+        if (divergence) unmatched.push(output);
+        firstDivergence ??= divergence;
       }
     }
-    if (firstParting) this.looseBranches.set(node, unmatched);
+    if (firstDivergence) this.looseBranches.set(node, unmatched);
     else this.looseBranches.delete(node);
-    this.branchParting = firstParting;
-    return !firstParting;
+    this.branchDivergence = firstDivergence;
+    return !firstDivergence;
   }
 }

@@ -13,7 +13,7 @@ import { verifyRewrite } from "../rewrite.ts";
 import { noVerification, tally } from "../tally.ts";
 import type { EvaluatedRegion, RewriteVerdict } from "../verdict.ts";
 import { Cone } from "./cone.ts";
-import { wayToDoubling } from "./doubled.ts";
+import { wayToDoubling } from "./premises.ts";
 import type { Match, Sameness } from "./sameness.ts";
 import { isolatedChange } from "./tensors.ts";
 
@@ -27,7 +27,7 @@ export interface ChangedWeight {
 }
 
 /** Where the two models could not be shown equal. */
-export interface Parting {
+export interface Divergence {
   readonly first: Node | undefined;
   readonly second: Node | undefined;
   readonly verdict?: Exclude<RewriteVerdict, { outcome: "equivalent" }>;
@@ -57,16 +57,16 @@ export class Regions {
   }
 
   /** Undefined if they are equal. */
-  test(first: Value, second: Value): Parting | undefined {
+  test(first: Value, second: Value): Divergence | undefined {
     const cones = this.conesOf(first, second, NONE);
     if (!cones) return { first: undefined, second: undefined };
-    const parting = this.testCones(cones);
-    const doublings = parting ? cones[0].leaves.flatMap((leaf) => wayToDoubling(leaf, this.sameness)) : NONE;
+    const divergence = this.testCones(cones);
+    const doublings = divergence ? cones[0].leaves.flatMap((leaf) => wayToDoubling(leaf, this.sameness)) : NONE;
     const wider = doublings.length > 0 ? this.conesOf(first, second, doublings) : undefined;
-    return wider ? this.testCones(wider) : parting;
+    return wider ? this.testCones(wider) : divergence;
   }
 
-  private testCones(cones: Cones): Parting | undefined {
+  private testCones(cones: Cones): Divergence | undefined {
     const shared = this.sharedWeights(cones);
     const key = this.keyOf(cones, shared);
     const known = this.verdicts.get(key);
@@ -82,7 +82,7 @@ export class Regions {
     }
     if (!known) {
       if (draws.length === 0) this.verdicts.set(key, verdict);
-      tally(this.verification, verdict);
+      if (verdict.outcome === "equivalent") tally(this.verification, verdict);
     }
     if (verdict.outcome === "equivalent") {
       for (const node of draws) this.spent.add(node);
@@ -96,9 +96,9 @@ export class Regions {
     return { first: a, second: b, verdict, weight };
   }
 
-  /** The regions that were found equal, and the one at a parting. The other trials were only guesses at a match. */
-  shown(parting: Parting | undefined): EvaluatedRegion[] {
-    return [...this.evaluated.values()].filter(({ verdict, count }) => count > 0 || verdict === parting?.verdict);
+  /** The regions that were found equal, and the one at a divergence. The other trials were only guesses at a match. */
+  shown(divergence: Divergence | undefined): EvaluatedRegion[] {
+    return [...this.evaluated.values()].filter(({ verdict, count }) => count > 0 || verdict === divergence?.verdict);
   }
 
   /** A match that only one side reads may be a step that the other side takes within a node, so it is opened. */

@@ -7,23 +7,23 @@ import { isStatic } from "../../tensor/value-type.ts";
 // Operators whose input sizes are tied in ways that filling unknown dimensions by trial does not find.
 
 /** A size, as `times` a named one, `plus` a number. The named one is `usual` unless an input fixes it. */
-interface Term {
+interface Size {
   readonly name: string;
   readonly usual: number;
   readonly times?: number;
   readonly plus?: number;
 }
 
-/** The terms of each input's axes, aligned at the last. Earlier inputs decide first. */
-type Relations = readonly (readonly (Term | number)[] | undefined)[];
+/** The sizes of each input's axes, aligned at the last. Earlier inputs decide first. */
+type Relations = readonly (readonly (Size | number)[] | undefined)[];
 
-/** The size that the model states for a term so far, or its usual one. */
-type Settle = (relations: Relations, term: Term) => number;
+/** The size that the model states for a named size, or its usual one. */
+type Settle = (relations: Relations, wanted: Size) => number;
 
-const BATCH: Term = { name: "batch", usual: 2 };
-const ROWS: Term = { name: "rows", usual: 3 };
-const SIZE: Term = { name: "size", usual: 4 };
-const VALUE_SIZE: Term = { name: "value size", usual: 4 };
+const BATCH: Size = { name: "batch", usual: 2 };
+const ROWS: Size = { name: "rows", usual: 3 };
+const SIZE: Size = { name: "size", usual: 4 };
+const VALUE_SIZE: Size = { name: "value size", usual: 4 };
 
 /** The inputs in which a size of 1 fixes nothing. */
 const BROADCASTING = ["attn_mask", "Scale", "B"];
@@ -34,16 +34,16 @@ const rankOf = (node: Node, facts: Facts, input: number): number | undefined =>
 function attention(node: Node, facts: Facts, settle: Settle): Relations {
   const counts = ["q_num_heads", "kv_num_heads"].map((name) => node.get("int", name));
   const isPacked = (rankOf(node, facts, 0) ?? rankOf(node, facts, 1) ?? (counts[0] ? 3 : 4)) === 3;
-  const anyCount: Term = { name: "heads", usual: counts[1] ?? 2 };
+  const anyCount: Size = { name: "heads", usual: counts[1] ?? 2 };
   const countAxes = [anyCount, 0, 0];
   const heads = isPacked
     ? anyCount.usual
     : settle([undefined, countAxes, countAxes], { ...anyCount, usual: settle([countAxes], anyCount) });
   const queryHeads = isPacked ? (counts[0] ?? heads) : settle([countAxes], { ...anyCount, usual: 2 * heads });
-  const fresh: Term = node.inputs.slice(1, 3).includes(node.inputs[0]) ? ROWS : { name: "keys", usual: 5 };
-  const past: Term = { name: "past", usual: 2 };
+  const fresh: Size = node.inputs.slice(1, 3).includes(node.inputs[0]) ? ROWS : { name: "keys", usual: 5 };
+  const past: Size = { name: "past", usual: 2 };
   const pastLength = node.inputs[4] ? settle([...new Array(4), [past, 0]], past) : 0;
-  const split = (count: number, length: Term, size: Term): (Term | number)[] =>
+  const split = (count: number, length: Size, size: Size): (Size | number)[] =>
     isPacked ? [BATCH, length, { ...size, times: count }] : [BATCH, count, length, size];
   return [
     split(queryHeads, ROWS, SIZE),
@@ -58,7 +58,7 @@ function attention(node: Node, facts: Facts, settle: Settle): Relations {
 
 function linearAttention(node: Node): Relations {
   const heads = node.int("kv_num_heads");
-  const packed = (size: Term, times: number): Term[] => [BATCH, ROWS, { ...size, times }];
+  const packed = (size: Size, times: number): Size[] => [BATCH, ROWS, { ...size, times }];
   const perHead = [BATCH, ROWS, heads];
   const state = [BATCH, heads, SIZE, VALUE_SIZE];
   return [
@@ -73,7 +73,7 @@ function linearAttention(node: Node): Relations {
 
 function rotaryEmbedding(node: Node, facts: Facts): Relations {
   const [heads, turning] = [node.int("num_heads", 0), node.int("rotary_embedding_dim") / 2];
-  const pairs: Term = { name: "pairs", usual: turning + 2 };
+  const pairs: Size = { name: "pairs", usual: turning + 2 };
   const isPacked = (rankOf(node, facts, 0) ?? (heads ? 3 : 4)) === 3;
   const cache = [...(node.inputs[3] ? [7] : [BATCH, ROWS]), turning || pairs];
   const data = isPacked ? [BATCH, ROWS, { ...pairs, times: 2 * heads }] : [BATCH, 2, ROWS, { ...pairs, times: 2 }];
@@ -81,24 +81,24 @@ function rotaryEmbedding(node: Node, facts: Facts): Relations {
 }
 
 function causalConv(): Relations {
-  const channels: Term = { name: "channels", usual: 3 };
+  const channels: Size = { name: "channels", usual: 3 };
   return [[BATCH, channels, 5], [channels, 1, SIZE], [channels], [BATCH, channels, { ...SIZE, plus: -1 }]];
 }
 
 function affineGrid(node: Node, facts: Facts): Relations {
   const sizes = facts.constant(node.input(1))?.data;
-  const rank: Term = { name: "rank", usual: 2 };
+  const rank: Size = { name: "rank", usual: 2 };
   return [[sizes ? Number(sizes[0]) : BATCH, rank, { ...rank, plus: 1 }], [{ ...rank, plus: 2 }]];
 }
 
 // Two values always normalize to 1 and -1, which shows little and makes any rounding look large.
-const FEATURES: Term = { name: "features", usual: 8 };
+const FEATURES: Size = { name: "features", usual: 8 };
 
 const layerNormalization = (): Relations => new Array(3).fill([BATCH, ROWS, FEATURES]);
 
 function groupNormalization(node: Node, facts: Facts): Relations {
   const groups = node.int("num_groups");
-  const channels: Term = { name: "group size", usual: 4, times: groups };
+  const channels: Size = { name: "group size", usual: 4, times: groups };
   const spatial = new Array<number>(Math.max(0, (rankOf(node, facts, 0) ?? 3) - 2)).fill(3);
   const scale = [node.opset < 21 ? groups : channels];
   return [[BATCH, channels, ...spatial], scale, scale];
@@ -156,11 +156,11 @@ export function relatedShapes(node: Node, facts: Facts, resize: (size: number) =
     (input) => input && facts.shape(input)?.map((dim) => (typeof dim === "number" ? resize(dim) : undefined)),
   );
   const settle: Settle = (relations, { name, usual }) => {
-    for (const [input, terms = []] of relations.entries()) {
-      for (const [axis, term] of terms.entries()) {
-        const size = stated[input]?.at(axis - terms.length);
-        if (typeof term === "number" || term.name !== name || size === undefined) continue;
-        const named = (size - (term.plus ?? 0)) / (term.times ?? 1);
+    for (const [input, axes = []] of relations.entries()) {
+      for (const [axis, wanted] of axes.entries()) {
+        const size = stated[input]?.at(axis - axes.length);
+        if (typeof wanted === "number" || wanted.name !== name || size === undefined) continue;
+        const named = (size - (wanted.plus ?? 0)) / (wanted.times ?? 1);
         const isBroadcast = size === 1 && BROADCASTING.includes(node.signature?.inputs[input]?.name ?? "");
         if (Number.isInteger(named) && named >= 0 && !isBroadcast) return named;
       }
@@ -170,8 +170,8 @@ export function relatedShapes(node: Node, facts: Facts, resize: (size: number) =
   const relations = relate(node, facts, settle);
   if (!relations) return undefined;
   return node.inputs.map((_, input) => {
-    const sizes = (relations[input] ?? []).map((term) =>
-      typeof term === "number" ? term : settle(relations, term) * (term.times ?? 1) + (term.plus ?? 0),
+    const sizes = (relations[input] ?? []).map((wanted) =>
+      typeof wanted === "number" ? wanted : settle(relations, wanted) * (wanted.times ?? 1) + (wanted.plus ?? 0),
     );
     return stated[input]?.map((size, axis, { length }) => size ?? sizes.at(axis - length) ?? 1) ?? sizes;
   });

@@ -14,10 +14,11 @@ export interface Use {
 }
 
 /** Operators whose result holds the elements of their first input. */
-const CARRIERS = " Cast CastLike Identity Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Gather Split ";
+const KEEPS_ELEMENTS =
+  " Cast CastLike Identity Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Gather Split ";
 
-const carries = ({ node, index }: Use): boolean =>
-  node.is("Concat") || (index === 0 && CARRIERS.includes(` ${node.opType} `));
+const keepsElements = ({ node, index }: Use): boolean =>
+  node.is("Concat") || (index === 0 && KEEPS_ELEMENTS.includes(` ${node.opType} `));
 
 /** Who reads what within a piece. Nodes that are in no graph are not listed in `Value.users`. */
 export class Usage {
@@ -51,7 +52,7 @@ export class Usage {
     for (const holder of holders) {
       for (const use of this.uses.get(holder) ?? []) {
         found.push(use);
-        if (carries(use)) for (const output of use.node.outputs) if (output) holders.add(output);
+        if (keepsElements(use)) for (const output of use.node.outputs) if (output) holders.add(output);
       }
     }
     return found;

@@ -10,13 +10,13 @@ import { staticSizeOf } from "../tensor/value-type.ts";
 type StatedShape = readonly Dim[] | undefined;
 
 /** For each input: a smaller shape, or the contents of a constant. Undefined leaves the input as it is. */
-type Miniature = readonly ({ readonly shape: StatedShape } | { readonly sizes: readonly number[] } | undefined)[];
+type SmallShapes = readonly ({ readonly shape: StatedShape } | { readonly sizes: readonly number[] } | undefined)[];
 
 type Shrinker = (
   node: Node,
   shapes: readonly StatedShape[],
   sizes: readonly number[] | undefined,
-) => Miniature | undefined;
+) => SmallShapes | undefined;
 
 const [BATCH, ROWS, KEYS, PAST, SIZE, KEPT] = [2, 3, 5, 2, 4, Infinity];
 
@@ -77,7 +77,7 @@ const SHRINKERS: Readonly<Record<string, Shrinker>> = {
 };
 
 /** Undefined for other operators, and where no input has more than `largest` elements or asks for more. */
-export function miniatureOf(node: Node, facts: Facts, largest: number): Miniature | undefined {
+export function smallShapesOf(node: Node, facts: Facts, largest: number): SmallShapes | undefined {
   const shrink = node.signature && SHRINKERS[node.opType];
   if (!shrink) return undefined;
   const shapes = node.inputs.map((input) => input && facts.shape(input));
