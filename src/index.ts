@@ -32,6 +32,7 @@ export type { OnProgress, Progress } from "./diagnostics/progress.ts";
 export type { ElementType } from "./tensor/element-type.ts";
 export type { Datum, Optional, Sequence, Tensor } from "./tensor/tensor.ts";
 export type { Verification } from "./verify/tally.ts";
+export type { OutputError } from "./verify/whole/output-errors.ts";
 
 /** Takes a model's bytes, which must not change afterwards. It is decoded when it is first used. */
 export async function load(bytes: Uint8Array | ArrayBuffer, options?: LoadOptions): Promise<OnnxModel> {

@@ -1,6 +1,6 @@
 import type { VerifyResult } from "../api/verify.ts";
 import type { Place } from "../diagnostics/finding.ts";
-import { counted, errorText, printable, type Style } from "./style.ts";
+import { counted, errorText, printable, type Style, table } from "./style.ts";
 
 const LONGEST_NODE_TEXT = 160;
 
@@ -14,9 +14,9 @@ function placeLines(model: string, place: Place | undefined, style: Style): stri
   ];
 }
 
-/** Undefined if there is no parting worth showing. */
+/** Introduces the place where the models part. Undefined if it is not worth showing. */
 export function partingHeading({ outcome, parting }: VerifyResult): string | undefined {
-  if (!parting?.first && !parting?.second) return undefined;
+  if (!parting?.first && !parting?.second && !parting?.reason) return undefined;
   if (outcome !== "equivalent") return "They first part here:";
   return parting.reason && "These nodes were not shown equal on their own, but the outputs agree:";
 }
@@ -54,6 +54,23 @@ export function evidenceLines({ outcome, identical, regions, runs, engine }: Ver
   return lines;
 }
 
+/** A heading and a row for each output, where the outputs were computed and are not all equal. */
+export function outputErrorRows({ runs }: VerifyResult): string[][] {
+  if (!runs?.outputs.some(({ absolute }) => absolute > 0)) return [];
+  const rows = runs.outputs.map(({ name, absolute, relative, cosine, signalToNoise }) => [
+    name,
+    errorText(absolute),
+    errorText(relative),
+    Number.isNaN(cosine) ? "-" : cosine.toFixed(6),
+    absolute === 0 ? "exact" : Number.isFinite(signalToNoise) ? `${signalToNoise.toFixed(1)} dB` : "-",
+  ]);
+  return [["Output", "Absolute error", "Relative error", "Cosine", "Signal to noise"], ...rows];
+}
+
+/** A verdict that rests on runs of the whole models is about the inputs of those runs. */
+export const scopeText = ({ outcome, runs }: VerifyResult): string =>
+  outcome === "equivalent" && runs ? ` on the ${runs.inputs} inputs` : "";
+
 export function verifyLines(result: VerifyResult, style: Style): string[] {
   const { outcome, reason, help } = result;
   const title = {
@@ -62,8 +79,9 @@ export function verifyLines(result: VerifyResult, style: Style): string[] {
     undecided: style.yellow("Undecided"),
   }[outcome];
   return [
-    style.bold(`${title}${reason ? `: ${printable(reason)}` : "."}`),
+    style.bold(`${title}${scopeText(result)}${reason ? `: ${printable(reason)}` : "."}`),
     ...evidenceLines(result),
+    ...table(outputErrorRows(result)),
     ...partingLines(result, style),
     ...(help ? [`${style.blue("   =")} help: ${printable(help)}`] : []),
   ];

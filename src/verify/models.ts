@@ -6,19 +6,22 @@ import { bindInputs } from "../evaluate/feeds.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import { Inference } from "../infer/inference.ts";
+import { typesClash } from "../infer/types.ts";
 import { rawLengthOf } from "../tensor/raw.ts";
 import type { Datum } from "../tensor/tensor.ts";
 import { asTensorType } from "../tensor/value-type.ts";
 import { Aligner } from "./align/aligner.ts";
-import { type Divergence, Regions } from "./align/regions.ts";
+import { type Divergence, moreTelling } from "./align/divergence.ts";
+import { Regions } from "./align/regions.ts";
 import { type KeepsMeaning, Sameness } from "./align/sameness.ts";
 import { TensorComparer } from "./align/tensors.ts";
 import { noVerification, type Verification } from "./tally.ts";
 import type { EvaluatedRegion } from "./verdict.ts";
-import { type Interface, interfaceOf, type ValuePair } from "./whole/interface.ts";
+import { castForInputs, type Interface, interfaceOf, type ValuePair } from "./whole/interface.ts";
 import { ModelProbes } from "./whole/model-probes.ts";
+import type { OutputError } from "./whole/output-errors.ts";
 import { Runs } from "./whole/runs.ts";
-import { type Feeds, namedFeeds, WholeModels, type WholeOptions } from "./whole/whole-models.ts";
+import { type Feeds, hasTolerance, namedFeeds, WholeModels, type WholeOptions } from "./whole/whole-models.ts";
 
 export interface ComparisonOptions {
   /** The verdict is then about the outputs on exactly these inputs. */
@@ -49,6 +52,8 @@ export interface ModelVerdict {
     readonly inputs: "given" | "generated";
     readonly compared: number;
     readonly largestError: number;
+    /** For each output that was compared. */
+    readonly outputs: readonly OutputError[];
   };
   /** The first place where the models could not be matched, and what the nodes there gave on their own. */
   readonly parting?: { readonly first?: Place; readonly second?: Place; readonly reason?: string };
@@ -91,6 +96,7 @@ class ModelComparison {
   private readonly regions: Regions;
   private readonly aligner: Aligner;
   private runs: Runs | undefined;
+  private whole: WholeModels | undefined;
 
   constructor(models: readonly [Model, Model], ends: Interface, options: Options) {
     const [first, second] = models;
@@ -104,7 +110,7 @@ class ModelComparison {
     this.ends = ends;
     this.options = options;
     this.sameness = new Sameness({ graphs: [first.graph, second.graph], facts, tensors, keepsMeaning }, [
-      ...ends.inputs,
+      ...ends.inputs.filter(([a, b]) => !typesClash(a.declared, b.declared)),
       ...settable,
     ]);
     this.regions = new Regions(this.sameness, seed);
@@ -113,23 +119,27 @@ class ModelComparison {
 
   async verdict(): Promise<ModelVerdict> {
     const { models, options, ends, aligner, regions } = this;
-    const given = options.inputs && bindInputs(models[0], options.inputs);
-    if (options.inputs) bindInputs(models[1], options.inputs);
+    const { inputs } = options;
+    const [given] = inputs
+      ? models.map((model) => bindInputs(model, hasTolerance(options) ? castForInputs(model, inputs) : inputs))
+      : [];
     aligner.align(models[0].graph, models[1].graph, options.onProgress);
-    const settled = ends.outputs.map(([first, second]) => aligner.settle(first, second));
-    const partings = settled.filter((parting) => parting !== undefined);
-    // A region was tested on its own probes, with the built-in evaluator and the built-in tolerance.
-    const isOwnQuestion = [given, options.rtol, options.atol, options.runElsewhere].some(
-      (option) => option !== undefined,
+    // The runs decide then, so a closer look at the regions would be wasted.
+    const isExplained = !given && !hasTolerance(options);
+    const settled = ends.outputs.map(([first, second]) =>
+      isExplained ? aligner.require(first, second) : aligner.settle(first, second),
     );
+    const divergences = settled.filter((divergence) => divergence !== undefined);
+    // A region was tested on its own probes, with the built-in evaluator and the built-in tolerance.
+    const isOwnQuestion = !isExplained || options.runElsewhere !== undefined;
     const setsDefaults = [...(given?.keys() ?? [])].some((input) => input.initializer);
     const runsAll = options.full || setsDefaults || (isOwnQuestion && regions.count > 0);
     const open = ends.outputs.filter((_, i) => runsAll || settled[i]);
     const conclusion =
-      open.length === 0 ? { outcome: "equivalent" as const } : await this.conclude(open, partings, given);
+      open.length === 0 ? { outcome: "equivalent" as const } : await this.conclude(open, divergences, given);
     const { runs } = this;
-    const parting = partings.find(({ verdict }) => verdict) ?? partings[0];
-    options.onRegions?.(regions.shown(parting));
+    const divergence = divergences.reduce<Divergence | undefined>(moreTelling, undefined);
+    options.onRegions?.(regions.shown(divergence));
     return {
       ...conclusion,
       identical: { nodes: aligner.identicalNodes, weightBytes: this.sameness.sides.tensors.bytes },
@@ -140,32 +150,34 @@ class ModelComparison {
             inputs: given ? "given" : "generated",
             compared: runs.compared,
             largestError: runs.largestError,
+            outputs: this.whole?.errors.list() ?? [],
           }
         : undefined,
-      parting: parting && {
-        first: parting.first && placeOf(parting.first),
-        second: parting.second && placeOf(parting.second),
-        reason: parting.verdict?.reason,
+      parting: divergence && {
+        first: divergence.first && placeOf(divergence.first),
+        second: divergence.second && placeOf(divergence.second),
+        reason: divergence.verdict?.reason,
       },
     };
   }
 
   private async conclude(
     outputs: readonly ValuePair[],
-    partings: readonly Divergence[],
+    divergences: readonly Divergence[],
     given: Feeds | undefined,
   ): Promise<Conclusion> {
     const { models, options } = this;
-    const mustCover = !given && !options.full && !options.runElsewhere;
+    const isAboutRuns = given !== undefined || options.full || hasTolerance(options);
+    const mustCover = !isAboutRuns && !options.runElsewhere;
     const whole = new WholeModels(
       models,
       outputs,
       mustCover ? [...this.aligner.looseBranches.values()].flat().filter((value) => value.producer) : [],
       options,
     );
-    const weights = partings.flatMap(({ weight }) => weight ?? []);
     const runs = new Runs(whole);
     this.runs = runs;
+    this.whole = whole;
     try {
       if (given) await runs.on(given, false);
       else {
@@ -173,11 +185,10 @@ class ModelComparison {
         const probes = new ModelProbes(whole.first, models[0].requiredInputs(), this.sameness.sides.facts[0], {
           dims,
           seed,
-          weights,
         });
         await runs.onGenerated(
           probes,
-          partings.flatMap(({ verdict }) => verdict ?? []),
+          hasTolerance(options) ? [] : divergences.flatMap(({ verdict }) => verdict ?? []),
           options.onProgress,
         );
       }
@@ -194,8 +205,17 @@ class ModelComparison {
       return undecided("every output was empty or NaN", given ? undefined : "pass --inputs");
     const reach = "pass --inputs that reach it, or --full to judge by the generated inputs alone";
     if (whole.unvisited.size > 0) return undecided("a branch differs that no generated input entered", reach);
-    if (!given && !options.full && weights.length > 0)
-      return undecided(`the weight "${weights[0].value.name}" differs, and no generated input shows it`, reach);
+    // Another engine is asked because ours cannot evaluate some region, so only a difference that was seen binds it.
+    const binding = divergences.find(
+      ({ isBinding, verdict }) => isBinding && (!options.runElsewhere || verdict?.outcome === "different"),
+    );
+    if (binding && !isAboutRuns) {
+      const finding =
+        binding.verdict?.outcome === "different"
+          ? "a part of the models differs"
+          : "a part of the models could not be shown equal";
+      return undecided(`${finding}, and no generated input shows it in an output`, reach);
+    }
     return { outcome: "equivalent" };
   }
 }
@@ -203,7 +223,7 @@ class ModelComparison {
 /** Whether two models compute the same. Their local functions have been inlined. */
 export async function compareModels(first: Model, second: Model, options: Options): Promise<ModelVerdict> {
   requireDimensions(first, options.dims);
-  const ends = interfaceOf(first, second);
+  const ends = interfaceOf(first, second, hasTolerance(options));
   if (typeof ends !== "string") return new ModelComparison([first, second], ends, options).verdict();
   return {
     outcome: "different",

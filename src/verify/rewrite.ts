@@ -4,12 +4,14 @@ import type { Value } from "../graph/value.ts";
 import { isHalf } from "../tensor/element-type.ts";
 import { type Datum, numbersOf } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
+import { aimedProbes } from "./probe/aimed-probes.ts";
+import { aimsOf, restsOnFloat32 } from "./probe/aims.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isRandom } from "./probe/operators.ts";
 import { Prober } from "./probe/prober.ts";
 import { FLAVOURS, type Flavour } from "./probe/samples.ts";
 import { KEPT_SIZES, realScale, type Scale, shrunkScale } from "./probe/scales.ts";
-import { compareResults, type Mismatch, type Pair } from "./rule/compare.ts";
+import { compareResults, FLOAT64_LIMIT, type Mismatch, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
 import { formOf, tensorsOf } from "./rule/results.ts";
@@ -28,6 +30,9 @@ const LARGEST_LIKELY_INPUT = 1e4;
 
 type Equivalent = Extract<RewriteVerdict, { outcome: "equivalent" }>;
 
+/** What a reason calls the data of a probe. */
+type DataName = Flavour | "aimed";
+
 const undecided = (reason: string): RewriteVerdict => ({ outcome: "undecided", reason });
 
 const sum = (a: Equivalent, b: Equivalent): Equivalent => ({
@@ -38,7 +43,8 @@ const sum = (a: Equivalent, b: Equivalent): Equivalent => ({
 });
 
 /** The two sides of a rewrite, on the outputs that both have. */
-export function pairOf({ before, after, model }: Rewrite, { constants }: Prober): Pair {
+export function pairOf({ before, after, model, isRegion }: Rewrite, prober: Prober): Pair {
+  const { constants, usages, nodes: allNodes } = prober;
   const shared = [...before.outputs.keys()].filter((i) => before.outputs[i] && after.outputs[i]);
   const [first, second] = [before, after].map(({ nodes, outputs }) => ({
     nodes,
@@ -47,34 +53,51 @@ export function pairOf({ before, after, model }: Rewrite, { constants }: Prober)
     maxElements: LARGEST_INTERMEDIATE,
   }));
   const narrow = [...constants].filter(([, tensor]) => isHalf(tensor.type) && !numbersOf(tensor).every(isExact));
-  return { before: first, after: second, narrowConstants: new Map(narrow.map(([value, { type }]) => [value, type])) };
+  // A number that is tiny beside 1 still counts, since a later Log or Div may magnify it.
+  const tiny = isRegion ? prober.unshared.map(({ number }) => Math.abs(number) / 1024) : [];
+  return {
+    before: first,
+    after: second,
+    narrowConstants: new Map(narrow.map(([value, { type }]) => [value, type])),
+    restsOnFloat32: () => restsOnFloat32(usages, prober.unshared),
+    negligible: tiny.reduce((a, b) => Math.min(a, b), FLOAT64_LIMIT),
+    guardsNonFinite: isRegion && allNodes.some((node) => node.is("IsNaN") || node.is("IsInf")),
+  };
 }
 
 function witnessOf({ inputs, actual }: Mismatch, { feeds, swept }: Probe): Witness | undefined {
   if (!swept) return feeds;
   const point = Number(inputs?.[0]);
-  const isLikely = Number.isFinite(Number(actual)) ? Number.isFinite(point) : Math.abs(point) <= LARGEST_LIKELY_INPUT;
+  const isLikely =
+    Number.isFinite(Number(actual)) || !Number.isFinite(point) || Math.abs(point) <= LARGEST_LIKELY_INPUT;
   return isLikely ? point : undefined;
 }
 
-class Trial {
+class RewriteTest {
   /** Why the last probe showed nothing. */
   private obstacle = "no small shapes were found for them";
   private readonly prober: Prober;
   private readonly pair: Pair;
+  private readonly isRegion: boolean;
   /** Every result is empty whatever the inputs hold, so only types and shapes can be compared. */
   private readonly isAlwaysEmpty: boolean;
 
   constructor(rewrite: Rewrite) {
     const pieces = rewrite.isFusion ? [rewrite.after, rewrite.before] : [rewrite.before, rewrite.after];
-    this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0));
+    this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0), rewrite.isRegion);
+    this.isRegion = rewrite.isRegion === true;
     this.pair = pairOf(rewrite, this.prober);
     this.isAlwaysEmpty = this.pair.before.outputs.every((output) => rewrite.facts.shape(output)?.includes(0));
   }
 
   verdict(): RewriteVerdict {
     if (this.pair.before.outputs.length === 0) return undecided("the nodes have no output to compare");
-    return (this.prober.isElementWise ? this.alongTheLine() : undefined) ?? this.atAnyScale(FLAVOURS);
+    const { prober } = this;
+    const hasLargeWeights = [...prober.constants.values()].some(({ data }) => data.length > LARGE_PROBE);
+    const verdict =
+      (prober.isElementWise ? this.alongTheLine() : undefined) ??
+      this.atAnyScale(hasLargeWeights ? ["ordinary", "large"] : FLAVOURS);
+    return this.isRegion && verdict.outcome !== "equivalent" ? { ...verdict, aims: aimsOf(prober.unshared) } : verdict;
   }
 
   private alongTheLine(): RewriteVerdict | undefined {
@@ -123,6 +146,10 @@ class Trial {
       if (first.compared > 0 && inputs.some(({ shape }) => !shape))
         further.push(() => this.atAnotherRank(scale, layout));
       else if (isOpen) further.push(() => attempt(scale.unit, "ordinary"));
+      for (const { probes, unmet } of this.isRegion && !mayShowNothing ? aimedProbes(this.prober, scale, layout) : []) {
+        further.push(...probes.map((probe) => () => this.attempt(probe(), "aimed")));
+        if (unmet) further.push(() => undecided(unmet));
+      }
       for (const next of further) {
         const verdict = next();
         if (verdict && verdict.outcome !== "equivalent") return verdict;
@@ -148,7 +175,7 @@ class Trial {
   }
 
   /** Undefined if the old nodes reject the probe. */
-  private attempt(probe: Probe, flavour: Flavour): RewriteVerdict | undefined {
+  private attempt(probe: Probe, flavour: DataName): RewriteVerdict | undefined {
     let expected: Datum[] | undefined;
     try {
       expected = runProgram(this.pair.before, probe, "declared");
@@ -157,7 +184,12 @@ class Trial {
       if ("compared" in result) return { outcome: "equivalent", ...result, isExhaustive: false };
       if (this.prober.nodes.some(isRandom) && dependsOnChance(this.pair.before, probe, expected))
         return undecided("the results depend on random numbers, which the two sides draw differently");
-      return { outcome: "different", reason: this.describe(result, probe, flavour), witness: witnessOf(result, probe) };
+      return {
+        outcome: "different",
+        reason: this.describe(result, probe, flavour),
+        witness: witnessOf(result, probe),
+        isInShape: !result.at,
+      };
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
       if (error.code === "no-kernel") return undecided(error.message);
@@ -170,7 +202,7 @@ class Trial {
     }
   }
 
-  private describe(mismatch: Mismatch, probe: Probe, flavour: Flavour): string {
+  private describe(mismatch: Mismatch, probe: Probe, flavour: DataName): string {
     const { output, at, inputs = [], expected, actual, isInFloat64 } = mismatch;
     const where = inputs.length > 0 ? `at x = ${inputs.join(", ")} ` : this.inputsText(probe, flavour);
     const name = this.pair.before.outputs.length > 1 ? `output ${output + 1}` : "the result";
@@ -178,7 +210,7 @@ class Trial {
     return `${where}${name}${place} is ${actual} instead of ${expected}${isInFloat64 ? " when computed in float64" : ""}`;
   }
 
-  private inputsText({ feeds }: Probe, flavour: Flavour): string {
+  private inputsText({ feeds }: Probe, flavour: DataName): string {
     const [first] = tensorsOf(this.prober.inputs.map(({ value }) => feeds.get(value) as Datum));
     if (!first) return "";
     const start = Array.from(first.data.slice(0, 3) as ArrayLike<unknown>, (item) =>
@@ -191,7 +223,7 @@ class Trial {
 /** Evaluates the old and the new nodes on small probes, and applies the tolerance rule. */
 export function verifyRewrite(rewrite: Rewrite): RewriteVerdict {
   try {
-    const verdict = new Trial(rewrite).verdict();
+    const verdict = new RewriteTest(rewrite).verdict();
     return rewrite.isPartial && verdict.outcome === "equivalent" ? { ...verdict, isPartial: true } : verdict;
   } catch (error) {
     if (error instanceof OnnxFnError) return undecided(error.message);

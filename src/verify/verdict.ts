@@ -3,6 +3,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
 import type { Datum } from "../tensor/tensor.ts";
+import type { Aims } from "./probe/aims.ts";
 
 /** Old nodes and the nodes that are to replace them. Both read the same free values; outputs pair up by position. */
 export interface Rewrite {
@@ -14,6 +15,8 @@ export interface Rewrite {
   /** For the local functions that subgraphs of the nodes call. */
   readonly model?: Model;
   readonly seed?: number;
+  /** The sides come from two models and may differ anywhere, so probes are also aimed at the numbers that differ. */
+  readonly isRegion?: boolean;
   /** The fragments are only a part of the rewrite, whose rest holds by its structure. */
   readonly isPartial?: boolean;
 }
@@ -25,7 +28,7 @@ export interface EvaluatedRegion extends Rewrite {
   count: number;
 }
 
-/** What shows a difference: for element-wise nodes one finite input, and for others a whole probe. */
+/** What shows a difference: for element-wise nodes one input, and for others a whole probe. */
 export type Witness = number | ReadonlyMap<Value, Datum>;
 
 export type RewriteVerdict =
@@ -40,9 +43,15 @@ export type RewriteVerdict =
       /** Only a part of the rewrite was evaluated. */
       readonly isPartial?: boolean;
     }
-  | {
-      readonly outcome: "different" | "undecided";
-      /** One line, with the input value and both results where they differ. */
-      readonly reason: string;
-      readonly witness?: Witness;
-    };
+  | FailedVerdict;
+
+export interface FailedVerdict {
+  readonly outcome: "different" | "undecided";
+  /** One line, with the input value and both results where they differ. */
+  readonly reason: string;
+  readonly witness?: Witness;
+  /** The results have other types or shapes. */
+  readonly isInShape?: boolean;
+  /** For a region: what may make the difference show in the whole models. */
+  readonly aims?: Aims;
+}

@@ -6,7 +6,7 @@ import type { Verification } from "../../verify/tally.ts";
 import type { FileReport } from "../check-report.ts";
 import { detailsText, TARGET_STATUS } from "../check-text.ts";
 import { counted, errorText, grouped } from "../style.ts";
-import { evidenceLines, partingHeading } from "../verify-text.ts";
+import { evidenceLines, outputErrorRows, partingHeading, scopeText } from "../verify-text.ts";
 import { cardsSection, type Drawings } from "./cards.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import {
@@ -108,9 +108,10 @@ export function verifyPage(result: VerifyResult, [first, second]: readonly Outli
       ["Identical nodes", grouped(identical.nodes)],
       ["Equal regions", grouped(regions.count)],
     ]),
-    html`<section><h2>Verdict</h2><div class="card"><div class="finding"><p>${status} ${reason}</p>
+    html`<section><h2>Verdict</h2><div class="card"><div class="finding"><p>${status}${scopeText(result)} ${reason}</p>
       ${evidenceLines(result).map((line) => html`<p>${line.trim()}</p>`)}${helpLine(help)}</div>
       ${partingSection(result)}</div></section>`,
+    listSection("Outputs", outputErrorRows(result)),
     operatorsSection(first, second, VERIFY_SIDES),
     cardsSection("Regions", drawings, VERIFY_SIDES),
   ]);

@@ -9,7 +9,8 @@ import { LARGEST_PARAMETER, storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Candidates } from "./candidates.ts";
 import { LARGEST_CONE } from "./cone.ts";
-import type { Divergence, Regions } from "./regions.ts";
+import { type Divergence, moreTelling } from "./divergence.ts";
+import { differsInValues, type Regions } from "./regions.ts";
 import type { Sameness } from "./sameness.ts";
 
 /** After this many failed regions upstream of a value, no further one is tried for it. */
@@ -26,7 +27,14 @@ interface Loose {
   divergence: Divergence;
 }
 
-const isLost = ({ depth, failures }: Loose): boolean => failures >= MOST_FAILURES || depth > LARGEST_CONE;
+const isLost = ({ depth, failures, divergence }: Loose): boolean =>
+  divergence.isBinding || failures >= MOST_FAILURES || depth > LARGEST_CONE;
+
+const hasWeights = ({ inputs }: Node): boolean =>
+  inputs.some((input) => {
+    const tensor = input && storedOrDefaultOf(input);
+    return tensor?.type !== undefined && sizeOf(tensor.shape) > (isFloat(tensor.type) ? 1 : LARGEST_PARAMETER);
+  });
 
 /**
  * Walks the first model once. A node whose operation and inputs are those of a node of the second is matched
@@ -61,8 +69,16 @@ export class Aligner {
     }
   }
 
-  /** Whether two values are equal; if that cannot be shown, where they part. */
-  settle(first: Value, second: Value): Divergence | undefined {
+  /** For values that must be equal: undefined if they are, and otherwise where they part. */
+  require(first: Value, second: Value): Divergence | undefined {
+    const known = this.settle(first, second);
+    if (!known || known.isBinding) return known;
+    // Probes of a node with subgraphs might never enter the branch that differs.
+    return this.regions.explain(first, second, known) ?? (this.looseBranches.size > 0 ? known : undefined);
+  }
+
+  /** As `require`, for values that are only guessed to correspond. `isLikely` if the same weights are applied to both. */
+  settle(first: Value, second: Value, isLikely = false): Divergence | undefined {
     const { sameness } = this;
     if (sameness.sameValue(first, second) || sameness.foldToSame(first, second)) return undefined;
     const state = this.loose.get(first);
@@ -73,9 +89,10 @@ export class Aligner {
       this.loose.delete(first);
       return undefined;
     }
+    if (isLikely && differsInValues(divergence)) this.regions.refute(first, second, divergence);
     if (!state) return divergence;
     state.failures++;
-    if (!state.divergence.verdict && divergence.verdict) state.divergence = divergence;
+    state.divergence = moreTelling(state.divergence, divergence);
     return state.divergence;
   }
 
@@ -88,7 +105,7 @@ export class Aligner {
       if (!state) continue;
       depth = Math.max(depth, state.depth + 1);
       failures = Math.max(failures, state.failures);
-      if (!divergence || (!divergence.verdict && state.divergence.verdict)) divergence = state.divergence;
+      divergence = moreTelling(divergence, state.divergence);
     }
     return divergence && { depth, failures, divergence };
   }
@@ -124,10 +141,7 @@ export class Aligner {
   /** Whether the node is worth a search: it is unlikely to be part of a spelled-out operator, or hard to evaluate. */
   private isLandmark(node: Node, state: Loose | undefined): boolean {
     if (!node.signature || node.hasSubgraphs || (state?.depth ?? 0) >= LONG_REGION) return true;
-    return node.inputs.some((input) => {
-      const tensor = input && storedOrDefaultOf(input);
-      return tensor?.type !== undefined && sizeOf(tensor.shape) > (isFloat(tensor.type) ? 1 : LARGEST_PARAMETER);
-    });
+    return hasWeights(node);
   }
 
   /** With `settles`, inputs that are not known to be equal are tested. */
@@ -147,7 +161,8 @@ export class Aligner {
       if (isConstant || !settles || (sameness.matchOf(first) && sameness.matchOf(second))) return false;
       open = [...(open ?? []), i];
     }
-    if (open?.some((i) => this.settle(node.input(i), other.input(i)))) return false;
+    const isLikely = open?.length === 1 && hasWeights(node);
+    if (open?.some((i) => this.settle(node.input(i), other.input(i), isLikely))) return false;
     if (node.hasSubgraphs && !this.matchSubgraphs(node, other)) return false;
     for (let i = 0; i < node.outputs.length; i++) {
       const [first, second] = [node.outputs[i], other.outputs[i]];
@@ -179,9 +194,9 @@ export class Aligner {
       for (const [i, input] of first.inputs.entries()) this.sameness.pair(input, second.inputs[i]);
       this.align(first, second);
       for (const [i, output] of first.outputs.entries()) {
-        const divergence = this.settle(output, second.outputs[i]);
+        const divergence = this.require(output, second.outputs[i]);
         if (divergence) unmatched.push(output);
-        firstDivergence ??= divergence;
+        if (divergence) firstDivergence = moreTelling(firstDivergence, divergence);
       }
     }
     if (firstDivergence) this.looseBranches.set(node, unmatched);

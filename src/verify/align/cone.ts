@@ -1,10 +1,17 @@
 import { readsOf } from "../../graph/graph.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { storedOrDefaultOf } from "../probe/constants.ts";
 import type { Match, Sameness } from "./sameness.ts";
 
 export const LARGEST_CONE = 400;
+
+/** The two sides of a region. */
+export type Cones = readonly [Cone, Cone];
+
+/** The tensor of a value in `Cone.stored`. */
+export const storedOf = (value: Value): StoredTensor => storedOrDefaultOf(value) as StoredTensor;
 
 /** The nodes that compute a value from matched values and stored tensors. */
 export class Cone {

@@ -1,15 +1,15 @@
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { isElementWise } from "../probe/operators.ts";
+import type { Cone } from "./cone.ts";
 import type { Match, Sameness } from "./sameness.ts";
 
 const LONGEST_WAY = 8;
 const KEEPS_HALVES = ["Cast", "Cos", "Identity", "Mul", "Sin", "Unsqueeze"];
+const LIMITS_RANGE = ["Abs", "Clip", "Exp", "HardSigmoid", "Relu", "Sigmoid", "Softplus", "Tanh"];
 
-/**
- * The matches from a value back to a Concat of one value with itself, if it comes from one. A rotary embedding relies
- * on both halves of its tables being equal, which a probe in the place of the table would not be.
- */
-export function wayToDoubling(value: Value, sameness: Sameness): Match[] {
+/** The matches from a value back to a Concat of one value with itself, if it comes from one. */
+function wayToEqualHalves(value: Value, sameness: Sameness): Match[] {
   const way: Match[] = [];
   for (let current: Value | undefined = value; current?.producer && way.length < LONGEST_WAY; ) {
     const { opType, inputs }: Node = current.producer;
@@ -20,4 +20,16 @@ export function wayToDoubling(value: Value, sameness: Sameness): Match[] {
     current = KEEPS_HALVES.includes(opType) ? inputs[0] : undefined;
   }
   return [];
+}
+
+/**
+ * The matched nodes in front of a region that restrict what its inputs can hold, and so belong in its test. A Relu
+ * does nothing after a Sigmoid, and a rotary embedding relies on both halves of its tables being equal.
+ */
+export function premisesOf(cones: readonly Cone[], sameness: Sameness): Match[] {
+  const [{ leaves, matches }] = cones;
+  // Only a sweep covers the whole range of the new input.
+  const isSwept = leaves.length === 1 && cones.every(({ nodes }) => nodes.every(isElementWise));
+  if (isSwept && LIMITS_RANGE.some((opType) => leaves[0].producer?.is(opType))) return matches;
+  return leaves.flatMap((leaf) => wayToEqualHalves(leaf, sameness));
 }

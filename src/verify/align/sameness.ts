@@ -109,15 +109,21 @@ export class Sameness {
     return element !== undefined && !isFloat(element) && this.sameContents(first, second);
   }
 
-  /** The operator and its attributes, but for subgraphs. */
-  sameOperation(first: Node, second: Node): boolean {
+  /** The operator and its attributes, but for subgraphs and the `ignored` ones. */
+  sameOperation(first: Node, second: Node, ignored?: readonly string[]): boolean {
     if (first.operator !== second.operator && !this.sameOperator(first, second)) return false;
     // The number of outputs is a parameter of Split, and may be one of any operator that we do not know.
     const countsOutputs = first.outputs.length !== second.outputs.length;
     if (countsOutputs && (!first.signature || first.is("Split") || first.is("BatchNormalization"))) return false;
-    for (const attribute of first.attributes) if (!this.hasAttribute(second, attribute, first)) return false;
+    for (const attribute of first.attributes)
+      if (!ignored?.includes(attribute.name) && !this.hasAttribute(second, attribute, first)) return false;
     for (const attribute of second.attributes)
-      if (!first.attribute(attribute.name) && !this.hasAttribute(first, attribute, second)) return false;
+      if (
+        !ignored?.includes(attribute.name) &&
+        !first.attribute(attribute.name) &&
+        !this.hasAttribute(first, attribute, second)
+      )
+        return false;
     return true;
   }
 

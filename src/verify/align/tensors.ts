@@ -44,22 +44,3 @@ export class TensorComparer {
     return true;
   }
 }
-
-/**
- * The place of the largest change between two weights that are mostly alike. Probes can miss such a change, since
- * a lookup or a slice reads only part of a table.
- */
-export function isolatedChange(a: StoredTensor, b: StoredTensor): number | undefined {
-  if (!sameForm(a, b) || a.type === "string") return undefined;
-  const [first, second] = [a.read().data, b.read().data];
-  let [changed, place, largest] = [0, 0, 0];
-  for (let i = 0; i < first.length; i++) {
-    if (Object.is(first[i], second[i])) continue;
-    const change = Math.abs(Number(first[i]) - Number(second[i]));
-    // The last digits differ wherever a weight was computed in another order.
-    if (change <= 1e-6 * Math.abs(Number(first[i]))) continue;
-    changed++;
-    if (!(change <= largest)) [place, largest] = [i, change];
-  }
-  return changed > 0 && 2 * changed <= first.length ? place : undefined;
-}

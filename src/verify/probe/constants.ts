@@ -28,8 +28,8 @@ export function parameterOf(value: Value, facts: Facts, isScales: () => boolean)
   return facts.constant(value);
 }
 
-export function constantOf(value: Value, facts: Facts): Tensor | undefined {
+export function constantOf(value: Value, facts: Facts, isOfAnySize = false): Tensor | undefined {
   const stored = storedTensorOf(value);
-  if (stored && sizeOf(stored.shape) > LARGEST_OWN_CONSTANT) return undefined;
+  if (stored && !isOfAnySize && sizeOf(stored.shape) > LARGEST_OWN_CONSTANT) return undefined;
   return facts.constant(value) ?? stored?.read();
 }

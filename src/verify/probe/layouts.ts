@@ -21,8 +21,30 @@ export interface LayoutOptions {
   readonly factors?: readonly number[];
 }
 
-/** How free dimensions are filled: each name with a size of its own from `from` on, or all alike but for a `batch`. */
-export type Filling = { readonly from: number } | { readonly all: number; readonly batch?: number };
+/** How free dimensions are filled: each name with a size of its own from `from` on, all alike but for a `batch`, or the `nth` with a size and the others with 1. */
+export type Filling =
+  | { readonly from: number }
+  | { readonly all: number; readonly batch?: number }
+  | { readonly nth: number; readonly size: number };
+
+const MOST_SINGLED_OUT = 5;
+
+/**
+ * The distinct layouts in which all free dimensions have a size, or one of them. `names` are free dimensions that the
+ * shapes may lack.
+ */
+export function layoutsOfSize(
+  size: number,
+  filled: (filling: Filling) => Layout,
+  names: readonly string[] = [],
+): Layout[] {
+  const keyOf = (layout: Layout): string => `${layout.shapes.join(";")} ${names.map((name) => layout.sizeOf(name))}`;
+  const singles = Array.from({ length: MOST_SINGLED_OUT }, (_, nth) => filled({ nth, size }));
+  const layouts = new Map([filled({ all: size }), ...singles].map((layout) => [keyOf(layout), layout]));
+  // A filling that finds no dimension to give the size to shows nothing.
+  layouts.delete(keyOf(filled({ nth: -1, size })));
+  return [...layouts.values()];
+}
 
 export const STAND_IN_RANKS = [3, 4, 2, 1, 5];
 
@@ -48,6 +70,7 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   let count = 0;
   const fresh = (axis: number): number => {
     if ("all" in filling) return axis === 0 ? (filling.batch ?? filling.all) : filling.all;
+    if ("nth" in filling) return count++ === filling.nth ? filling.size : axis > 1 ? Math.max(1, reach) : 1;
     return filling.from + count++ + (axis > 1 ? reach : 0);
   };
   const size = (dim: number | string, axis = 0): number => {
@@ -60,7 +83,7 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   };
   // An unknown size is most likely the one that it is broadcast against.
   const guess = (fromEnd: number): number | string =>
-    ("from" in filling
+    (!("all" in filling)
       ? dataDims.map((other) => other.at(fromEnd)).find((dim) => dim !== undefined && dim !== 1)
       : undefined) ?? `\0${fromEnd}`;
   const shapes = dims.map((shape, input) =>

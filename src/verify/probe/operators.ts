@@ -19,3 +19,7 @@ export const isRandom = (node: Node): boolean =>
 
 /** Their float vectors are scales and regions, and no data. */
 export const isResize = (node: Node): boolean => node.is("Resize") || node.is("Upsample");
+
+const COMMUTATIVE = ["Add", "And", "Equal", "Max", "Min", "Mul", "Or", "Sum", "Xor"];
+
+export const isCommutative = (node: Node): boolean => COMMUTATIVE.some((opType) => node.is(opType));

@@ -1,16 +1,18 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { bitsOf, isFloat } from "../../tensor/element-type.ts";
+import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { type Datum, sizeOf, type Tensor } from "../../tensor/tensor.ts";
+import { isStatic } from "../../tensor/value-type.ts";
 import type { Probe } from "../rule/probe.ts";
+import { castLimits, type Literal, unsharedLiterals } from "./aims.ts";
 import { constantOf, parameterOf } from "./constants.ts";
 import { generateFeeds } from "./feeds.ts";
 import { describeInput, type ProbedInput } from "./inputs.ts";
 import type { Layout } from "./layouts.ts";
 import { isElementWise } from "./operators.ts";
 import { roleOf } from "./roles.ts";
-import { type Flavour, type Random, samples, sweep, tabulated } from "./samples.ts";
+import { type Flavour, integerIn, type Random, samples, sweep, tabulated } from "./samples.ts";
 import { type Piece, Usage } from "./usage.ts";
 
 /** The least length of a sweep in which several inputs meet. */
@@ -29,8 +31,12 @@ export class Prober {
   readonly usages: readonly Usage[];
   readonly facts: Facts;
   private readonly random: Random;
+  private readonly isRegion: boolean;
+  private literals: Literal[] | undefined;
 
-  constructor(pieces: readonly Piece[], facts: Facts, random: Random) {
+  /** With `isRegion`, the pieces come from two models, and weights that only one has are read whatever their size. */
+  constructor(pieces: readonly Piece[], facts: Facts, random: Random, isRegion = false) {
+    this.isRegion = isRegion;
     this.facts = facts;
     this.random = random;
     this.usages = pieces.map((piece) => new Usage(piece));
@@ -39,7 +45,8 @@ export class Prober {
       const readers = this.usages.filter(({ free }) => free.has(value));
       const isScales = (): boolean =>
         readers.some((usage) => usage.reach(value).some((use) => roleOf(use)?.isParameter));
-      const constant = readers.length < pieces.length ? constantOf(value, facts) : parameterOf(value, facts, isScales);
+      const constant =
+        readers.length < pieces.length ? constantOf(value, facts, isRegion) : parameterOf(value, facts, isScales);
       if (constant) this.fixed.set(value, constant);
       else this.inputs.push(describeInput(value, readers[0], facts));
     }
@@ -59,6 +66,27 @@ export class Prober {
       this.nodes.every(isElementWise) &&
       [...this.constants.values()].every(({ data }) => data.length === 1)
     );
+  }
+
+  /** The numbers that only one piece holds. */
+  get unshared(): Literal[] {
+    this.literals ??= unsharedLiterals(this.usages);
+    return this.literals;
+  }
+
+  /** The free dimensions whose size an input holds, as the result of a Shape does. */
+  get freeNames(): string[] {
+    const integers = this.inputs.filter(({ element }) => isInteger(element));
+    return integers.flatMap(({ value }) => this.facts.dims(value)?.filter((dim) => typeof dim === "string") ?? []);
+  }
+
+  get hasFreeSizes(): boolean {
+    return this.inputs.some(({ shape }) => !isStatic(shape)) || this.freeNames.length > 0;
+  }
+
+  /** The inputs that may hold any numbers. */
+  get data(): ProbedInput[] {
+    return this.inputs.filter(({ role, element }) => !role?.element && element !== "bool");
   }
 
   /** The inputs that a sweep moves along the number line. */
@@ -93,16 +121,25 @@ export class Prober {
     return { feeds, isHarsh: false, isExhaustive, swept: tensors };
   }
 
-  /** The flavour is that of the first data input; weights stay ordinary, so that products do not overflow. */
-  probe(layout: Layout, flavour: Flavour, overrides?: ReadonlyMap<Value, Tensor>): Probe {
-    const data = this.inputs.filter(({ role, element }) => !role?.element && element !== "bool");
-    const vast = data.length === 1 ? 1e25 : undefined;
+  /** The flavour is that of one data input; weights stay ordinary, so that products do not overflow. */
+  probe(layout: Layout, flavour: Flavour, overrides?: ReadonlyMap<Value, Tensor>, flavoured = this.data[0]): Probe {
+    const vast = this.data.length === 1 ? 1e25 : undefined;
     const feeds = this.feeds(this.inputs, layout, flavour, (input, shape) => {
-      const isFlavoured = input === data[0] || input.element === "bool" || flavour === "ties";
+      const isFlavoured = input === flavoured || input.element === "bool" || flavour === "ties";
       return samples(input.element, sizeOf(shape), isFlavoured ? flavour : "ordinary", this.random, vast);
     });
     const isHarsh = flavour !== "ordinary" || this.inputs.some(({ element }) => element === "bool");
     return { feeds, overrides, isHarsh };
+  }
+
+  /** Integer data takes `integer` and its two neighbours. */
+  probeAround(layout: Layout, integer: number, overrides: ReadonlyMap<Value, Tensor>): Probe {
+    const feeds = this.feeds(this.inputs, layout, "ordinary", ({ element }, shape) =>
+      isInteger(element)
+        ? tabulated(sizeOf(shape), (i) => integer + (i === 0 ? 0 : integerIn(this.random, -1, 2)))
+        : samples(element, sizeOf(shape), "ordinary", this.random),
+    );
+    return { feeds, overrides, isHarsh: true };
   }
 
   /** Thresholds and bounds are likely to be among the constants and the attributes. */
@@ -110,6 +147,7 @@ export class Prober {
     const numbers = [...this.constants.values()].map(({ data }) => Number(data[0]));
     for (const { attributes } of this.nodes)
       for (const { kind, value } of attributes) if (kind === "float") numbers.push(value);
+    if (this.isRegion && this.swept.every(({ element }) => isInteger(element))) numbers.push(...castLimits(this.nodes));
     return [...new Set(numbers.map(Math.abs))].filter((number) => number > 0 && number < Infinity);
   }
 

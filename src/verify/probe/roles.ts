@@ -26,6 +26,8 @@ export interface Role {
   readonly isParameter?: boolean;
   /** Its elements are sizes of axes, or places along them. */
   readonly holdsSizes?: boolean;
+  /** Its elements are places along an axis, which make a difference only where the axis is longer. */
+  readonly isPlace?: boolean;
   /** The shape to use when the model states none. An undefined size is left to the layout. */
   readonly usualShape?: (dataRank: number) => readonly (number | undefined)[];
   /** Absent where any data will do. */
@@ -38,6 +40,7 @@ const scalar = (element: Element): Role => ({ isParameter: true, usualShape: () 
 const list = (element: Element): Role => ({ isParameter: true, usualShape: () => [1], element });
 const perAxis = (element: Element): Role => ({ isParameter: true, usualShape: (rank) => [rank], element });
 const sizes = (role: Role): Role => ({ ...role, holdsSizes: true });
+const place = (role: Role): Role => ({ ...role, isPlace: true });
 const vector = (element?: Element): Role => ({ usualShape: () => [undefined], element });
 
 const isVaried = ({ flavour }: Setting): boolean => flavour === "small-variance" || flavour === "large";
@@ -137,8 +140,8 @@ function roleTable(): Readonly<Record<string, Role>> {
     "Squeeze.axes": list(({ shapeOf }, index) => shapeOf(0).flatMap((size, axis) => (size === 1 ? axis : []))[index]),
     axis: scalar((setting) => (isVaried(setting) ? 0 : -1)),
     "DFT.axis": scalar(() => 1),
-    starts: sizes(list((setting) => Number(!isVaried(setting)))),
-    ends: sizes(list((setting) => (isVaried(setting) ? -1 : 1000))),
+    starts: place(sizes(list((setting) => Number(!isVaried(setting))))),
+    ends: place(sizes(list((setting) => (isVaried(setting) ? -1 : 1000)))),
     steps: list((setting) => (isVaried(setting) ? 2 : 1)),
     pads: { isParameter: true, usualShape: (rank) => [2 * rank], element: ({ random }) => integerIn(random, 0, 2) },
     repeats: perAxis(({ random }) => integerIn(random, 1, 3)),
@@ -164,7 +167,7 @@ function roleTable(): Readonly<Record<string, Role>> {
     frame_step: scalar(() => 2),
     frame_length: scalar(({ shapeOf }) => shapeOf(2)[0] ?? 4),
     "TopK.K": list((setting) => Math.min(2, axisExtent(setting, -1))),
-    "Trilu.k": scalar(({ random }) => integerIn(random, -2, 3)),
+    "Trilu.k": place(scalar(({ random }) => integerIn(random, -2, 3))),
     start: rangeInput(0),
     limit: sizes(rangeInput(1)),
     delta: rangeInput(2),

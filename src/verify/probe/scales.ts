@@ -2,7 +2,8 @@ import type { Value } from "../../graph/value.ts";
 import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Dim, isStatic } from "../../tensor/value-type.ts";
-import { type Layout, type LayoutOptions, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
+import { UNBOUNDED } from "./aims.ts";
+import { type Filling, type Layout, type LayoutOptions, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
 import type { Prober } from "./prober.ts";
 import { relatedShapes } from "./related-shapes.ts";
 import { roleOf } from "./roles.ts";
@@ -10,8 +11,6 @@ import { type Multiple, multiplesOf, SMALL_SIZE, shrinkSizes } from "./sizes.ts"
 
 /** The sizes that stay as they are in the first and in the second attempt to shrink. */
 export const KEPT_SIZES = [0, 128];
-/** Integers from here on mean "to the end". */
-const UNBOUNDED = 2 ** 31 - 1;
 const SIZELESS_ATTRIBUTE = /^(to|.*type|.*precision|.*num_heads|num_groups|group|ignore_index|seed|value_ints?|perm)$/;
 const CHANNELS_FIRST = /Pool$|^Conv|^(Group|Instance|Batch)Normalization$/;
 
@@ -20,6 +19,7 @@ export interface Scale {
   readonly layouts: Generator<Layout>;
   /** The layout in which every free dimension is 1. */
   readonly unit: Layout;
+  readonly filled: (filling: Filling) => Layout;
   /** Constants that spell out sizes, with the sizes of this scale. */
   readonly overrides: ReadonlyMap<Value, Tensor>;
 }
@@ -62,7 +62,8 @@ function reshapeFactors({ usages: [{ nodes }], inputs, facts }: Prober, resize: 
 function scaleOf(prober: Prober, resize: Resize, overrides: ReadonlyMap<Value, Tensor>): Scale {
   const options = { resize, reach: windowReach(prober), factors: reshapeFactors(prober, resize) };
   const layouts = layoutsOf(prober.inputs, options, tiedShapes(prober, resize));
-  return { layouts, unit: layoutOf(prober.inputs, { all: 1 }, options), overrides };
+  const filled = (filling: Filling): Layout => layoutOf(prober.inputs, filling, options);
+  return { layouts, unit: filled({ all: 1 }), filled, overrides };
 }
 
 export const realScale = (prober: Prober): Scale => scaleOf(prober, (size) => size, new Map());

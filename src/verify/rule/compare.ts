@@ -4,13 +4,24 @@ import { floatFormat } from "../../tensor/float-format.ts";
 import { type Datum, isTensor, type NumberArray, type Tensor } from "../../tensor/tensor.ts";
 import type { Probe } from "./probe.ts";
 import { type Program, runProgram } from "./program.ts";
-import { countMeaningful, firstDifference, formOf, isSame, linesUp, tensorsOf } from "./results.ts";
+import {
+  coordinatesOf,
+  countMeaningful,
+  firstDifference,
+  formOf,
+  isSame,
+  linesUp,
+  tensorsOf,
+  textAt,
+} from "./results.ts";
 import { type Field, roundingEffect, storageEffect } from "./sensitivity.ts";
 
 const FLOAT32_EPSILON = 2 ** -23;
 /** Check A allows this many steps of the type, and as many times the effect of rounding. */
 const STEPS = 4;
-const FLOAT64_LIMIT = 1e-12;
+export const FLOAT64_LIMIT = 1e-12;
+/** What counts as one step of float64: kernels for functions such as Erf are not exact to the last bits. */
+export const FLOAT64_STEP = 2 ** -42;
 /** On ordinary data no conditioning excuses more than this in check B: a larger effect is a jump, not a rounding. */
 const LARGEST_ORDINARY_EFFECT = 1e-3;
 /** From here on an exponential may overflow in float64. */
@@ -21,6 +32,18 @@ export interface Pair {
   readonly after: Program;
   /** The constants of either side that are stored in 16 bits or fewer. */
   readonly narrowConstants: ReadonlyMap<Value, ElementType>;
+  /** Whether float64 data is held to float32's precision, because a side has float32 constants or steps. */
+  readonly restsOnFloat32: () => boolean;
+  /** The error that check B allows near 0. */
+  readonly negligible: number;
+  /** A side tests for NaN or infinity, so such inputs must give the same on both. */
+  readonly guardsNonFinite?: boolean;
+}
+
+/** Whether the results are compared at the precision of float64. */
+export function holdsToFloat64(pair: Pair, { feeds }: Probe, results: readonly Tensor[]): boolean {
+  const floats = [...tensorsOf([...feeds.values()]), ...results].filter(({ type }) => isFloat(type));
+  return floats.length > 0 && floats.every(({ type }) => type === "float64") && !pair.restsOnFloat32();
 }
 
 export interface Agreement {
@@ -39,21 +62,6 @@ export interface Mismatch {
   readonly actual: string;
   /** The difference shows when both sides are computed in float64. */
   readonly isInFloat64?: boolean;
-}
-
-const textAt = ({ type, data }: Tensor, index: number): string =>
-  isFloat(type) && type !== "float64" ? String(Number(Number(data[index]).toPrecision(8))) : String(data[index]);
-
-function coordinatesOf({ shape }: Tensor, index: number): number[] {
-  let rest = index;
-  return shape
-    .toReversed()
-    .map((extent) => {
-      const coordinate = rest % extent;
-      rest = (rest - coordinate) / extent;
-      return coordinate;
-    })
-    .reverse();
 }
 
 export function formMismatch(expected: readonly Datum[], actual: readonly Datum[]): Mismatch | undefined {
@@ -79,17 +87,22 @@ function once<Result>(compute: () => Result): () => Result {
 /** The tolerance rule on one probe. The costly allowances are computed only for an element that needs them. */
 class Comparison {
   largestError = 0;
+  private readonly pair: Pair;
   private readonly probe: Probe;
   private readonly old: Tensor[];
   private readonly fresh: Tensor[];
   private readonly reference: Tensor[];
   private readonly freshExact: Tensor[];
   private readonly epsilon: number;
+  /** The step of float32, or of float64 where the results are held to that. */
+  private readonly finest: number;
   private readonly declaredAllowance: () => Field;
   private readonly exactAllowance: () => Field;
   private readonly storageAllowance: () => Field[];
 
-  constructor({ before, after, narrowConstants }: Pair, probe: Probe, old: Tensor[], fresh: Tensor[]) {
+  constructor(pair: Pair, probe: Probe, old: Tensor[], fresh: Tensor[]) {
+    const { before, after, narrowConstants } = pair;
+    this.pair = pair;
     this.probe = probe;
     this.old = old;
     this.fresh = fresh;
@@ -98,23 +111,25 @@ class Comparison {
       const results = tensorsOf(runProgram(program, probe, "float64"));
       return linesUp(results, declared) ? results : declared;
     };
-    this.reference = exact(before, old);
-    this.freshExact = exact(after, fresh);
+    const isFloat64 = holdsToFloat64(pair, probe, old);
+    const widened = exact(before, old);
+    // In a float64 model, a cast to float32 is part of what the reference computes.
+    this.reference = isFloat64 ? old : widened;
+    this.freshExact = isFloat64 ? fresh : exact(after, fresh);
+    this.finest = isFloat64 ? FLOAT64_STEP : FLOAT32_EPSILON;
     const inputs = [...probe.feeds.values()].filter(isTensor);
     const epsilons = [...inputs, ...old].map(({ type }) =>
       bitsOf(type) === 16 ? (floatFormat(type)?.epsilon ?? 0) : 0,
     );
-    this.epsilon = epsilons.reduce((a, b) => Math.max(a, b), FLOAT32_EPSILON);
+    this.epsilon = epsilons.reduce((a, b) => Math.max(a, b), this.finest);
     // A long sum is rounded at each of its terms, where a disturbance only rounds its result.
     const longest = probe.swept ? 1 : inputs.flatMap(({ shape }) => shape).reduce((a, b) => Math.max(a, b), 1);
     const weight = STEPS * Math.max(1, Math.sqrt(longest) / 8);
     const effect = (epsilon: number, skipsJumps: boolean): Field =>
-      this.spread(roundingEffect(before, probe, this.reference, epsilon, skipsJumps), weight);
+      this.spread(roundingEffect(before, probe, widened, epsilon, skipsJumps), weight);
     this.declaredAllowance = once(() => effect(this.epsilon, probe.swept !== undefined));
     this.exactAllowance =
-      this.epsilon === FLOAT32_EPSILON && !probe.swept
-        ? this.declaredAllowance
-        : once(() => effect(FLOAT32_EPSILON, false));
+      this.epsilon === this.finest && !probe.swept ? this.declaredAllowance : once(() => effect(this.finest, false));
     this.storageAllowance = once(() => [
       this.spread(storageEffect(before, probe, this.reference, narrowConstants), 1),
       this.spread(storageEffect(after, probe, this.freshExact, narrowConstants), 1),
@@ -129,7 +144,11 @@ class Comparison {
     if (index < 0) return undefined;
     const [expected, actual] = inDeclared < 0 ? [this.reference, this.freshExact] : [this.old, this.fresh];
     const inputs = this.sweptFor(result).map((input) => textAt(input, index));
-    return { ...elementMismatch(output, expected[result], actual[result], index), inputs, isInFloat64: inDeclared < 0 };
+    return {
+      ...elementMismatch(output, expected[result], actual[result], index),
+      inputs,
+      isInFloat64: inDeclared < 0 && type !== "float64",
+    };
   }
 
   /** Integers, booleans and strings must be the reference's, or the old nodes' own. */
@@ -190,7 +209,7 @@ class Comparison {
       if (isSame(exact[i], reference[i])) continue;
       if (!Number.isFinite(reference[i]) && this.mayOverflow(result, i)) continue;
       let excess =
-        Math.abs(exact[i] - reference[i]) - FLOAT64_LIMIT * scales[i] - 2 * FLOAT32_EPSILON * Math.abs(reference[i]);
+        Math.abs(exact[i] - reference[i]) - this.pair.negligible * scales[i] - 2 * this.finest * Math.abs(reference[i]);
       if (!Number.isFinite(excess)) return i;
       if (excess > 0) excess -= Math.min(this.exactAllowance()[result][i], largestEffect * scales[i]);
       if (excess > 0) for (const field of this.storageAllowance()) excess -= field[result][i];
@@ -201,9 +220,9 @@ class Comparison {
 
   /** Whether a reference that is not finite may have overflowed, rather than left its domain. */
   private mayOverflow(result: number, index: number): boolean {
-    return (
-      this.probe.isHarsh || this.sweptFor(result).some(({ data }) => !(Math.abs(Number(data[index])) < EXTREME_INPUT))
-    );
+    const inputs = this.sweptFor(result).map(({ data }) => Math.abs(Number(data[index])));
+    if (this.pair.guardsNonFinite && !inputs.every(Number.isFinite)) return false;
+    return this.probe.isHarsh || inputs.some((input) => !(input < EXTREME_INPUT));
   }
 
   private sweptFor(result: number): Tensor[] {

@@ -1,4 +1,5 @@
-import { type Datum, isSequence, isTensor, sameShape, type Tensor } from "../../tensor/tensor.ts";
+import { isFloat } from "../../tensor/element-type.ts";
+import { type Datum, isSequence, isTensor, type NumberArray, sameShape, type Tensor } from "../../tensor/tensor.ts";
 
 /** The tensors of some results in order, those in sequences and optionals too. */
 export function tensorsOf(results: readonly Datum[]): Tensor[] {
@@ -33,4 +34,26 @@ export function countMeaningful({ data }: Tensor): number {
   let count = 0;
   for (let i = 0; i < data.length; i++) if (!Number.isNaN(data[i])) count++;
   return count;
+}
+
+export const textAt = ({ type, data }: Tensor, index: number): string =>
+  isFloat(type) && type !== "float64" ? String(Number(Number(data[index]).toPrecision(8))) : String(data[index]);
+
+export function coordinatesOf({ shape }: Tensor, index: number): number[] {
+  let rest = index;
+  return shape
+    .toReversed()
+    .map((extent) => {
+      const coordinate = rest % extent;
+      rest = (rest - coordinate) / extent;
+      return coordinate;
+    })
+    .reverse();
+}
+
+export function medianMagnitude(data: NumberArray): number {
+  const stride = Math.ceil(data.length / 1024);
+  const magnitudes: number[] = [];
+  for (let i = 0; i < data.length; i += stride) if (Number.isFinite(data[i])) magnitudes.push(Math.abs(data[i]));
+  return magnitudes.sort((a, b) => a - b)[magnitudes.length >> 1] ?? 0;
 }

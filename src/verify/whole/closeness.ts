@@ -1,7 +1,7 @@
 import { type ElementType, isFloat } from "../../tensor/element-type.ts";
 import type { Datum, NumberArray } from "../../tensor/tensor.ts";
-import { type Agreement, elementMismatch, formMismatch, type Mismatch } from "../rule/compare.ts";
-import { countMeaningful, isSame, tensorsOf } from "../rule/results.ts";
+import { type Agreement, elementMismatch, FLOAT64_STEP, formMismatch, type Mismatch } from "../rule/compare.ts";
+import { countMeaningful, isSame, medianMagnitude, tensorsOf } from "../rule/results.ts";
 import { stepOf } from "../rule/sensitivity.ts";
 
 /** The largest difference that is allowed at an element of the first model's output. */
@@ -9,16 +9,9 @@ export type Limit = (expected: number, typical: number, type: ElementType) => nu
 
 /** Rounding errors add up like a random walk along the nodes. `typical` keeps values near 0 from deciding. */
 export const depthLimit =
-  (nodeCount: number, steps: number): Limit =>
+  (nodeCount: number, steps: number, isFloat64 = false): Limit =>
   (expected, typical, type) =>
-    steps * Math.sqrt(nodeCount) * stepOf(type) * Math.max(Math.abs(expected), typical);
-
-function medianMagnitude(data: NumberArray): number {
-  const stride = Math.ceil(data.length / 1024);
-  const magnitudes: number[] = [];
-  for (let i = 0; i < data.length; i += stride) if (Number.isFinite(data[i])) magnitudes.push(Math.abs(data[i]));
-  return magnitudes.sort((a, b) => a - b)[magnitudes.length >> 1] ?? 0;
-}
+    steps * Math.sqrt(nodeCount) * (isFloat64 ? FLOAT64_STEP : stepOf(type)) * Math.max(Math.abs(expected), typical);
 
 /** Compares results in their declared types alone. Whatever is no float must be equal. */
 export function compareWithin(

@@ -3,10 +3,9 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, isFloat, isUnsigned } from "../../tensor/element-type.ts";
 import { type Datum, type Shape, sizeOf } from "../../tensor/tensor.ts";
-import type { ChangedWeight } from "../align/regions.ts";
 import { generateFeeds } from "../probe/feeds.ts";
 import { describeInput, type ProbedInput } from "../probe/inputs.ts";
-import { elementCount, type Filling, type Layout, layoutOf, STAND_IN_RANKS } from "../probe/layouts.ts";
+import { elementCount, type Filling, type Layout, layoutOf, layoutsOfSize, STAND_IN_RANKS } from "../probe/layouts.ts";
 import { type Flavour, integerIn, normal, type Random, tabulated } from "../probe/samples.ts";
 import { type Piece, Usage } from "../probe/usage.ts";
 import { formOf } from "../rule/results.ts";
@@ -14,6 +13,7 @@ import type { Witness } from "../verdict.ts";
 
 const LARGEST_INPUT = 2 ** 26;
 const LARGEST_ROOMY = 2 ** 16;
+const LARGEST_AIMED = 2 ** 20;
 const MOST_SUMS = 8;
 
 /** Sizes for the free dimensions: small and distinct first, then what strides and windows may need. */
@@ -31,7 +31,7 @@ export interface Recipe {
   readonly flavour: Flavour;
   /** The deviation of float data. */
   readonly deviation: number;
-  /** Where a region differs. Half of the float data takes a number; a probe goes to the inputs that the region reads. */
+  /** Where a region differs. Half of the data and of the indices take a number; a probe goes to the inputs that the region reads. */
   readonly witness?: Witness;
   /** Integers of unknown meaning are 0 or 1, which nearly everything accepts. */
   readonly isCautious?: boolean;
@@ -40,8 +40,17 @@ export interface Recipe {
 interface ModelProbeOptions {
   readonly dims?: Readonly<Record<string, number>>;
   readonly seed: number;
-  /** Lookups in these tables are sent to the changed row. */
-  readonly weights: readonly ChangedWeight[];
+}
+
+/** Sends every second index to `row`, if its table has that many. */
+function steered(input: ProbedInput, row: number): ProbedInput {
+  const anyRow = input.role?.element;
+  if (!anyRow || input.role?.isParameter || isFloat(input.element) || !Number.isInteger(row) || row < 0) return input;
+  const element: typeof anyRow = (setting, index) => {
+    const lastRow = anyRow({ ...setting, random: () => 1 - Number.EPSILON }, index);
+    return index % 2 === 0 && row <= lastRow ? row : anyRow(setting, index);
+  };
+  return { ...input, role: { ...input.role, element } };
 }
 
 /** Generates inputs that a whole model accepts. */
@@ -56,7 +65,7 @@ export class ModelProbes {
     this.facts = facts;
     this.options = options;
     this.random = randomStream(options.seed);
-    this.inputs = inputs.map((value) => this.steered(describeInput(value, usage, facts)));
+    this.inputs = inputs.map((value) => describeInput(value, usage, facts));
   }
 
   *layouts(): Generator<Layout> {
@@ -78,12 +87,22 @@ export class ModelProbes {
     return elementCount(layout) <= LARGEST_ROOMY ? layout : undefined;
   }
 
+  /** The layouts in which free dimensions have a size, the smallest first. */
+  layoutsOfSize(size: number): Layout[] {
+    const layouts = layoutsOfSize(size, (filling) => layoutOf(this.inputs, filling, { fixed: this.options.dims }));
+    return layouts
+      .filter((layout) => elementCount(layout) <= LARGEST_AIMED)
+      .sort((a, b) => elementCount(a) - elementCount(b));
+  }
+
   feeds(layout: Layout, recipe: Recipe): Map<Value, Datum> {
     const { facts, random } = this;
     const data = (input: ProbedInput, shape: Shape): Float64Array =>
       tabulated(sizeOf(shape), this.sampler(input, shape, recipe));
-    const feeds = generateFeeds(this.inputs, layout, { facts, flavour: recipe.flavour, random, wraps: false, data });
-    for (const [input, datum] of typeof recipe.witness === "object" ? recipe.witness : []) {
+    const { witness } = recipe;
+    const inputs = this.inputs.map((input) => (typeof witness === "number" ? steered(input, witness) : input));
+    const feeds = generateFeeds(inputs, layout, { facts, flavour: recipe.flavour, random, wraps: false, data });
+    for (const [input, datum] of typeof witness === "object" ? witness : []) {
       const generated = feeds.get(input);
       if (generated && formOf(generated) === formOf(datum)) feeds.set(input, datum);
     }
@@ -97,20 +116,6 @@ export class ModelProbes {
     return [3, 1].flatMap((all) => candidates.map((name) => ({ filling: { all }, sum: { [name]: 2 * all } })));
   }
 
-  private steered(input: ProbedInput): ProbedInput {
-    const { use, role } = input;
-    const weight = use?.node.is("Gather") && this.options.weights.find(({ value }) => value === use.node.inputs[0]);
-    const anyRow = role?.element;
-    if (!weight || !anyRow || use?.node.int("axis") !== 0) return input;
-    const row = Math.floor(weight.index / sizeOf(this.facts.shape(weight.value)?.slice(1) as Shape));
-    return {
-      ...input,
-      role: {
-        element: (setting, index) => (index % 4 === 0 ? row : anyRow(setting, index)),
-      },
-    };
-  }
-
   private sampler({ value, element }: ProbedInput, shape: Shape, recipe: Recipe): (index: number) => number {
     const { random } = this;
     const { flavour, deviation, witness, isCautious } = recipe;
@@ -118,12 +123,16 @@ export class ModelProbes {
     // Padding: every second row ends in a hidden place, and no row is hidden completely.
     if (/mask/i.test(value.name) && (!isFloat(element) || shape.length === 2))
       return (index) => Number(width === 1 || index % (2 * width) !== width - 1);
-    if (isFloat(element))
-      return () => (typeof witness === "number" && random() < 0.5 ? witness : deviation * normal(random));
+    const aimed =
+      (other: () => number) =>
+      (index: number): number =>
+        typeof witness === "number" && (index === 0 || random() < 0.5) ? witness : other();
+    if (isFloat(element)) return aimed(() => deviation * normal(random));
     if (element === "bool" && sizeOf(shape) === 1) return () => Number(flavour === "ordinary");
     const limit =
       element === "bool" || isCautious ? 2 : Math.min(256, 2 ** (bitsOf(element) - 1) * (isUnsigned(element) ? 2 : 1));
     const lowest = isCautious || isUnsigned(element) || element === "bool" || flavour !== "large" ? 0 : -limit;
-    return () => integerIn(random, lowest, limit);
+    const any = (): number => integerIn(random, lowest, limit);
+    return element !== "bool" && Number.isSafeInteger(witness) ? aimed(any) : any;
   }
 }

@@ -1,7 +1,8 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import type { OnProgress } from "../../diagnostics/progress.ts";
+import { joinedAims } from "../probe/aims.ts";
 import type { Layout } from "../probe/layouts.ts";
-import type { RewriteVerdict } from "../verdict.ts";
+import type { FailedVerdict } from "../verdict.ts";
 import type { ModelProbes, Recipe } from "./model-probes.ts";
 import type { Feeds, WholeModels } from "./whole-models.ts";
 
@@ -11,6 +12,28 @@ const FURTHER: readonly Recipe[] = [
   { flavour: "large", deviation: 16 },
   { flavour: "small-variance", deviation: 0.01 },
 ];
+
+/** Pixels, and data that is vast or absent, for a difference that the usual data does not reach. */
+const EXTREME: readonly Recipe[] = [255, 0, 1e4, 1e6, 1e9, 1e-6].map((deviation) => ({ flavour: "large", deviation }));
+const MOST_AIMS = 8;
+
+/** Inputs that may carry the differences of regions to the outputs, the likeliest first. */
+function* aimedRuns(
+  probes: ModelProbes,
+  layout: Layout,
+  failures: readonly FailedVerdict[],
+): Generator<[Layout, Recipe]> {
+  if (failures.length === 0) return;
+  const { numbers, sizes } = joinedAims(failures.flatMap(({ aims }) => aims ?? []));
+  const witnesses = new Set([...failures.flatMap(({ witness }) => witness ?? []), ...numbers]);
+  for (const witness of [...witnesses].slice(0, MOST_AIMS)) yield [layout, { ...ORDINARY, witness }];
+  // An image that is no larger than a patch leaves most of a model with nothing to show.
+  const roomy = probes.roomyLayout();
+  if (roomy) yield [roomy, ORDINARY];
+  for (const size of sizes.filter((aim) => aim > 2).slice(0, MOST_AIMS))
+    for (const sized of probes.layoutsOfSize(size)) yield [sized, ORDINARY];
+  if (failures.some(({ outcome }) => outcome === "different")) for (const recipe of EXTREME) yield [layout, recipe];
+}
 
 /** The runs of two whole models, up to the first difference. */
 export class Runs {
@@ -45,30 +68,28 @@ export class Runs {
     return true;
   }
 
-  /** Ordinary data in several sizes, and the other kinds of data in the first size that the model takes. */
-  async onGenerated(probes: ModelProbes, verdicts: readonly RewriteVerdict[], onProgress?: OnProgress): Promise<void> {
-    const differences = verdicts.flatMap((verdict) => (verdict.outcome === "different" ? [verdict] : []));
-    const witness = differences.find((verdict) => verdict.witness !== undefined)?.witness;
-    const further = witness === undefined ? FURTHER : [{ ...ORDINARY, witness }, ...FURTHER];
-    const attempt = (layout: Layout, recipe: Recipe, isHarsh: boolean): Promise<boolean> => {
-      const total = Math.max(this.count + 1, MOST_LAYOUTS + further.length);
-      onProgress?.({ task: "running both models", done: this.count, total });
-      return this.on(probes.feeds(layout, recipe), isHarsh);
-    };
-    let accepted = 0;
+  /** Ordinary data in several sizes, other data in the first size that the model takes, and then what `failures` suggest. */
+  async onGenerated(probes: ModelProbes, failures: readonly FailedVerdict[], onProgress?: OnProgress): Promise<void> {
     for (const isCautious of [false, true]) {
+      const attempt = async (layout: Layout, recipe: Recipe): Promise<boolean> => {
+        if (this.difference) return false;
+        const total = Math.max(this.count + 1, MOST_LAYOUTS + FURTHER.length);
+        onProgress?.({ task: "running both models", done: this.count, total });
+        return this.on(probes.feeds(layout, { ...recipe, isCautious }), recipe !== ORDINARY);
+      };
+      const accepted: Layout[] = [];
       for (const layout of probes.layouts()) {
-        if (!(await attempt(layout, { ...ORDINARY, isCautious }, false))) continue;
-        for (const recipe of accepted === 0 ? further : [])
-          if (!this.difference) await attempt(layout, { ...recipe, isCautious }, true);
+        if (!(await attempt(layout, ORDINARY))) continue;
+        for (const recipe of accepted.length === 0 ? FURTHER : []) await attempt(layout, recipe);
         if (this.difference) return;
-        if (++accepted < MOST_LAYOUTS) continue;
-        // An image that is no larger than a patch leaves most of a model with nothing to show.
-        const roomy = differences.length > 0 ? probes.roomyLayout() : undefined;
-        if (roomy) await attempt(roomy, { ...ORDINARY, isCautious }, false);
-        return;
+        if (accepted.push(layout) === MOST_LAYOUTS) break;
       }
-      if (accepted > 0) return;
+      if (accepted.length === 0) continue;
+      for (const [layout, recipe] of aimedRuns(probes, accepted[0], failures)) {
+        await attempt(layout, recipe);
+        if (this.difference) return;
+      }
+      return;
     }
     const cause = this.rejection?.message ?? "they would be too large";
     throw new OnnxFnError(

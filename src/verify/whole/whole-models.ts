@@ -6,17 +6,27 @@ import type { Model } from "../../graph/model.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, type ElementType, isFloat, isHalf } from "../../tensor/element-type.ts";
 import type { SameBytes } from "../../tensor/range-comparer.ts";
-import { type Datum, sizeOf } from "../../tensor/tensor.ts";
+import { type Datum, type NumberArray, sizeOf } from "../../tensor/tensor.ts";
+import { asTensorType } from "../../tensor/value-type.ts";
 import { TensorComparer } from "../align/tensors.ts";
+import { restsOnFloat32, unsharedLiterals } from "../probe/aims.ts";
 import { storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
-import { type Agreement, compareResults, type Mismatch, type Pair } from "../rule/compare.ts";
+import {
+  type Agreement,
+  compareResults,
+  FLOAT64_LIMIT,
+  holdsToFloat64,
+  type Mismatch,
+  type Pair,
+} from "../rule/compare.ts";
 import { dependsOnChance, type Program, runProgram } from "../rule/program.ts";
-import { tensorsOf } from "../rule/results.ts";
+import { formOf, medianMagnitude, tensorsOf } from "../rule/results.ts";
 import { declaredNoise } from "../rule/sensitivity.ts";
 import { compareWithin, depthLimit, type Limit } from "./closeness.ts";
-import type { ValuePair } from "./interface.ts";
+import { castFloats, type ValuePair } from "./interface.ts";
+import { OutputErrors } from "./output-errors.ts";
 
 /** Within this many steps for each square root of the nodes, no float64 run is needed to tell. */
 const CERTAIN_STEPS = 4;
@@ -36,6 +46,8 @@ export interface WholeOptions {
   readonly runElsewhere?: RunElsewhere;
   readonly sameBytes?: SameBytes;
 }
+
+export const hasTolerance = ({ rtol, atol }: WholeOptions): boolean => rtol !== undefined || atol !== undefined;
 
 export type Feeds = ReadonlyMap<Value, Datum>;
 
@@ -69,6 +81,7 @@ export class WholeModels {
   readonly first: Program;
   /** The results inside subgraphs that no run has computed yet. */
   readonly unvisited: Set<Value>;
+  readonly errors = new OutputErrors();
   private readonly pair: Pair;
   private readonly options: WholeOptions;
   private readonly isRandom: boolean;
@@ -99,7 +112,13 @@ export class WholeModels {
     this.unvisited = new Set(watched);
     this.first = { ...before, onValue: watched.length > 0 ? (value) => this.unvisited.delete(value) : undefined };
     const inputOf = (value: Value): Value => secondInputs.get(value.name) ?? value;
-    this.pair = { before: this.first, after: { ...after, inputOf }, narrowConstants };
+    this.pair = {
+      before: this.first,
+      after: { ...after, inputOf },
+      narrowConstants,
+      negligible: FLOAT64_LIMIT,
+      restsOnFloat32: () => restsOnFloat32(usages, unsharedLiterals(usages)),
+    };
     this.options = options;
     this.isRandom = usages.some(({ nodes }) => nodes.some(isRandom));
     this.nodeCount = Math.max(1, ...usages.map(({ nodes }) => nodes.length));
@@ -117,8 +136,13 @@ export class WholeModels {
     const results: Datum[][] = [];
     for (const [side, program] of [[0, this.pair.before] as const, [1, this.pair.after] as const]) {
       try {
-        const named = await runElsewhere?.(side, namedFeeds(feeds));
-        results.push(named ? program.outputs.map(({ name }) => named[name]) : runProgram(program, probe, "declared"));
+        const own = side === 0 ? feeds : this.castForSecond(feeds);
+        const named = await runElsewhere?.(side, namedFeeds(own));
+        results.push(
+          named
+            ? program.outputs.map(({ name }) => named[name])
+            : runProgram(program, { feeds: own, isHarsh }, "declared"),
+        );
       } catch (error) {
         if (!(error instanceof OnnxFnError) || error.failure === "bad-input" || error.code === "no-kernel") throw error;
         if (side === 0) return { kind: "rejected", error };
@@ -126,7 +150,13 @@ export class WholeModels {
         return { kind: "differ", reason: `the second model fails on inputs that the first takes: ${error.message}` };
       }
     }
-    const [expected, actual] = results;
+    // With a tolerance, outputs of different widths are compared as the numbers that they hold.
+    const [expected, actual] = results.map((data) =>
+      hasTolerance(this.options) && results[0].some((datum, i) => formOf(datum) !== formOf(results[1][i]))
+        ? data.map((datum) => castFloats(datum, "float64"))
+        : data,
+    );
+    for (const [i, { name }] of this.first.outputs.entries()) this.errors.add(name, expected[i], actual[i]);
     const result = this.judge(probe, expected, actual);
     if (this.isRandom && (runElsewhere || !("compared" in result))) {
       if (runElsewhere || dependsOnChance(this.pair.before, probe, expected)) {
@@ -143,12 +173,19 @@ export class WholeModels {
       : { kind: "differ", reason: this.describe(result) };
   }
 
+  private castForSecond(feeds: Feeds): Feeds {
+    const typeOf = (value: Value): ElementType | undefined =>
+      asTensorType(this.pair.after.inputOf?.(value).declared)?.element;
+    return new Map(Array.from(feeds, ([value, datum]) => [value, castFloats(datum, typeOf(value))]));
+  }
+
   private judge(probe: { feeds: Feeds; isHarsh: boolean }, expected: Datum[], actual: Datum[]): Agreement | Mismatch {
     const { rtol, atol, runElsewhere } = this.options;
-    if (rtol !== undefined || atol !== undefined)
+    if (hasTolerance(this.options))
       return compareWithin((number) => (atol ?? 0) + (rtol ?? 0) * Math.abs(number), expected, actual);
     const hasNarrow = tensorsOf(expected).some(({ type }) => isFloat(type) && bitsOf(type) <= 16);
-    const limit = (steps: number): Limit => depthLimit(this.nodeCount, steps);
+    const isFloat64 = holdsToFloat64(this.pair, probe, tensorsOf(expected));
+    const limit = (steps: number): Limit => depthLimit(this.nodeCount, steps, isFloat64);
     if (runElsewhere) return compareWithin(limit(hasNarrow ? ENGINE_NARROW_STEPS : ENGINE_STEPS), expected, actual);
     const near = limit(CERTAIN_STEPS);
     const quick = compareWithin(near, expected, actual);
@@ -163,7 +200,12 @@ export class WholeModels {
       );
       if ("expected" in far && Number.isFinite(Number(far.expected))) return { ...far, output: quick.output };
     }
-    return compareResults(this.pair, probe, expected, actual);
+    // An output in tiny units is held to its own size.
+    const sizes = tensorsOf(expected).map(
+      ({ type, data }) => (isFloat(type) && medianMagnitude(data as NumberArray)) || 1,
+    );
+    const negligible = FLOAT64_LIMIT * sizes.reduce((a, b) => Math.min(a, b), 1);
+    return compareResults({ ...this.pair, negligible }, probe, expected, actual);
   }
 
   private describe({ output, at, expected, actual, isInFloat64 }: Mismatch): string {

@@ -1,0 +1,103 @@
+import type { Node } from "../../graph/node.ts";
+import { type ElementType, elementTypeOfCode, integerRange, isFloat, isInteger } from "../../tensor/element-type.ts";
+import { numbersOf, sizeOf } from "../../tensor/tensor.ts";
+import { LARGEST_PARAMETER, storedOrDefaultOf } from "./constants.ts";
+import { roleOf } from "./roles.ts";
+import type { Usage } from "./usage.ts";
+
+/** Integers from here on mean "to the end". */
+export const UNBOUNDED = 2 ** 31 - 1;
+
+/** Where probes should look for a difference. */
+export interface Aims {
+  /** Values for the data, and rows for the indices. */
+  readonly numbers: readonly number[];
+  /** Sizes for the free dimensions. */
+  readonly sizes: readonly number[];
+}
+
+/** A number in a small constant or an attribute. */
+export interface Literal {
+  readonly number: number;
+  /** A `place` lies along an axis, as the end of a slice does. A `parameter` is any other integer with a role. */
+  readonly kind: "float" | "integer" | "place" | "parameter";
+}
+
+const PLACE_ATTRIBUTE = /^(starts|ends)$|window/;
+
+function attributeLiterals(node: Node): Literal[] {
+  return node.attributes.flatMap(({ name, kind, value }): Literal[] => {
+    if (kind === "float" || kind === "floats") return [value].flat().map((number) => ({ number, kind: "float" }));
+    if ((kind !== "int" && kind !== "ints") || node.is("Constant")) return [];
+    return [value].flat().map((number) => ({ number, kind: PLACE_ATTRIBUTE.test(name) ? "place" : "parameter" }));
+  });
+}
+
+function literalsOf(usage: Usage): Literal[] {
+  const constants = usage.nodes.flatMap((node) => (node.is("Constant") && node.outputs[0]) || []);
+  const stored = [...usage.free, ...constants].flatMap((value): Literal[] => {
+    const tensor = storedOrDefaultOf(value);
+    const attribute = value.producer?.is("Constant") ? value.producer.attributes[0] : undefined;
+    let numbers = attribute?.kind === "int" || attribute?.kind === "ints" ? [attribute.value].flat() : [];
+    if (tensor?.type && tensor.type !== "string" && sizeOf(tensor.shape) <= LARGEST_PARAMETER) {
+      numbers = numbersOf(tensor.read());
+      if (isFloat(tensor.type)) return numbers.map((number) => ({ number, kind: "float" }));
+    }
+    const roles = numbers.length > 0 ? usage.reach(value).map(roleOf) : [];
+    const isParameter = roles.length > 0 && roles.some((role) => role?.holdsSizes || role?.usualShape?.(1).length);
+    const kind = roles.some((role) => role?.isPlace) ? "place" : isParameter ? "parameter" : "integer";
+    return numbers.map((number) => ({ number, kind }));
+  });
+  return [...stored, ...usage.nodes.flatMap(attributeLiterals)];
+}
+
+/** The finite numbers other than 0 that only one of two pieces holds. */
+export function unsharedLiterals(usages: readonly Usage[]): Literal[] {
+  const sides = usages.map(literalsOf);
+  const keyOf = ({ number, kind }: Literal): string => (kind === "place" ? `at ${number}` : String(number));
+  const keys = sides.map((literals) => new Set(literals.map(keyOf)));
+  const isUnshared = (literal: Literal): boolean => keys.some((side) => !side.has(keyOf(literal)));
+  return sides
+    .flat()
+    .filter((literal) => literal.number !== 0 && Number.isFinite(literal.number) && isUnshared(literal));
+}
+
+/** A size at which an axis reaches past an integer, counted from either end. */
+export const sizePast = (number: number): number => Math.abs(number) + 2;
+
+const ascending = (numbers: readonly number[]): number[] => [...new Set(numbers)].sort((a, b) => a - b);
+
+export function aimsOf(literals: readonly Literal[]): Aims {
+  const bounded = literals.filter(({ number }) => Math.abs(number) < UNBOUNDED);
+  return {
+    numbers: [
+      ...new Set(literals.flatMap(({ number, kind }) => (kind === "float" || kind === "integer" ? number : []))),
+    ],
+    sizes: ascending(
+      bounded.flatMap(({ number, kind }) => (kind === "place" || kind === "integer" ? sizePast(number) : [])),
+    ),
+  };
+}
+
+export const joinedAims = (all: readonly Aims[]): Aims => ({
+  numbers: [...new Set(all.flatMap(({ numbers }) => numbers))],
+  sizes: ascending(all.flatMap(({ sizes }) => sizes)),
+});
+
+/** The first integers that do not fit the types which the nodes cast to. */
+export function castLimits(nodes: readonly Node[]): number[] {
+  const types = nodes.flatMap((node): ElementType[] => {
+    const type = node.is("Cast") ? elementTypeOfCode(node.get("int", "to") ?? 0) : undefined;
+    return type && isInteger(type) ? [type] : [];
+  });
+  return types.map((type) => Number(integerRange(type)[1]) + 1).filter(Number.isSafeInteger);
+}
+
+/** Whether float32 explains a gap between float64 pieces: one has a rounded float32 constant, or computes in float32. */
+export function restsOnFloat32(usages: readonly Usage[], literals: readonly Literal[]): boolean {
+  const isRounded = ({ number }: Literal): boolean =>
+    Math.fround(number) === number && !Number.isInteger(number * 1024);
+  const statesPrecision = (node: Node): boolean =>
+    Boolean(node.signature?.attributes.has("stash_type") || node.attribute("softmax_precision"));
+  return literals.some(isRounded) || usages.some(({ nodes }) => nodes.some(statesPrecision));
+}
