@@ -1,4 +1,4 @@
-import { type BytesOptions, bytesOf, bytesOf, type LoadOptions, type LoadOptions, modelFromBytes, modelFromBytes, type OnnxModel, type OnnxModel } from "../api/model.ts";
+import { type BytesOptions, bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "../api/model.ts";
 import { type VerifyOptions, type VerifyResult, verifyWith } from "../api/verify.ts";
 import { modelFromPath } from "./load.ts";
 import { type Saved, type SaveOptions, saveToPath } from "./save.ts";

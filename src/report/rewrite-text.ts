@@ -19,7 +19,7 @@ function verificationLines(verification: Verification | undefined, style: Style)
   if (!verification) return [style.yellow("Not verified (--no-verify).")];
   const { distinct, exhaustive, compared, largestError } = verification;
   const others = unevaluatedLines(verification);
-  if (distinct === 0) return others.length > 0 ? others : ["Not evaluated: the changes hold by definition."];
+  if (distinct === 0) return others;
   const complete = exhaustive > 0 ? ` (${exhaustive} on every 16-bit value)` : "";
   return [
     `${style.green("Verified")} ${counted(distinct, "distinct rewrite")}${complete} on ${counted(compared, "value")}; largest error ${errorText(largestError)}.`,
