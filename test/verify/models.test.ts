@@ -280,9 +280,9 @@ describe("a difference", () => {
 });
 
 describe("whole models", () => {
-  test("decide where a region differs only on values that cannot reach it", async () => {
+  test("need not run where the node in front of a region keeps its input in range", async () => {
     const result = await compare(text("s = Sigmoid(x) y = Relu(s)"), text("y = Sigmoid(x)"));
-    expect(result).toMatchObject({ outcome: "equivalent", runs: { inputs: "generated", largestError: 0 } });
+    expect([result.outcome, result.runs]).toEqual(["equivalent", undefined]);
   });
 
   test("get token ids within the table, a mask and the sizes that are asked for", async () => {
@@ -322,7 +322,7 @@ describe("is undecided", () => {
     `${scalar("far", 1e30)} m = ReduceMax <keepdims = 0> (x) c = Greater(m, far)
      y = If <then_branch = t () => (r) { r = ${inner}(x) }, else_branch = e () => (n) { n = Identity(x) }> (c)`;
   const sliced = (last: number): string =>
-    `${matrix("t", 100, 4, (i) => (i === 399 ? last : 1))} ${ints("z", [0])} n = Shape <end = 1> (x) p = Slice(t, z, n) y = Add(x, p)`;
+    `${matrix("t", 100, 4, (i) => (i === 399 ? last : 1))} ${ints("z", [0])} ${ints("n", [1])} p = Slice(t, z, n) y = Add(x, p)`;
   test.each([
     [
       "behind a custom operator",
@@ -338,7 +338,7 @@ describe("is undecided", () => {
     ],
     ["with other random numbers", "y = RandomUniformLike(x)", "y = RandomNormalLike(x)", "random numbers"],
     ["for a branch that is never entered", guarded("Exp"), guarded("Neg"), "no generated input entered"],
-    ["for a weight that is never read", sliced(1), sliced(2), 'the weight "t" differs'],
+    ["for a weight that is never read", sliced(1), sliced(2), "a part of the models differs"],
     [
       "without inputs that the model takes",
       `${matrix("w", 3, 3)} y = MatMul(x, w)`,

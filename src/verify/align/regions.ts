@@ -6,9 +6,7 @@ import type { Cones } from "./cone.ts";
 import { type Divergence, UNPLACED } from "./divergence.ts";
 import { type Narrowed, narrow } from "./narrow.ts";
 import type { Sameness } from "./sameness.ts";
-import { type Trial, Trials } from "./trials.ts";
-
-const passes = (trial: Trial | undefined): trial is Trial => trial?.region.verdict.outcome === "equivalent";
+import { passes, type Trial, Trials } from "./trials.ts";
 
 const binding = (divergence: Divergence): Divergence => ({ ...divergence, isBinding: true });
 

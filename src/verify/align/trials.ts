@@ -3,6 +3,7 @@ import { Copier } from "../../graph/copy.ts";
 import type { Node } from "../../graph/node.ts";
 import { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
+import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sameShape, sizeOf } from "../../tensor/tensor.ts";
 import { LARGEST_PARAMETER } from "../probe/constants.ts";
 import { isRandom, isResize } from "../probe/operators.ts";
@@ -16,6 +17,7 @@ import { RegionKeys } from "./region-key.ts";
 import type { Match, Sameness } from "./sameness.ts";
 
 const MOST_OPENED = 12;
+const LARGEST_PLAIN = 2 ** 20;
 const NONE: readonly never[] = [];
 
 /** Operators with a float vector that steers them. */
@@ -30,6 +32,19 @@ export interface Trial {
   readonly region: EvaluatedRegion;
   /** The nodes in it that draw random numbers. */
   readonly draws: readonly Node[];
+}
+
+export const passes = (
+  trial: Trial | undefined,
+): trial is Trial & { readonly region: { readonly verdict: { readonly outcome: "equivalent" } } } =>
+  trial?.region.verdict.outcome === "equivalent";
+
+/** Whether a tensor holds at most two different values. */
+function isPlain(tensor: StoredTensor): boolean {
+  if (sizeOf(tensor.shape) > LARGEST_PLAIN) return false;
+  const values = new Set<unknown>();
+  for (const value of tensor.read().data) if (values.add(value).size > 2) return false;
+  return true;
 }
 
 /** Evaluates regions, once for each distinct one. */
@@ -50,12 +65,16 @@ export class Trials {
 
   /** Undefined if the region cannot be evaluated on its own. */
   run(cones: Cones): Trial | undefined {
-    const trial = this.runAsItIs(cones);
-    if (trial?.region.verdict.outcome === "equivalent") return trial;
+    const shared = this.sharedWeights(cones);
+    const trial = this.runWith(cones, shared);
+    if (passes(trial)) return trial;
     const premises = premisesOf(cones, this.sameness);
     const wider = premises.length > 0 ? this.conesOf(cones[0].root, cones[1].root, premises) : undefined;
-    const second = wider && this.runAsItIs(wider);
-    return second?.region.verdict.outcome === "equivalent" ? second : trial;
+    // A probe in the place of a shared mask or of zeros lacks the property that one side may rely on.
+    const varied = shared.map((weight) => (weight && isPlain(storedOf(weight)) ? undefined : weight));
+    let second = wider && this.runWith(wider, this.sharedWeights(wider));
+    if (!passes(second) && varied.some((weight, i) => weight !== shared[i])) second = this.runWith(cones, varied);
+    return passes(second) ? second : trial;
   }
 
   /** A match that only one side reads may be a step that the other side takes within a node, so it is opened. */
@@ -83,8 +102,7 @@ export class Trials {
     return this.spent.has(node) || node.outputs.some((output) => output && this.sameness.matchOf(output));
   }
 
-  private runAsItIs(cones: Cones): Trial | undefined {
-    const shared = this.sharedWeights(cones);
+  private runWith(cones: Cones, shared: readonly (Value | undefined)[]): Trial | undefined {
     const key = this.keys.keyOf(cones, shared);
     const known = this.known.get(key);
     if (known) return { cones, region: known, draws: NONE };
