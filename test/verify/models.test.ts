@@ -322,7 +322,7 @@ describe("is undecided", () => {
     `${scalar("far", 1e30)} m = ReduceMax <keepdims = 0> (x) c = Greater(m, far)
      y = If <then_branch = t () => (r) { r = ${inner}(x) }, else_branch = e () => (n) { n = Identity(x) }> (c)`;
   const sliced = (last: number): string =>
-    `${matrix("t", 100, 4, (i) => (i === 399 ? last : 1))} ${ints("z", [0])} ${ints("n", [1])} p = Slice(t, z, n) y = Add(x, p)`;
+    `${matrix("t", 100, 4, (i) => (i === 399 ? last : 1))} ${ints("z", [0])} ${ints("one", [1])} s = Shape <end = 1> (x) n = Min(s, one) p = Slice(t, z, n) y = Add(x, p)`;
   test.each([
     [
       "behind a custom operator",

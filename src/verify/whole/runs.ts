@@ -75,7 +75,9 @@ export class Runs {
         if (this.difference) return false;
         const total = Math.max(this.count + 1, MOST_LAYOUTS + FURTHER.length);
         onProgress?.({ task: "running both models", done: this.count, total });
-        return this.on(probes.feeds(layout, { ...recipe, isCautious }), recipe !== ORDINARY);
+        // A NaN that was put in is no overflow, so it excuses nothing.
+        const isHarsh = recipe !== ORDINARY && !Number.isNaN(recipe.witness);
+        return this.on(probes.feeds(layout, { ...recipe, isCautious }), isHarsh);
       };
       const accepted: Layout[] = [];
       for (const layout of probes.layouts()) {
