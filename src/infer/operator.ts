@@ -3,7 +3,7 @@ import { type ElementType, integerRange } from "../tensor/element-type.ts";
 import { sizeOf, tensorOf, zeros } from "../tensor/tensor.ts";
 import { type Dim, type Dims, isStatic, tensorType } from "../tensor/value-type.ts";
 import { constantOf } from "./constant.ts";
-import { rethrowUnlessFault } from "./contradiction.ts";
+import { reject, rethrowUnlessFault, shapeText } from "./contradiction.ts";
 import { constantFact, Fact, factOf, identicalDims, isSmall, MAX_TRACKED_LENGTH, UNKNOWN } from "./fact.ts";
 import { type RuleSet, ruleSetOf } from "./rule-set.ts";
 import type { RunGraph, Site } from "./site.ts";
@@ -60,8 +60,11 @@ function withEntries(site: Site, rules: RuleSet, plain: Fact): Fact {
   return fact;
 }
 
+const isNegative = (dim: Dim): boolean => typeof dim === "number" && dim < 0;
+
 function tensorFacts(site: Site, rules: RuleSet): Fact[] {
   const firstShape = rules.shape?.(site);
+  if (firstShape?.some(isNegative)) reject("invalid-argument", `would give the shape ${shapeText(firstShape)}`);
   const constants = rules.folds ? constantInputs(site) : undefined;
   const facts = new Array<Fact>(site.node.outputs.length);
   for (let i = 0; i < facts.length; i++) {

@@ -56,6 +56,9 @@ test.each([
     "int64[n] x",
     "y = ai.onnx.ml.LabelEncoder <keys_int64s = [1, 2], values_int64s = [«3, 4|3»]> (x)",
   ],
+  ["error invalid-argument", "float[2] x", `${ints("p", "int64[2]", "0, «-2|-3»")} y = Pad(x, p)`],
+  ["error invalid-argument", "float[2,3] x", "y = Transpose <perm = [«1|-1», 0]> (x)"],
+  ["warning shape-mismatch", "float[2,5] x, int64[2] t, float[«5|7»] w", "y = NegativeLogLikelihoodLoss(x, t, w)"],
   ["error missing-input", "float[n] x", "y = local.Plus(«x, x|x»)"],
   ["error shape-mismatch", "float[n,4] x, float[«4|5»] b", "s = Shape(x) r = Reshape(x, s) y = Add(r, b)"],
 ])("%s: (%s) %s", async (finding, inputs, nodes, opset = 23) => {

@@ -91,6 +91,8 @@ function transpose(site: Site): Dims | undefined {
   const order = site.node.ints("perm");
   if (!order) return site.shape(0)?.toReversed();
   const shape = site.ranked(0, order.length, order.length);
+  if (shape && order.some((axis) => axis < 0))
+    site.check(() => reject("invalid-argument", "takes no negative axis in perm"));
   return distinctAxesIn(order.length, order).map((axis) => shape?.[axis]);
 }
 
@@ -184,20 +186,13 @@ function targetSizes(site: Site, index: number): Dims | undefined {
   return site.entries(index);
 }
 
-function constantOfShape(site: Site): Dims | undefined {
-  const shape = targetSizes(site, 0);
-  if (shape?.some((dim) => typeof dim === "number" && dim < 0))
-    reject("invalid-argument", `cannot take ${shapeText(shape)} as a shape`);
-  return shape;
-}
-
 /** The sizes that a Shape node lists. */
 export const listedSizes = (site: Site): Dims | undefined =>
   site.shape(0)?.slice(site.node.int("start", 0), site.node.get("int", "end"));
 
 export const layoutRules = (): ShapeRules => ({
   Concat: concat,
-  ConstantOfShape: constantOfShape,
+  ConstantOfShape: (site) => targetSizes(site, 0),
   DepthToSpace: depthToSpace,
   Expand: (site) => {
     const target = targetSizes(site, 1);

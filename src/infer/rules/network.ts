@@ -71,10 +71,11 @@ function loss(site: Site): Dims | undefined {
   const requireTargetsAndWeights = (): void => {
     const scores = site.ranked(0, 2);
     if (scores) site.fitting(1, scores.toSpliced(1, 1));
-    site.fitting(2, [scores?.[1]]);
+    site.exactly(2, 1);
   };
   if (site.node.is("NegativeLogLikelihoodLoss")) requireTargetsAndWeights();
   else site.warnIfFails(requireTargetsAndWeights);
+  site.warnIfFails(() => site.fitting(2, [site.dim(0, 1)]));
   site.setOutputShape(1, site.shape(0));
   return site.node.string("reduction") === "none" ? (site.shape(1) ?? site.shape(0)?.toSpliced(1, 1)) : [];
 }

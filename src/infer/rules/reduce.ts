@@ -37,7 +37,7 @@ function topK(site: Site): Dims | undefined {
   const axis = axisIn(shape.length, site.node.int("axis"));
   const count = site.since < 10 ? site.node.int("k") : site.scalar(1);
   const available = shape[axis];
-  if (typeof count === "number" && typeof available === "number" && count > available) {
+  if (typeof count === "number" && typeof available === "number" && (count < 0 || count > available)) {
     reject("invalid-argument", `cannot take ${count} of ${available} elements`);
   }
   const result = shape.with(axis, isNonNegative(count) ? count : undefined);
