@@ -3,7 +3,7 @@ import { evaluateModel } from "../../src/evaluate/interpreter.ts";
 import { numbersOf, tensorOf } from "../../src/tensor/tensor.ts";
 import { decodeBytes, opTypesOf, runInOnnxruntime } from "../support/index.ts";
 import { LOWERED, RAISED } from "./samples.ts";
-import { convert, converted, expectSameOutputs, modelAt } from "./support.ts";
+import { converted, expectSameOutputs, modelAt } from "./support.ts";
 
 describe.each([
   ["lowers and raises again", LOWERED],
@@ -137,12 +137,14 @@ test("keeps per-channel weights from being quantised again by ONNX Runtime's opt
   expect(numbersOf(y)).toEqual([127, -128, 31, -16]);
 });
 
-test("refuses an If below opset 11 where only one branch fixes a size", () => {
+test("writes an If whose branches differ in shape as Loops below opset 11", async () => {
   const source = modelAt(
     13,
     `(float[N,6] x, bool c) => (float[?,?] y) { y = If (c) <
       then_branch = t () => (float[?,?] a) { a = Identity(x) },
       else_branch = e () => (float[?,?] b) { b = Flatten <axis = 0> (x) }> }`,
   );
-  expect(convert(source, 10).errors.map(({ code }) => code)).toEqual(["feature-too-new"]);
+  const lowered = converted(source, 7);
+  expect(opTypesOf(lowered)).not.toContain("If");
+  for (const taken of [0, 1]) await expectSameOutputs(source, [lowered, converted(lowered, 13)], { c: [taken] });
 });

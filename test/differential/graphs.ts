@@ -7,8 +7,11 @@ const OPSETS = [9, 11, 12, 13, 14, 17, 18, 19, 21, 23, 24];
 /** Gives a piece's own names a prefix, and its `x`, `y` and `v` the names that they have in the graph. */
 function renamed(nodes, prefix, ports) {
   const results = Array.from(nodes.matchAll(/((?:\w+, )*\w+) = [A-Z]/g), ([, names]) => names.split(", ")).flat();
-  // Attributes and literals stand between angle brackets.
-  return nodes.replace(/<[^>]*>|\w+/g, (word) => ports[word] ?? (results.includes(word) ? prefix + word : word));
+  // Attributes and literals stand between angle brackets. So do branches, whose names need the prefix too.
+  return nodes.replace(
+    /<(?!then_branch)[^>]*>|\w+/g,
+    (word) => ports[word] ?? (results.includes(word) ? prefix + word : word),
+  );
 }
 
 /** The graph of a seed, with inputs in several sizes and a source of further choices. */

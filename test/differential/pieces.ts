@@ -71,6 +71,13 @@ export const PIECES = [
     ({ axis, flag }) => `${scalar("along", "int64", axis)} y = CumSum <reverse = ${flag}> (x, along)`,
   ),
   piece("Gather", 11, ({ axis }) => `${ints("places", [-1, 0])} y = Gather <axis = ${axis}> (x, places)`),
+  last(
+    "If",
+    11,
+    () =>
+      `${scalar("zero", "float", 0)} total = ReduceSum <keepdims = 0> (v) isPositive = Less(zero, total)
+    y = If (isPositive) <then_branch = t () => (float[] a) { a = Softplus(v) }, else_branch = e () => (float[] b) { b = Flatten(v) }>`,
+  ),
   piece("Transpose", 9, () => "y = Transpose <perm = [2, 0, 1]> (x)"),
   piece("Reshape", 14, ({ pick }) => {
     const order = pick([0, 2, 1], [2, 0, 1], [1, 0, 2]);

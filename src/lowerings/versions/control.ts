@@ -3,7 +3,9 @@ import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { type Dim, tensorType } from "../../tensor/value-type.ts";
+import type { Body } from "../functions/definition.ts";
 import { inlineGraph } from "../functions/inline.ts";
+import { loopOver } from "../functions/loop.ts";
 import { fixedSize, frontAxis, range } from "../shapes.ts";
 import { type Adapter, removed, restate, tooNew } from "./adapter.ts";
 
@@ -19,12 +21,32 @@ function branchesDiffer(node: Node, facts: Facts): boolean {
   });
 }
 
+/** Each branch becomes a Loop that runs once or never. What a Loop carries may change its shape in every opset. */
+const branchesAsLoops: Body = (op, node) => {
+  const branches = ["then_branch", "else_branch"].map((name) => node.require("graph", name));
+  const elements = branches[0].outputs.map((output) => op.elementOf(output));
+  if (elements.includes("string")) tooNew(op, "If whose branches give strings of different shapes");
+  const isTaken = op.Reshape(node.input(0), []);
+  const conditions = [isTaken, op.call("Not", [isTaken])];
+  return branches.reduce(
+    (initial, branch, i) =>
+      loopOver(op, {
+        count: op.scalar(1, "int64"),
+        condition: conditions[i],
+        initial,
+        types: elements.map((element) => tensorType(element)),
+        step: () => inlineGraph(op, branch, [], elements.length),
+      }),
+    elements.map((element) => op.scalar(0, element)),
+  );
+};
+
 const branchShapes: Adapter = {
   operators: ["If"],
   boundary: 11,
   down: {
     applies: (node, facts) => node.hasSubgraphs && branchesDiffer(node, facts),
-    body: (op) => tooNew(op, "If whose branches may give different shapes"),
+    body: branchesAsLoops,
   },
 };
 
