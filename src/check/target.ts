@@ -5,7 +5,7 @@ import type { Model } from "../graph/model.ts";
 import { fitTarget } from "../legalize/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveNames } from "../rewrite/selection.ts";
-import { basisOf, externalDataFindings, targetFindings } from "../targets/findings.ts";
+import { basisOf, externalDataFindings, targetFindings, unreliableFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
 import { asObstacles, expandCommand, findingsOfTrial } from "./remedy.ts";
 import type { TargetVerdict } from "./result.ts";
@@ -52,7 +52,11 @@ export interface Subject {
 
 export function checkTarget(subject: Subject, target: Target): { verdict: TargetVerdict; findings: Finding[] } {
   const { model, facts, file, fresh } = subject;
-  const findings = [...targetFindings(model, target, facts), ...externalDataFindings(model, target)];
+  const findings = [
+    ...targetFindings(model, target, facts),
+    ...externalDataFindings(model, target),
+    ...unreliableFindings(model, target, facts),
+  ];
   const status =
     findings.some(isError) || !fresh ? "unsupported" : findings.some(isFallback) ? "fallback" : "supported";
   const verdict = { name: target.name, status, basis: basisOf(target) } as const;

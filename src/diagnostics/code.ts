@@ -181,6 +181,7 @@ export const CODE_GROUPS = [
       "target-needs-constant": "The runtime needs this input to be constant, or of a fixed shape",
       "target-limit": "The runtime refuses the node for another limit, such as a rank or an output",
       "target-fault": "The runtime crashes on this node, or computes it wrongly",
+      "target-unreliable": "Note: the runtime takes the node, and gets it wrong for some inputs",
       "needs-fixed-shape": "The runtime needs the model's input sizes to be fixed",
       "target-external-data": "The runtime does not read weights from another file",
       "target-lacks-functions": "The runtime does not inline local functions",

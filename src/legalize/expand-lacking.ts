@@ -84,7 +84,7 @@ const typedConstant = (opset: number): Rule => ({
 export function inlineFor({ model, facts, inliner }: Rewriter, target: Target, kept: Named): void {
   if (model.functions.size === 0) return;
   const lacks = new Lacks(target, facts, kept);
-  let isNeeded = !target.profile.inlinesFunctions;
+  let isNeeded = !target.inlinesLocalFunctions;
   const visit = (node: Node, written: Node): void => {
     isNeeded ||= node !== written && lacks.needsExpanding(node);
   };

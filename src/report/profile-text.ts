@@ -26,6 +26,7 @@ function factRows(target: Target): string[][] {
     ...Object.entries(domains ?? {}).map(([domain, max]): [string, string] => [domain, `up to ${max}`]),
     ["IR version", target.irVersion !== undefined && `up to ${target.irVersion}`],
     ["Functions", typeof inlinesFunctions === "boolean" && (inlinesFunctions ? "inlined" : "not inlined")],
+    ["Local functions", target.inlinesLocalFunctions === false && inlinesFunctions && "not inlined"],
     ["Fallback", target.fallback?.name],
     ...Object.entries(computesAs ?? {}).map(([from, to]): [string, string] => [from, `computed as ${to}`]),
     ["Shapes", target.needsFixedShapes && "must be fixed"],

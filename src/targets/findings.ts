@@ -9,6 +9,8 @@ import { normalDomain } from "../schema/signature.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { forEachReachedNode, TOO_MANY_CALLS } from "./calls.ts";
 import { releaseOf } from "./compose.ts";
+import { LimitSet } from "./limit-set.ts";
+import { limitText } from "./limit-text.ts";
 import { Placement } from "./placement.ts";
 import { remarkFinding } from "./remark-finding.ts";
 import type { Target } from "./target.ts";
@@ -57,6 +59,21 @@ export function externalDataFindings({ externalTensors }: Model, target: Target)
   return [{ code: "target-external-data", severity: "error", message, help: "write the model with --embed-data" }];
 }
 
+/** Notes on the nodes that the target takes and may get wrong. Nothing is refused or rewritten for them. */
+export function unreliableFindings(model: Model, target: Target, facts: Facts): Finding[] {
+  const limits = new LimitSet(target.allLimits.limits.filter(({ effect }) => effect === "unreliable"));
+  if (limits.limits.length === 0) return [];
+  const findings = new Findings();
+  forEachReachedNode(model, facts, (node, written) => {
+    const breach = limits.breachBy(node, facts);
+    if (!breach || !target.runs(node, facts)) return;
+    const message = `on ${target.name}, ${limitText(breach.limit)}`;
+    const help = node.signature?.hasBody ? `if its results are wrong, expand with --op ${node.opType}` : undefined;
+    findings.add({ code: "target-unreliable", severity: "note", message, help }, () => placeOf(written));
+  });
+  return findings.list();
+}
+
 /** Everything that stands between a model and a target, and what the profile cannot tell. */
 export function targetFindings(model: Model, target: Target, facts: Facts): Finding[] {
   const findings = new Findings();
@@ -66,7 +83,7 @@ export function targetFindings(model: Model, target: Target, facts: Facts): Find
   const visit = (node: Node, written: Node): void => {
     if (model.functionOf(node)) {
       if (target.takesCall(node, facts)) return;
-      const isKnown = target.profile.inlinesFunctions === false;
+      const isKnown = target.inlinesLocalFunctions === false;
       const message = `${target.name} ${isKnown ? "does not" : "is not known to"} inline local functions`;
       findings.add({ code: "target-lacks-functions", severity: "error", message }, () => placeOf(written));
       return;

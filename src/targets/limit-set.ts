@@ -2,8 +2,10 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { type Breach, breachOf, isPattern, type Neighbours, namesOperator } from "./limit.ts";
+import { type Breach, breachOf, isPattern } from "./limit.ts";
+import { namesOperator } from "./operator-table.ts";
 import type { Limit } from "./profile.ts";
+import type { Neighbours } from "./tester.ts";
 
 /** Some limits, indexed by operator. */
 export class LimitSet {

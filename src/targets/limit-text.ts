@@ -39,7 +39,8 @@ const entryPhrases = (test: EntryTest): Phrase[] => [
 const attributePhrases = (tests: AttributeTests | null | undefined): string[] =>
   Object.entries(tests ?? {}).map(([name, written]) => {
     const test = attributeTestOf(written);
-    return `${name} ${stated([either(test.stated, "stated", "left out"), ...entryPhrases(test)]).join(", ")}`;
+    const phrases = [either(test.stated, "stated", "left out"), test.contains && `containing "${test.contains}"`];
+    return `${name} ${stated([...phrases, ...entryPhrases(test)]).join(", ")}`;
   });
 
 function neighbourText(test: NeighbourTest): string {

@@ -1,5 +1,14 @@
+import type { Operator } from "../graph/node.ts";
 import { normalDomain, operatorsOf, STANDARD_DOMAINS, versionsOf } from "../schema/signature.ts";
-import { ANY, type OperatorSupport, type OperatorTable, own, type TargetProfile } from "./profile.ts";
+import {
+  ANY,
+  type Limit,
+  type OperatorSupport,
+  type OperatorTable,
+  operatorsIn,
+  own,
+  type TargetProfile,
+} from "./profile.ts";
 
 export const standardOperators = (): string[] => STANDARD_DOMAINS.flatMap(operatorsOf);
 
@@ -8,6 +17,15 @@ export function splitName(name: string): [domain: string, opType: string] {
   const dot = name.lastIndexOf(".");
   if (dot >= 0) return [normalDomain(name.slice(0, dot)), name.slice(dot + 1)];
   return [STANDARD_DOMAINS.find((domain) => versionsOf(name, domain).length > 0) ?? "", name];
+}
+
+/** Whether a limit, or its test of a neighbour, is about this operator. */
+export const namesOperator = (named: Pick<Limit, "operator">, { domain, opType }: Operator): boolean =>
+  operatorsIn(named).some((name) => name === ANY || (name.endsWith(opType) && isName(name, domain, opType)));
+
+function isName(name: string, domain: string, opType: string): boolean {
+  const [namedDomain, namedType] = splitName(name);
+  return namedDomain === domain && namedType === opType;
 }
 
 /** The default domain as profiles write it. */

@@ -41,7 +41,8 @@ const entryTests = () => ({
 
 export const attributeTestSchema = shared(() => {
   const stated = field(flag(), "Whether the node writes the attribute.");
-  return v.union([settings(), fields({ ...entryTests(), stated })], "a list of values or an object");
+  const contains = field(text(), "A part of its text.");
+  return v.union([settings(), fields({ ...entryTests(), stated, contains })], "a list of values or an object");
 });
 
 const attributeTests = () =>
@@ -109,6 +110,7 @@ const releaseFields = () => ({
   domains: field(record(wholeNumber(1)), "The highest version of other domains."),
   irVersion: field(wholeNumber(1), "The highest IR version."),
   inlinesFunctions: field(flag(), "It inlines local functions and the function operators that it lacks."),
+  inlinesLocalFunctions: field(flag(), "Takes the place of inlinesFunctions for local functions."),
   inlinedOpsets: field(record(list(wholeNumber(1))), "Narrows that to these operators, each at these opsets."),
   fixedShapes: field(flag(), "It needs every size of the model's inputs to be fixed."),
   externalData: field(flag(), "False if it cannot read weights from another file."),

@@ -22,7 +22,7 @@ export type NodeTest = Described<"nodeTestSchema">;
 export type ValueTest = Described<"valueTestSchema">;
 export type AttributeTests = NonNullable<NodeTest["attributes"]>;
 export type AttributeTest = Exclude<AttributeTests[string], readonly unknown[]>;
-export type EntryTest = Omit<AttributeTest, "stated">;
+export type EntryTest = Omit<AttributeTest, "stated" | "contains">;
 export type NeighbourTest = NonNullable<ValueTest["producer"]>;
 export type Range = NonNullable<ValueTest["rank"]>;
 

@@ -77,6 +77,8 @@ export class Target {
   /** Every size of the model's inputs must be fixed. */
   readonly needsFixedShapes: boolean;
   readonly readsExternalData: boolean;
+  /** Undefined if the profile does not say. */
+  readonly inlinesLocalFunctions: boolean | undefined;
   readonly table: OperatorTable;
   private readonly ranges = new Map<string, readonly OperatorSupport[]>();
   private listedTypes: ReadonlySet<string> | undefined;
@@ -92,6 +94,7 @@ export class Target {
     const binding = this.allLimits.limits.filter(({ effect }) => effect !== "unreliable");
     this.nodeLimits = new LimitSet(binding.filter((limit) => !isPattern(limit)));
     this.patternLimits = new LimitSet(binding.filter(isPattern));
+    this.inlinesLocalFunctions = profile.inlinesLocalFunctions ?? profile.inlinesFunctions ?? undefined;
     this.needsFixedShapes = profile.fixedShapes ?? false;
     this.readsExternalData = profile.externalData ?? fallback?.readsExternalData ?? true;
   }
@@ -131,7 +134,7 @@ export class Target {
 
   /** Whether it takes a call of a local function: by inlining it, or as an operator of its own. */
   takesCall(call: Node, facts: Facts): boolean {
-    return this.profile.inlinesFunctions || this.runs(call, facts);
+    return this.inlinesLocalFunctions || this.runs(call, facts);
   }
 
   /** The highest version that a model may import of a domain other than the default one. */
