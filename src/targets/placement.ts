@@ -71,7 +71,8 @@ export class Placement {
     const { target, facts } = this;
     const lookup = target.lookUp(node, facts);
     if (lookup.kind === "listed") return NO_REMARKS;
-    if (lookup.kind === "breaks-limit") return [this.remarkOnBreach(node, lookup.breach)];
+    if (lookup.kind === "breaks-limit" && !target.limitsKernelOnly(lookup.breach.limit))
+      return [this.remarkOnBreach(node, lookup.breach)];
     if (!isLacking(lookup)) return [{ node, lookup, outcome: "runs" }];
     const onFallback = target.fallback?.lookUp(node, facts);
     if (onFallback && !isLacking(onFallback)) return [{ node, lookup, outcome: "falls-back" }];

@@ -80,6 +80,7 @@ export class Target {
   /** Undefined if the profile does not say. */
   readonly inlinesLocalFunctions: boolean | undefined;
   readonly table: OperatorTable;
+  private readonly kernelLimits: readonly Limit[];
   private readonly ranges = new Map<string, readonly OperatorSupport[]>();
   private listedTypes: ReadonlySet<string> | undefined;
 
@@ -90,7 +91,8 @@ export class Target {
     this.irVersion = profile.irVersion ?? undefined;
     this.fallback = fallback;
     this.table = tableOf(profile.operators);
-    this.allLimits = new LimitSet([...attributeLimits(profile, this.table), ...(profile.limits ?? [])]);
+    this.kernelLimits = attributeLimits(profile, this.table);
+    this.allLimits = new LimitSet([...this.kernelLimits, ...(profile.limits ?? [])]);
     const binding = this.allLimits.limits.filter(({ effect }) => effect !== "unreliable");
     this.nodeLimits = new LimitSet(binding.filter((limit) => !isPattern(limit)));
     this.patternLimits = new LimitSet(binding.filter(isPattern));
@@ -130,6 +132,11 @@ export class Target {
   /** Why `fuse` must not put the fragment in the place of `replaces`: it would break a limit, or be unreliable. */
   breachAfter(fragment: Fragment, replaces: Ports, facts: Facts): Breach | undefined {
     return this.allLimits.breachAfter(fragment, replaces, facts);
+  }
+
+  /** Whether a node that breaks the limit only lacks a kernel, and so may be inlined. That holds for `attributes`. */
+  limitsKernelOnly(limit: Limit): boolean {
+    return this.kernelLimits.includes(limit);
   }
 
   /** Whether it takes a call of a local function: by inlining it, or as an operator of its own. */

@@ -14,6 +14,7 @@ test.each([
   ["every-field", "y = Softmax(x)", 17, "float", ""],
   ["every-field", "y = Softmax <axis = 0> (x)", 13, "float", "target-opset"],
   ["every-field", "y = Softmax <axis = 1> (x)", 17, "float", "target-lacks-attribute"],
+  ["inlining", "y = Softmax <axis = 1> (x)", 17, "float", ""],
   ["every-field", "y = Mish(x)", 18, "float", ""],
   ["every-field", "y = Mish(x)", 22, "float", "target-lacks-operator"],
   ["every-field", "y = Neg(x)", 17, "float", "target-lacks-operator"],
