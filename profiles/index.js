@@ -1,4 +1,4 @@
-// Every JSON file in this folder is a built-in profile. The build puts these texts into the bundles.
+// Every JSON file in this folder is a built-in profile. The build ships these texts in place of this module.
 import { readdirSync, readFileSync } from "node:fs";
 
 const folder = new URL(".", import.meta.url);

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { bundleProfiles } from "./profiles/bundle-profiles.mjs";
+import { inlineProfiles, profilesAsFiles } from "./profiles/bundle-profiles.mjs";
 
 /** Libraries load these at once, for features that we do not use; they cost a tenth of a small job's time. */
 const UNUSED = {
@@ -18,7 +18,7 @@ const withoutUnused = {
   },
 };
 
-const common = { bundle: true, target: "es2023", logLevel: "warning", plugins: [bundleProfiles] };
+const common = { bundle: true, target: "es2023", logLevel: "warning", plugins: [inlineProfiles] };
 
 for (const stale of ["dist/lib", "dist/cli.cache"]) rmSync(stale, { recursive: true, force: true });
 await Promise.all([
@@ -32,7 +32,7 @@ await Promise.all([
     minifySyntax: true,
     lineLimit: 500,
     legalComments: "eof",
-    plugins: [withoutUnused, bundleProfiles],
+    plugins: [withoutUnused, profilesAsFiles()],
     banner: { js: '(function (require, module, __filename) { "use strict";' },
     footer: { js: "})" },
     define: { "import.meta.url": "__filename" },

@@ -9,7 +9,8 @@ import { scratchFolder } from "../support/cli.ts";
 /** A copy of the built command line, as a package manager would place it. */
 function installed() {
   const cwd = scratchFolder();
-  for (const path of ["bin", "dist/cli.js", "dist/cli.cache"]) cpSync(path, join(cwd, path), { recursive: true });
+  for (const path of ["bin", "dist/cli.js", "dist/cli.cache", "dist/profiles"])
+    cpSync(path, join(cwd, path), { recursive: true });
   const node = (...words) => spawnSync(process.execPath, words, { cwd, encoding: "utf8" });
   const report = "console.log(require('./bin/load-bundle.js').loadBundle().script.cachedDataRejected ?? 'not offered')";
   return {

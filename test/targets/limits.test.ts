@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { expand, fuse, load, save } from "../../src/index.ts";
+import { check, expand, fuse, load, save } from "../../src/index.ts";
 import { limitText } from "../../src/targets/limit-text.ts";
+import { dataFileOf, externalModel } from "../node/external-model.ts";
 import { codesOn, findingsOn, modelOf } from "./support.ts";
 
 const allBut = (...limits) => ({ name: "npu", operators: ["*"], limits });
@@ -134,6 +135,14 @@ test("a target may need fixed shapes", async () => {
   expect(await findingsOn(graph("y = Add(x, z)", ", float[n,4] z"), target)).toMatchObject([
     { code: "needs-fixed-shape", help: expect.stringContaining("z=SIZE,4") },
   ]);
+});
+
+test("a target may need the weights in the model's file", async () => {
+  const model = await load(externalModel("w.bin"), { externalData: { "w.bin": dataFileOf([1, 2, 3]) } });
+  const codesFor = async (externalData) =>
+    (await check(model, { targets: [{ ...allBut(), externalData }] })).findings.map(({ code }) => code);
+  expect(await codesFor(true)).toEqual([]);
+  expect(await codesFor(false)).toEqual(["target-external-data"]);
 });
 
 test("expand writes out a function operator that breaks a limit, and no other", async () => {

@@ -9,6 +9,7 @@ import { basisOf } from "../../src/targets/findings.ts";
 import { resolveTarget } from "../../src/targets/index.ts";
 import { withExactNames } from "../../src/targets/profile-names.ts";
 import { validProfile } from "../../src/targets/validate.ts";
+import { cli } from "../support/cli.ts";
 import { codesOn, modelOf } from "./support.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "onnx-fn-profiles-"));
@@ -38,6 +39,12 @@ test.each(["tensorrt", "onnxruntime@1.7", "webgpu@1.20"])("%s as a file is the s
   expect(copy.table).toEqual(original.table);
   expect(copy.allLimits.limits).toEqual(original.allLimits.limits);
   expect([copy.opset, copy.fallback?.name]).toEqual([original.opset, original.fallback?.name]);
+});
+
+test("the command line shows a profile, and prints it as a file that --target takes", () => {
+  expect(cli(["targets", "tensorrt"]).stdout).toContain("each of AveragePool, LpPool, MaxPool needs dilations = 1");
+  const path = written("printed.json", cli(["targets", "onnxruntime@1.15", "--json"]).stdout);
+  expect(cli(["check", "fixtures/encoder.onnx", "--target", path]).stdout).toContain("stops at opset 19");
 });
 
 const table = (named) => ({ operators: { "ai.onnx": named } });
