@@ -10,7 +10,7 @@ import { elementCount, type Layout } from "./probe/layouts.ts";
 import { isRandom } from "./probe/operators.ts";
 import { Prober } from "./probe/prober.ts";
 import { FLAVOURS, type Flavour } from "./probe/samples.ts";
-import { KEPT_SIZES, realScale, type Scale, shrunkScale } from "./probe/scales.ts";
+import { emptyLayouts, KEPT_SIZES, realScale, type Scale, shrunkScale } from "./probe/scales.ts";
 import { compareResults, FLOAT64_LIMIT, type Mismatch, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
@@ -146,6 +146,9 @@ class RewriteTest {
       if (first.compared > 0 && inputs.some(({ shape }) => !shape))
         further.push(() => this.atAnotherRank(scale, layout));
       else if (isOpen) further.push(() => attempt(scale.unit, "ordinary"));
+      // Two models need not take an empty input at all, so a region gets one only where it looks like an edit.
+      if (isOpen && (!this.isRegion || this.prober.isSameStructure))
+        further.push(...emptyLayouts(this.prober, scale).map((empty) => () => attempt(empty, "ordinary")));
       for (const { probes, unmet } of this.isRegion && !mayShowNothing ? aimedProbes(this.prober, scale, layout) : []) {
         further.push(...probes.map((probe) => () => this.attempt(probe(), "aimed")));
         if (unmet) further.push(() => undecided(unmet));

@@ -138,3 +138,14 @@ test.each([
     reason: expect.stringContaining(reason),
   });
 });
+
+test("a free dimension is also probed at size 0", () => {
+  const flattened = (target: string): string =>
+    `n = Shape <end = 1> (x) ${target} t = Concat <axis = 0> (n, rest) y = Reshape(x, t)`;
+  const [exact, inferred] = [6, -1].map((size) => flattened(`rest = Constant <value = int64[1] {${size}}> ()`));
+  expect(verdictOf("float[N,2,3] x", "y = Flatten(x)", exact).outcome).toBe("equivalent");
+  expect(verdictOf("float[N,2,3] x", "y = Flatten(x)", inferred)).toMatchObject({
+    outcome: "different",
+    reason: expect.stringContaining("float32[0,2,3]"),
+  });
+});

@@ -17,11 +17,8 @@ export interface ProbeGroup {
 }
 
 function sizeGroups(prober: Prober, { filled, overrides }: Scale): ProbeGroup[] {
-  const [first, second] = prober.usages.map(({ nodes }) =>
-    nodes.flatMap((node) => (node.is("Constant") ? [] : node.opType)).join(),
-  );
+  const { isSameStructure } = prober;
   // Where the operators are the same, nothing but a number can differ, and sizes have to show which.
-  const isSameStructure = first === second;
   const needed = prober.unshared.flatMap(({ number, kind }) =>
     Math.abs(number) < UNBOUNDED && (kind === "place" || (kind === "integer" && isSameStructure))
       ? sizePast(number)

@@ -55,7 +55,8 @@ function fitted(entries: number[], dims: readonly Dim[], data: Shape): number[] 
   const restOf = (target: number[]): number =>
     sizeOf(data) / Math.abs(sizeOf(target.map((size, i) => size || data[i])));
   const isInferred = entries.includes(-1);
-  if (last < 0 || (isInferred ? Number.isInteger(restOf(entries)) : restOf(entries) === 1)) return entries;
+  if (last < 0 || sizeOf(data) === 0 || (isInferred ? Number.isInteger(restOf(entries)) : restOf(entries) === 1))
+    return entries;
   const kept = entries.with(last, 1);
   const least = Number.isInteger(restOf(kept))
     ? kept

@@ -21,7 +21,7 @@ export interface LayoutOptions {
   readonly factors?: readonly number[];
 }
 
-/** How free dimensions are filled: each name with a size of its own from `from` on, all alike but for a `batch`, or the `nth` with a size and the others with 1. */
+/** How free dimensions are filled: each name with a size of its own from `from` on, all alike but for a `batch`, or the `nth` with a size and small others. */
 export type Filling =
   | { readonly from: number }
   | { readonly all: number; readonly batch?: number }
@@ -67,17 +67,19 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   const named = new Map(Object.entries(fixed));
   const dims = rankedShapes(inputs, rank);
   const dataDims = dims.filter((_, input) => !inputs[input].role?.isParameter);
+  const least = ("all" in filling && filling.all === 0) || ("nth" in filling && filling.size === 0) ? 0 : 1;
   let count = 0;
   const fresh = (axis: number): number => {
     if ("all" in filling) return axis === 0 ? (filling.batch ?? filling.all) : filling.all;
-    if ("nth" in filling) return count++ === filling.nth ? filling.size : axis > 1 ? Math.max(1, reach) : 1;
+    if ("nth" in filling)
+      return count++ === filling.nth ? filling.size : Math.max(filling.size === 0 ? 2 : 1, axis > 1 ? reach : 0);
     return filling.from + count++ + (axis > 1 ? reach : 0);
   };
   const size = (dim: number | string, axis = 0): number => {
     if (typeof dim === "number") return resize(dim);
     // The nodes may rely on it that `4 * batch` is four times `batch`.
-    const implied = polynomialValue(dim, (name) => size(name, axis)) ?? 0;
-    const chosen = named.get(dim) ?? (implied > 0 ? implied : fresh(axis));
+    const implied = polynomialValue(dim, (name) => size(name, axis)) ?? -1;
+    const chosen = named.get(dim) ?? (implied >= least ? implied : fresh(axis));
     named.set(dim, chosen);
     return chosen;
   };

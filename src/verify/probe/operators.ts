@@ -23,3 +23,9 @@ export const isResize = (node: Node): boolean => node.is("Resize") || node.is("U
 const COMMUTATIVE = ["Add", "And", "Equal", "Max", "Min", "Mul", "Or", "Sum", "Xor"];
 
 export const isCommutative = (node: Node): boolean => COMMUTATIVE.some((opType) => node.is(opType));
+
+const FEATURE_AXES =
+  /Attention|Conv|Pool$|Normalization$|^(GridSample|PRelu|Resize|Upsample|RoiAlign|RotaryEmbedding|LRN|LSTM|GRU|RNN)$/;
+
+/** Whether the axes after the first are heads, channels or the sides of an image. */
+export const hasFeatureAxes = (node: Node): boolean => FEATURE_AXES.test(node.opType);

@@ -74,6 +74,14 @@ export class Prober {
     return this.literals;
   }
 
+  /** Whether both pieces have the same operators in the same order. */
+  get isSameStructure(): boolean {
+    const [first, second] = this.usages.map(({ nodes }) =>
+      nodes.flatMap((node) => (node.is("Constant") ? [] : node.opType)).join(),
+    );
+    return first === second;
+  }
+
   /** The free dimensions whose size an input holds, as the result of a Shape does. */
   get freeNames(): string[] {
     const integers = this.inputs.filter(({ element }) => isInteger(element));

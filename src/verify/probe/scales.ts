@@ -3,7 +3,16 @@ import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Dim, isStatic } from "../../tensor/value-type.ts";
 import { UNBOUNDED } from "./aims.ts";
-import { type Filling, type Layout, type LayoutOptions, layoutOf, layoutsOf, staticSizesOf } from "./layouts.ts";
+import {
+  type Filling,
+  type Layout,
+  type LayoutOptions,
+  layoutOf,
+  layoutsOf,
+  layoutsOfSize,
+  staticSizesOf,
+} from "./layouts.ts";
+import { hasFeatureAxes } from "./operators.ts";
 import type { Prober } from "./prober.ts";
 import { relatedShapes } from "./related-shapes.ts";
 import { roleOf } from "./roles.ts";
@@ -67,6 +76,20 @@ function scaleOf(prober: Prober, resize: Resize, overrides: ReadonlyMap<Value, T
 }
 
 export const realScale = (prober: Prober): Scale => scaleOf(prober, (size) => size, new Map());
+
+/** Layouts in which a free dimension is 0. Heads, channels and the sides of an image never are; a batch or a cache may be. */
+export function emptyLayouts({ nodes, inputs }: Prober, { filled }: Scale): Layout[] {
+  const layouts = layoutsOfSize(0, filled);
+  const reader = nodes.find(hasFeatureAxes);
+  if (!reader) return layouts;
+  const isCache = (input: number): boolean => reader.is("Attention") && reader.inputs.indexOf(inputs[input].value) >= 4;
+  const mayBeEmpty = (input: number, axis: number): boolean => axis === 0 || (axis === 2 && isCache(input));
+  return layouts.filter(
+    ({ shapes }) =>
+      shapes.every((shape, input) => shape.every((size, axis) => size > 0 || mayBeEmpty(input, axis))) &&
+      shapes.some((shape, input) => shape.includes(0) && (input === 0 || isCache(input))),
+  );
+}
 
 /** What the constants and the attributes say about sizes. */
 interface Demands {

@@ -32,6 +32,7 @@ function* aimedRuns(
   if (roomy) yield [roomy, ORDINARY];
   for (const size of sizes.filter((aim) => aim > 2).slice(0, MOST_AIMS))
     for (const sized of probes.layoutsOfSize(size)) yield [sized, ORDINARY];
+  for (const empty of probes.layoutsOfSize(0)) yield [empty, ORDINARY];
   if (failures.some(({ outcome }) => outcome === "different")) for (const recipe of EXTREME) yield [layout, recipe];
 }
 
