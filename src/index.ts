@@ -29,6 +29,7 @@ export type { Code } from "./diagnostics/code.ts";
 export { type Failure, OnnxFnError } from "./diagnostics/error.ts";
 export type { Finding, Place, Severity } from "./diagnostics/finding.ts";
 export type { OnProgress, Progress } from "./diagnostics/progress.ts";
+export type { InputOptions } from "./infer/fix-inputs.ts";
 export type { ElementType } from "./tensor/element-type.ts";
 export type { Datum, Optional, Sequence, Tensor } from "./tensor/tensor.ts";
 export type { Verification } from "./verify/tally.ts";

@@ -6,13 +6,14 @@ import { checkValidity } from "../check/validity.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { Findings } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
+import type { InputOptions } from "../infer/fix-inputs.ts";
 import { Inference } from "../infer/inference.ts";
 import { resolveTarget, type TargetProfile } from "../targets/index.ts";
-import { contentsOf, type OnnxModel, takeContents } from "./model.ts";
+import { contentsOf, type OnnxModel, takeContents, withFixedInputs } from "./model.ts";
 
 export type { CheckResult, OpsetRange, TargetVerdict } from "../check/result.ts";
 
-export interface CheckOptions {
+export interface CheckOptions extends InputOptions {
   /** The highest opset of the default domain, or a range. */
   readonly opset?: number | OpsetRange;
   /** Runtimes that must support the model: names from `targets`, or profiles of your own. */
@@ -30,7 +31,8 @@ function rangeOf(opset: number | OpsetRange = {}): OpsetRange {
 }
 
 /** Is the model valid, within an opset, and supported by some runtimes? Throws only if it cannot be decoded. */
-export async function check(handle: OnnxModel, options: CheckOptions = {}): Promise<CheckResult> {
+export async function check(given: OnnxModel, options: CheckOptions = {}): Promise<CheckResult> {
+  const handle = withFixedInputs(given, options);
   const range = rangeOf(options.opset);
   const targets = [...new Set(options.targets?.map(resolveTarget))];
   const model = contentsOf(handle);

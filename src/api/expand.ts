@@ -5,7 +5,7 @@ import { fitTarget } from "../legalize/fit-target.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";
-import type { OnnxModel } from "./model.ts";
+import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
 
 export interface ExpandOptions extends RewriteOptions {
@@ -18,7 +18,8 @@ export interface ExpandOptions extends RewriteOptions {
 export type ExpandResult = RewriteResult;
 
 /** Replaces function operators and local functions by their bodies, and moves the model to another opset. */
-export async function expand(handle: OnnxModel, options: ExpandOptions = {}): Promise<ExpandResult> {
+export async function expand(given: OnnxModel, options: ExpandOptions = {}): Promise<ExpandResult> {
+  const handle = withFixedInputs(given, options);
   const { ops, all, opset, irVersion, target, verify, literal } = options;
   const model = beginRewrite(handle);
   const before = outlineOf(model);

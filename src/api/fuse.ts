@@ -5,7 +5,7 @@ import { opsetWithinLimits } from "../legalize/target-opset.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";
-import type { OnnxModel } from "./model.ts";
+import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
 
 export interface FuseOptions extends RewriteOptions {
@@ -21,7 +21,8 @@ export interface FuseResult extends RewriteResult {
 }
 
 /** Replaces the subgraphs that spell out function operators by native nodes. */
-export async function fuse(handle: OnnxModel, options: FuseOptions = {}): Promise<FuseResult> {
+export async function fuse(given: OnnxModel, options: FuseOptions = {}): Promise<FuseResult> {
+  const handle = withFixedInputs(given, options);
   const { ops, verify = true, explain = false } = options;
   const model = beginRewrite(handle);
   const before = outlineOf(model);

@@ -6,6 +6,7 @@ import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { bytesOfRanges, joinRanges } from "../codec/output.ts";
 import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
+import { fixInputs, type InputOptions } from "../infer/fix-inputs.ts";
 import { type ByteRange, type ByteSource, memorySource } from "../tensor/bytes.ts";
 
 /** A model, for the other functions to work on. None of them changes it. */
@@ -19,6 +20,8 @@ interface State {
   source: ByteSource | undefined;
   contents: Model | undefined;
   readonly openData: OpenData | undefined;
+  /** Applied to each copy as it is decoded. */
+  readonly inputOptions?: InputOptions;
 }
 
 const states = new WeakMap<OnnxModel, State>();
@@ -42,8 +45,31 @@ export const modelFromSource = (name: string, source: ByteSource, openData?: Ope
 export const rewrittenModel = (original: OnnxModel, contents: Model): OnnxModel =>
   handleOf(original.name, { source: undefined, openData: stateOf(original).openData, contents });
 
-const decode = ({ name }: OnnxModel, { source, openData }: State): Model =>
-  concerning(name, () => decodeModel(source as ByteSource, { openData }));
+const decode = ({ name }: OnnxModel, { source, openData, inputOptions }: State): Model =>
+  concerning(name, () => {
+    const model = decodeModel(source as ByteSource, { openData });
+    if (inputOptions) fixInputs(model, inputOptions);
+    return model;
+  });
+
+function sourceOf(handle: OnnxModel): ByteSource {
+  const state = stateOf(handle);
+  state.source ??= joinRanges(modelRanges(contentsOf(handle)));
+  return state.source;
+}
+
+/** The model with its input shapes fixed and its weights frozen, as far as the options ask for that. */
+export function withFixedInputs(handle: OnnxModel, { shapes, dims, freezeWeights }: InputOptions): OnnxModel {
+  if (!shapes && !dims && !freezeWeights) return handle;
+  const inputOptions = { shapes, dims, freezeWeights };
+  return handleOf(handle.name, { ...stateOf(handle), source: sourceOf(handle), contents: undefined, inputOptions });
+}
+
+/** Whether the model has shapes that the user chose. */
+export function hasChosenShapes(handle: OnnxModel): boolean {
+  const { shapes, dims } = stateOf(handle).inputOptions ?? {};
+  return Object.keys({ ...shapes, ...dims }).length > 0;
+}
 
 /** The decoded model, which the caller must not change. */
 export function contentsOf(handle: OnnxModel): Model {
@@ -54,9 +80,7 @@ export function contentsOf(handle: OnnxModel): Model {
 
 /** A decoded model that is the caller's to rewrite. */
 export function takeContents(handle: OnnxModel): Model {
-  const state = stateOf(handle);
-  state.source ??= joinRanges(modelRanges(contentsOf(handle)));
-  return decode(handle, state);
+  return decode(handle, { ...stateOf(handle), source: sourceOf(handle) });
 }
 
 export interface LoadOptions {

@@ -2,15 +2,16 @@ import { externalDataFindings } from "../codec/external.ts";
 import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
+import { type InputOptions, requireFittingShapes } from "../infer/fix-inputs.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/rule.ts";
 import type { TargetProfile } from "../targets/index.ts";
 import type { Verification } from "../verify/tally.ts";
-import { contentsOf, type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
+import { contentsOf, hasChosenShapes, type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
 import { runtimeWarnings } from "./runtime-warning.ts";
 
 /** The options that `expand` and `fuse` share. */
-export interface RewriteOptions {
+export interface RewriteOptions extends InputOptions {
   /** Only these operators or local functions, in any letter case. */
   readonly ops?: readonly string[];
   /** Never these. */
@@ -76,6 +77,7 @@ function throwForMissingPart(model: Model): void {
 export function beginRewrite(handle: OnnxModel): Model {
   const model = takeContents(handle);
   requireWhole(handle, model);
+  if (hasChosenShapes(handle)) concerning(handle.name, () => requireFittingShapes(model));
   return model;
 }
 

@@ -13,13 +13,14 @@ import { JobFiles } from "../node/job-files.ts";
 import { ReportFile } from "../node/report-file.ts";
 import { printable, type Style } from "../report/style.ts";
 import { errorCurve } from "../verify/error-curve.ts";
+import { type InputFlags, inputOptionsOf, withInputFlags } from "./input-flags.ts";
 import { nameList, wholeNumber } from "./options.ts";
 import { loadPages, reportLines, reportOption } from "./report-option.ts";
 import { progressBar, stderr, stdout } from "./terminal.ts";
 
 // What `expand` and `fuse` share.
 
-export interface RewriteFlags {
+export interface RewriteFlags extends InputFlags {
   readonly output?: string;
   readonly op?: string[];
   readonly keep?: string[];
@@ -35,7 +36,7 @@ export interface RewriteFlags {
 }
 
 export function withRewriteFlags(command: Command, suffix: string): Command {
-  return command
+  command
     .argument("<model>", "an ONNX file")
     .option("-o, --output <path>", `where to write; NAME.${suffix}.onnx beside the input by default`)
     .option("--op <names>", "only these operators, with commas between them", nameList)
@@ -49,6 +50,7 @@ export function withRewriteFlags(command: Command, suffix: string): Command {
     .option("--no-verify", "do not evaluate the rewrites first")
     .addOption(reportOption())
     .option("--json", "print the result as JSON");
+  return withInputFlags(command);
 }
 
 export interface RewriteJob<Result extends RewriteResult> {
@@ -86,7 +88,10 @@ export async function runRewrite<Result extends RewriteResult>(
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
   if (typeof target === "object") new JobFiles([flags.target]).requireNotAmong(output);
   const report = flags.report ? new ReportFile(flags.report, [path, output, flags.target]) : undefined;
-  const [model, options] = [await load(path), { ops, keep, opset, irVersion, target, verify }];
+  const [model, options] = [
+    await load(path),
+    { ops, keep, opset, irVersion, target, verify, ...inputOptionsOf(flags) },
+  ];
   const result = await (report ? rewriteWithReport(model, options, job, report) : job.rewrite(model, options));
   const saved = flags.dryRun
     ? undefined

@@ -1,8 +1,8 @@
 import type { Model } from "../graph/model.ts";
 import { type ByteRange, type ByteSource, memorySource } from "../tensor/bytes.ts";
+import { DerivedTensor } from "../tensor/derived-tensor.ts";
 import { modelRanges } from "./encode-model.ts";
-import type { PlaceData } from "./encode-tensor.ts";
-import type { FileTensor } from "./file-tensor.ts";
+import { externalDataOf, type Placeable, type PlaceData } from "./encode-tensor.ts";
 import { joinRanges } from "./output.ts";
 
 /** Runtimes map large tensors into memory, for which the standard asks that offsets be whole pages. */
@@ -12,10 +12,10 @@ const SMALLEST_PAGE_ALIGNED = 16 * PAGE;
 /** Shapes and axes stay in the model, where the official shape inference can read them. */
 const SMALLEST_MOVED_OUT = 1024;
 
-/** One new data file for a model's external tensors, and for its large embedded ones if they must move out. */
+/** One new data file for a model's external and derived tensors, and for its large embedded ones if they must move out. */
 export class DataLayout {
   private readonly ranges: ByteRange[] = [];
-  private readonly places = new Map<FileTensor, { offset: number; length: number }>();
+  private readonly places = new Map<Placeable, { offset: number; length: number }>();
   /** Tensors that share their bytes go on sharing them. */
   private readonly offsets = new Map<ByteSource, Map<string, number>>();
   private readonly padding = memorySource(new Uint8Array(PAGE));
@@ -24,8 +24,9 @@ export class DataLayout {
   constructor(model: Model, movesEmbedded: boolean) {
     // Writing is what visits exactly the tensors that are still in the model, in order.
     modelRanges(model, (tensor) => {
-      const range = tensor.external || movesEmbedded ? tensor.raw() : undefined;
-      if (range && (tensor.external || range.length >= SMALLEST_MOVED_OUT))
+      const isExternal = externalDataOf(tensor) !== undefined;
+      const range = isExternal || movesEmbedded || tensor instanceof DerivedTensor ? tensor.raw() : undefined;
+      if (range && (isExternal || range.length >= SMALLEST_MOVED_OUT))
         this.places.set(tensor, { offset: this.offsetOf(range), length: range.length });
       return undefined;
     });

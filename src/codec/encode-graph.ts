@@ -3,13 +3,12 @@ import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import type { ByteRange } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { tensorType } from "../tensor/value-type.ts";
 import { ATTRIBUTE_KINDS } from "./attribute-kinds.ts";
-import { Wire } from "./cursor.ts";
+import { cursorAt, endOf, Wire } from "./cursor.ts";
 import { NodeEncoder } from "./encode-node.ts";
-import { type PlaceData, writeStoredTensor } from "./encode-tensor.ts";
+import { isPlaceable, type PlaceData, writeStoredTensor } from "./encode-tensor.ts";
 import { AttributeField, GraphField, NodeField, ValueInfoField } from "./fields.generated.ts";
 import { FileTensor } from "./file-tensor.ts";
 import { NodeFile } from "./node-file.ts";
@@ -26,6 +25,20 @@ function writePlainValue(writer: protobuf.Writer, field: number, attribute: Attr
   else if (kind === "string" || kind === "strings") for (const item of [value].flat()) writeText(writer, field, item);
   else if (kind === "type_proto" || kind === "type_protos")
     for (const item of [value].flat()) writeType(writer, field, item);
+}
+
+function writeDeclaration(output: Output, { origin, type, isRetyped }: Declaration): void {
+  if (!isRetyped) {
+    output.copy(origin);
+    return;
+  }
+  const cursor = cursorAt(origin.source, origin.start);
+  cursor.next(endOf(origin));
+  const [field, message] = [cursor.field, cursor.range()];
+  output.message(field, () => {
+    output.copyFields(message, [ValueInfoField.type]);
+    writeType(output.writer, ValueInfoField.type, type);
+  });
 }
 
 /** Writes graphs by copying the bytes of all that is unchanged. */
@@ -64,8 +77,8 @@ export class GraphWriter {
   }
 
   valueInfo(output: Output, graph: Graph): void {
-    for (const { role, value, origin } of graph.declarations)
-      if (role === "value_info" && !value.isDropped) output.copy(origin);
+    for (const declaration of graph.declarations)
+      if (declaration.role === "value_info" && !declaration.value.isDropped) writeDeclaration(output, declaration);
   }
 
   attribute(output: Output, field: number, attribute: Attribute): void {
@@ -97,7 +110,7 @@ export class GraphWriter {
     const { placeData } = this;
     return (
       placeData !== undefined &&
-      tensorsIn(attribute).some((tensor) => tensor.isSparse || (tensor instanceof FileTensor && placeData(tensor)))
+      tensorsIn(attribute).some((tensor) => tensor.isSparse || (isPlaceable(tensor) && placeData(tensor)))
     );
   }
 
@@ -146,13 +159,13 @@ export class GraphWriter {
   }
 
   private ports(output: Output, graph: Graph, role: Declaration["role"], values: readonly Value[]): void {
-    const origins = new Map<Value, ByteRange>();
+    const declarations = new Map<Value, Declaration>();
     for (const declaration of graph.declarations)
-      if (declaration.role === role) origins.set(declaration.value, declaration.origin);
+      if (declaration.role === role) declarations.set(declaration.value, declaration);
     for (const value of values) {
-      const origin = origins.get(value);
-      if (origin) {
-        output.copy(origin);
+      const declaration = declarations.get(value);
+      if (declaration) {
+        writeDeclaration(output, declaration);
         continue;
       }
       const { writer } = output;

@@ -1,4 +1,5 @@
 import { type ByteRange, memorySource, wholeRange } from "../tensor/bytes.ts";
+import { DerivedTensor } from "../tensor/derived-tensor.ts";
 import { codeOfElementType } from "../tensor/element-type.ts";
 import { rawOfTensor } from "../tensor/raw.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
@@ -14,11 +15,21 @@ export interface DataPlace {
   readonly length: number;
 }
 
+/** The tensors whose data can go into a data file. */
+export type Placeable = FileTensor | DerivedTensor;
+
+export const isPlaceable = (tensor: StoredTensor): tensor is Placeable =>
+  tensor instanceof FileTensor || tensor instanceof DerivedTensor;
+
+/** The data file that a tensor is in now. */
+export const externalDataOf = (tensor: Placeable): FileTensor["external"] =>
+  tensor instanceof FileTensor ? tensor.external : undefined;
+
 /** Says where a tensor's data lies for the model being written; undefined leaves the tensor as it is. */
-export type PlaceData = (tensor: FileTensor) => DataPlace | "embedded" | undefined;
+export type PlaceData = (tensor: Placeable) => DataPlace | "embedded" | undefined;
 
 /** Moves all external data into the model's own file. */
-export const embedAllData: PlaceData = (tensor) => (tensor.external ? "embedded" : undefined);
+export const embedAllData: PlaceData = (tensor) => (externalDataOf(tensor) ? "embedded" : undefined);
 
 const DATA_FIELDS = [
   TensorField.rawData,
@@ -33,14 +44,17 @@ function writeRawData(output: Output, data: ByteRange): void {
   output.copy(data);
 }
 
+function writeHeader({ writer }: Output, { type, shape }: Tensor | DerivedTensor, name: string | undefined): void {
+  for (const extent of shape) writeInt(writer, TensorField.dims, extent);
+  writeInt(writer, TensorField.dataType, codeOfElementType(type));
+  if (name !== undefined) writeText(writer, TensorField.name, name);
+}
+
 /** The fields of a TensorProto for a tensor in memory. */
 export function writeTensorFields(output: Output, tensor: Tensor, name: string | undefined): void {
-  const { writer } = output;
-  for (const extent of tensor.shape) writeInt(writer, TensorField.dims, extent);
-  writeInt(writer, TensorField.dataType, codeOfElementType(tensor.type));
-  if (name !== undefined) writeText(writer, TensorField.name, name);
+  writeHeader(output, tensor, name);
   if (Array.isArray(tensor.data)) {
-    for (const text of tensor.data) writeText(writer, TensorField.stringData, text);
+    for (const text of tensor.data) writeText(output.writer, TensorField.stringData, text);
     return;
   }
   writeRawData(output, wholeRange(memorySource(rawOfTensor(tensor))));
@@ -53,13 +67,16 @@ function writeFileTensor(
   place: ReturnType<PlaceData>,
 ): void {
   output.copyFields(tensor.message, [...(name === undefined ? [] : [TensorField.name]), ...(place ? DATA_FIELDS : [])]);
-  const { writer } = output;
-  if (name !== undefined) writeText(writer, TensorField.name, name);
-  if (!place) return;
+  if (name !== undefined) writeText(output.writer, TensorField.name, name);
+  if (place) writeData(output, tensor, place);
+}
+
+function writeData(output: Output, tensor: Placeable, place: DataPlace | "embedded"): void {
   if (place === "embedded") {
     writeRawData(output, tensor.raw() as ByteRange);
     return;
   }
+  const { writer } = output;
   for (const [key, value] of Object.entries(place)) {
     writeMessage(writer, TensorField.externalData, () => {
       writeText(writer, StringStringEntryField.key, key);
@@ -79,7 +96,10 @@ export function writeStoredTensor(
 ): void {
   output.message(field, () => {
     if (tensor instanceof FileTensor) writeFileTensor(output, tensor, name, placeData?.(tensor));
-    else if (tensor instanceof SparseTensor) {
+    else if (tensor instanceof DerivedTensor) {
+      writeHeader(output, tensor, name);
+      writeData(output, tensor, placeData?.(tensor) ?? "embedded");
+    } else if (tensor instanceof SparseTensor) {
       if (tensor.values) writeStoredTensor(output, SparseTensorField.values, tensor.values, name, placeData);
       if (tensor.indices) writeStoredTensor(output, SparseTensorField.indices, tensor.indices, undefined, placeData);
       output.copyFields(tensor.message, [SparseTensorField.values, SparseTensorField.indices]);

@@ -1,7 +1,7 @@
 import { refuse } from "../diagnostics/error.ts";
 import type { AttributeKind } from "../schema/signature.ts";
 import { codeOfElementType, type ElementType, onnxNameOf } from "../tensor/element-type.ts";
-import { storeTensor } from "../tensor/stored-tensor.ts";
+import { type StoredTensor, storeTensor } from "../tensor/stored-tensor.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
 import type { Attribute } from "./attribute.ts";
@@ -20,7 +20,16 @@ export interface Fragment {
 
 /** A plain value takes its kind from the signature. An element type may be given by name. Undefined is left out. */
 export type Setting =
-  number | boolean | string | readonly number[] | readonly string[] | Tensor | Graph | Attribute | undefined;
+  | number
+  | boolean
+  | string
+  | readonly number[]
+  | readonly string[]
+  | Tensor
+  | StoredTensor
+  | Graph
+  | Attribute
+  | undefined;
 
 export type Settings = Readonly<Record<string, Setting>>;
 
@@ -30,7 +39,10 @@ export const settingsOf = (node: Node): Settings =>
 
 function attributeOf(name: string, kind: AttributeKind, setting: NonNullable<Setting>): Attribute {
   if (typeof setting === "object" && "kind" in setting) return renamedAttribute(setting, name);
-  if (kind === "tensor") return { name, kind, value: storeTensor(setting as Tensor) };
+  if (kind === "tensor") {
+    const tensor = setting as Tensor | StoredTensor;
+    return { name, kind, value: "data" in tensor ? storeTensor(tensor) : tensor };
+  }
   if (kind === "float") return { name, kind, value: Math.fround(setting as number) };
   if (kind === "floats") return { name, kind, value: (setting as number[]).map(Math.fround) };
   if (kind === "int")

@@ -10,6 +10,8 @@ export interface Declaration {
   readonly value: Value;
   readonly type: ValueType | undefined;
   readonly origin: ByteRange;
+  /** `type` is no longer the one at `origin`. */
+  readonly isRetyped?: boolean;
 }
 
 /** The main graph, a subgraph or a function body. Its nodes are in an order in which they can run. */

@@ -3,7 +3,7 @@ import { basename, dirname, relative, sep } from "node:path";
 import { type BytesOptions, contentsOf, embeddedRanges, type OnnxModel } from "../api/model.ts";
 import { DataLayout } from "../codec/data-layout.ts";
 import { modelRanges } from "../codec/encode-model.ts";
-import type { PlaceData } from "../codec/encode-tensor.ts";
+import { externalDataOf, type PlaceData } from "../codec/encode-tensor.ts";
 import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { joinRanges } from "../codec/output.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
@@ -50,9 +50,10 @@ function chooseDataFile(modelPath: string, contents: ByteSource): { path: string
 const placeInExistingFiles =
   (folder: string): PlaceData =>
   (tensor) => {
-    const range = tensor.external?.range();
+    const external = externalDataOf(tensor);
+    const range = external?.range();
     const location = range && relative(folder, dataPathOf(range.source) ?? "").replaceAll(sep, "/");
-    return !range || !location || location === tensor.external?.location
+    return !range || !location || location === external?.location
       ? undefined
       : { location, offset: range.start, length: range.length };
   };

@@ -8,13 +8,14 @@ import { type FileReport, totalsLine } from "../../report/check-report.ts";
 import { checkSarif } from "../../report/check-sarif.ts";
 import { checkLines } from "../../report/check-text.ts";
 import { resolveTarget } from "../../targets/index.ts";
+import { type InputFlags, inputOptionsOf, withInputFlags } from "../input-flags.ts";
 import { nameList, withExamples } from "../options.ts";
 import { loadPages, reportLines, reportOption } from "../report-option.ts";
 import { stdout } from "../terminal.ts";
 
 const RENDERERS = { sarif: checkSarif, junit: checkJunit, github: checkGithub };
 
-interface Flags {
+interface Flags extends InputFlags {
   readonly opset?: OpsetRange;
   readonly target?: string[];
   readonly report?: string;
@@ -57,7 +58,7 @@ async function runCheck(paths: string[], flags: Flags): Promise<void> {
   const models = findModels(paths);
   const page = flags.report ? new ReportFile(flags.report, [...models.map(({ path }) => path), ...target]) : undefined;
   for (const found of models) {
-    const report = await reportOn(found, { opset, targets, strict }, page);
+    const report = await reportOn(found, { opset, targets, strict, ...inputOptionsOf(flags) }, page);
     reports.push(report);
     if (format === "text") stdout.lines(checkLines(report, stdout.style));
   }
@@ -85,7 +86,7 @@ export function addCheck(program: Command): void {
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
     .addOption(reportOption())
     .action(runCheck);
-  withExamples(command, [
+  withExamples(withInputFlags(command), [
     ["check models/ --opset 13..17", "every model in a folder is valid and within these opsets"],
     ["check model.onnx --target onnxruntime@1.17 --target webgpu --strict", "both load it, and nothing falls back"],
     ["check models/ --format sarif > models.sarif", "a report for code scanning"],
