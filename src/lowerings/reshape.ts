@@ -65,6 +65,9 @@ function restOf(op: Primitives, data: Value, entries: Dims): Size | undefined {
   return combined(op, productOf(op, sizes), "Div", staticSizeOf(entries.filter(isPositive)));
 }
 
+/** For each size, 0 if it is 0 and 1 otherwise. */
+export const atMostOne = (op: Primitives, sizes: Value): Value => op.cast(op.cast(sizes, "bool"), "int64");
+
 /** Reshape to a vector in which 0 is a size, for opsets and runtimes without `allowzero`. */
 export function reshapedWithoutAllowzero(op: Primitives, data: Value, shape: Value): Value {
   const entries = entriesOf(op.facts, shape);
@@ -72,7 +75,7 @@ export function reshapedWithoutAllowzero(op: Primitives, data: Value, shape: Val
   const constant = entries && constantShape(op.facts.shape(data), entries, () => false);
   if (constant) return op.Reshape(data, constant);
   // The data first gets a size of 0 wherever the shape has one, so that copying the input's size there is right.
-  const zeroOrOne = op.cast(op.cast(shape, "bool"), "int64");
+  const zeroOrOne = atMostOne(op, shape);
   if (op.has("Expand")) return op.Reshape(op.call("Expand", [op.Reshape(data, [REST]), zeroOrOne]), shape);
   const one = op.ints([1]);
   const ones = op.Add(op.Sub(shape, shape), one);

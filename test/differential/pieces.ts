@@ -114,7 +114,7 @@ export const PIECES = [
     "Einsum",
     12,
     ({ pick }) =>
-      `y = Einsum <equation = "${pick("abc,abc->a", "abc,dbc->ad", "abc,abd->acd", "...c,...c->...")}"> (x, x)`,
+      `y = Einsum <equation = "${pick("abc,abc->a", "abc,dbc->ad", "abc,abd->acd", "abc,dec->abde", "...c,...c->...")}"> (x, x)`,
   ),
   last(
     "ArgMax",

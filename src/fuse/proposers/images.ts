@@ -48,14 +48,14 @@ export const affineGrid: Finder = {
   opType: "AffineGrid",
   signs: ["Expand", "Range"],
   proposer: (facts) => ({
-    roots: ["MatMul", "If"],
+    roots: ["MatMul", "Transpose", "If"],
     propose(output, core) {
       const anchor = transformationBehind(output, core);
       const isMatrix = (value: Value | undefined): boolean => {
         const [, rows, columns, ...rest] = (value && facts.shape(value)) ?? [];
         return (rows === 2 || rows === 3) && columns === rows + 1 && rest.length === 0;
       };
-      const factors = anchor?.inputs.flatMap((input) => (input?.producer ? sourcesOf(input.producer) : []));
+      const factors = anchor?.inputs.flatMap((input) => [...(input?.producer ? sourcesOf(input.producer) : []), input]);
       const theta = factors?.find(isMatrix);
       if (!anchor || !theta) return [];
       const isSize = (value: Value | undefined): value is Value =>

@@ -55,7 +55,9 @@ export const affineGrid: Definition = {
     });
     return inWorkingType(op, node.input(0), (theta) => {
       const points = gridPoints(op, node, sizes, op.elementOf(theta));
-      return reshaped(op, op.call("MatMul", [points, op.Transpose(theta, [0, 2, 1])]), [KEEP, ...sizes, rank]);
+      // ONNX Runtime cannot broadcast a matrix on the left over an empty batch.
+      const moved = op.call("MatMul", [theta, op.Transpose(points, [1, 0])]);
+      return reshaped(op, op.Transpose(moved, [0, 2, 1]), [KEEP, ...sizes, rank]);
     });
   },
 };

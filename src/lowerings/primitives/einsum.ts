@@ -5,8 +5,8 @@ import type { Value } from "../../graph/value.ts";
 import { axisLabels, ELLIPSIS, parseEquation } from "../../operators/einsum.ts";
 import { hasRepeats } from "../../tensor/indices.ts";
 import type { Body } from "../functions/definition.ts";
-import { sizeOfAxes } from "../functions/sizes.ts";
-import { KEEP, reshaped } from "../reshape.ts";
+import { joined, sizeOfAxes } from "../functions/sizes.ts";
+import { atMostOne, KEEP, reshaped } from "../reshape.ts";
 import { range, swapping } from "../shapes.ts";
 import { tooNew } from "../versions/adapter.ts";
 
@@ -49,6 +49,14 @@ function arranged(op: Primitives, { value, labels }: Term, order: readonly strin
   return missing.length > 0 ? op.Unsqueeze(transposed, missing) : transposed;
 }
 
+/** ONNX Runtime's MatMul cannot stretch a batch axis from 1 to 0, so the operand is emptied where `other` is empty. */
+function emptiedLike(op: Primitives, operand: Value, other: Value, batchRank: number): Value {
+  const [own, others] = [operand, other].map((value) => op.facts.shape(value));
+  const mayBeEmpty = (axis: number): boolean => typeof others?.[axis] !== "number" || others[axis] === 0;
+  if (!range(batchRank).some((axis) => own?.[axis] === 1 && mayBeEmpty(axis))) return operand;
+  return op.call("Expand", [operand, op.ints(joined(op, [atMostOne(op, op.Shape(other, 0, batchRank)), 1, 1]))]);
+}
+
 /** One MatMul. All free axes but one of each side are broadcast, so that no size has to be known. */
 function product(op: Primitives, a: Term, b: Term, needed: readonly string[]): Term {
   const all = [...new Set([...a.labels, ...b.labels])];
@@ -68,7 +76,12 @@ function product(op: Primitives, a: Term, b: Term, needed: readonly string[]): T
       : [merged(a, row), op.Transpose(merged(b, column), swapping(batch.length + 2, batch.length, batch.length + 1))];
   const labels = [...batch, row, column];
   const unit = range(labels.length).filter((axis) => !all.includes(labels[axis]));
-  const value = op.call("MatMul", [left, right]);
+  // A plain matrix on the right, such as a weight, needs no batch axes.
+  const isMatrix = summed.length === 1 && !batch.some((label) => b.labels.includes(label));
+  const operands = isMatrix
+    ? [left, arranged(op, b, [...summed, column])]
+    : [emptiedLike(op, left, right, batch.length), emptiedLike(op, right, left, batch.length)];
+  const value = op.call("MatMul", operands);
   return {
     value: unit.length > 0 ? op.Squeeze(value, unit) : value,
     labels: labels.filter((label) => all.includes(label)),
