@@ -11,6 +11,7 @@ import { isRandom } from "./probe/operators.ts";
 import { Prober } from "./probe/prober.ts";
 import { FLAVOURS, type Flavour } from "./probe/samples.ts";
 import { emptyLayouts, KEPT_SIZES, realScale, type Scale, shrunkScale } from "./probe/scales.ts";
+import { compareLongSums } from "./rule/closeness.ts";
 import { compareResults, FLOAT64_LIMIT, type Mismatch, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
@@ -22,6 +23,7 @@ import type { Rewrite, RewriteVerdict, Witness } from "./verdict.ts";
 const SMALL_PROBE = 1024;
 /** Past this many elements, only two flavours are probed. */
 const LARGE_PROBE = 2 ** 16;
+const LARGE_WEIGHT = 2 ** 14;
 const LARGEST_PROBE = 2 ** 22;
 const LARGEST_INTERMEDIATE = 2 ** 24;
 const MOST_SWEEPS = 3;
@@ -79,6 +81,8 @@ class RewriteTest {
   private readonly prober: Prober;
   private readonly pair: Pair;
   private readonly isRegion: boolean;
+  /** A side of a region has large weights of its own, as after folding. They cannot be shrunk, so each probe is costly. */
+  private readonly hasLargeWeights: boolean;
   /** Every result is empty whatever the inputs hold, so only types and shapes can be compared. */
   private readonly isAlwaysEmpty: boolean;
 
@@ -86,6 +90,8 @@ class RewriteTest {
     const pieces = rewrite.isFusion ? [rewrite.after, rewrite.before] : [rewrite.before, rewrite.after];
     this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0), rewrite.isRegion);
     this.isRegion = rewrite.isRegion === true;
+    this.hasLargeWeights =
+      this.isRegion && [...this.prober.constants.values()].some(({ data }) => data.length > LARGE_WEIGHT);
     this.pair = pairOf(rewrite, this.prober);
     this.isAlwaysEmpty = this.pair.before.outputs.every((output) => rewrite.facts.shape(output)?.includes(0));
   }
@@ -93,10 +99,9 @@ class RewriteTest {
   verdict(): RewriteVerdict {
     if (this.pair.before.outputs.length === 0) return undecided("the nodes have no output to compare");
     const { prober } = this;
-    const hasLargeWeights = [...prober.constants.values()].some(({ data }) => data.length > LARGE_PROBE);
     const verdict =
       (prober.isElementWise ? this.alongTheLine() : undefined) ??
-      this.atAnyScale(hasLargeWeights ? ["ordinary", "large"] : FLAVOURS);
+      this.atAnyScale(this.hasLargeWeights ? ["ordinary", "large"] : FLAVOURS);
     return this.isRegion && verdict.outcome !== "equivalent" ? { ...verdict, aims: aimsOf(prober.unshared) } : verdict;
   }
 
@@ -183,7 +188,8 @@ class RewriteTest {
     try {
       expected = runProgram(this.pair.before, probe, "declared");
       const actual = runProgram(this.pair.after, probe, "declared");
-      const result = compareResults(this.pair, probe, expected, actual);
+      const quick = this.hasLargeWeights ? compareLongSums(expected, actual, probe.isHarsh) : undefined;
+      const result = quick ?? compareResults(this.pair, probe, expected, actual);
       if ("compared" in result) return { outcome: "equivalent", ...result, isExhaustive: false };
       if (this.prober.nodes.some(isRandom) && dependsOnChance(this.pair.before, probe, expected))
         return undecided("the results depend on random numbers, which the two sides draw differently");

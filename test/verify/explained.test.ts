@@ -130,6 +130,23 @@ describe("another spelling is equivalent without running the models", () => {
   });
 });
 
+describe("a BatchNormalization that is folded into a large Conv", () => {
+  // With variance 4 and epsilon 0, it halves its input.
+  const weight = (i: number): number => +Math.sin(i * i).toFixed(3);
+  const vector = (name: string, value: number): string => tensor(name, "float", [48], () => value);
+  const original = `${tensor("w", "float", [48, 48, 3, 3], weight)} ${vector("one", 1)} ${vector("zero", 0)} ${vector("v", 4)}
+    c = Conv(x, w) n = BatchNormalization <epsilon = 0.0> (c, one, zero, zero, v) r = Relu(n) y = custom.Op(r)`;
+  const folded = (error: number): string =>
+    `${tensor("f", "float", [48, 48, 3, 3], (i) => weight(i) / 2 + (i === 9999 ? error : 0))} p = Conv(x, f) q = Relu(p) y = custom.Op(q)`;
+
+  test.each([
+    [0, "equivalent"],
+    [0.01, "undecided"],
+  ])("with one weight off by %s is %s", async (error, outcome) => {
+    expect((await compare("float[N,48,56,56] x", original, folded(error))).outcome).toBe(outcome);
+  });
+});
+
 describe("given inputs", () => {
   test("hold float64 to its own precision", async () => {
     const inputs = { x: tensorOf("float64", [1], [1 + 1e-9]) };

@@ -6,7 +6,7 @@ import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { LARGEST_PARAMETER, storedOrDefaultOf } from "../probe/constants.ts";
-import { isRandom } from "../probe/operators.ts";
+import { isElementWise, isRandom } from "../probe/operators.ts";
 import { Candidates } from "./candidates.ts";
 import { LARGEST_CONE } from "./cone.ts";
 import { type Divergence, moreTelling } from "./divergence.ts";
@@ -17,12 +17,16 @@ import type { Sameness } from "./sameness.ts";
 const MOST_FAILURES = 5;
 /** In a region this deep, every node is tried as its end. */
 const LONG_REGION = 24;
+/** How many nodes of the second model are looked at for the counterpart of an activation. */
+const NEAREST = 8;
 const PROGRESS_INTERVAL = 4096;
 
 /** What is known of a value of the first model that has no counterpart yet. */
 interface Loose {
   /** The number of unmatched nodes on the longest way to it. */
   readonly depth: number;
+  /** One of those nodes has a matrix or a filter of weights. */
+  readonly isWeighted: boolean;
   failures: number;
   divergence: Divergence;
 }
@@ -34,6 +38,12 @@ const hasWeights = ({ inputs }: Node): boolean =>
   inputs.some((input) => {
     const tensor = input && storedOrDefaultOf(input);
     return tensor?.type !== undefined && sizeOf(tensor.shape) > (isFloat(tensor.type) ? 1 : LARGEST_PARAMETER);
+  });
+
+const hasMatrix = ({ inputs }: Node): boolean =>
+  inputs.some((input) => {
+    const shape = input && storedOrDefaultOf(input)?.shape;
+    return shape !== undefined && shape.length > 1 && sizeOf(shape) > LARGEST_PARAMETER;
   });
 
 /**
@@ -98,22 +108,28 @@ export class Aligner {
 
   /** The state that a node's results inherit from its loose inputs, if it has any. */
   private stateAfter(node: Node): Loose | undefined {
-    let [depth, failures] = [0, 0];
+    let [depth, failures, isWeighted] = [0, 0, false];
     let divergence: Divergence | undefined;
     for (const operand of readsOf(node)) {
       const state = operand && this.loose.get(operand);
       if (!state) continue;
       depth = Math.max(depth, state.depth + 1);
       failures = Math.max(failures, state.failures);
+      isWeighted ||= state.isWeighted;
       divergence = moreTelling(divergence, state.divergence);
     }
-    return divergence && { depth, failures, divergence };
+    return divergence && { depth, failures, isWeighted: isWeighted || hasMatrix(node), divergence };
   }
 
   private leaveLoose(node: Node, graph: Graph): void {
     for (const output of node.outputs) {
       if (!output?.useCount || this.sameness.matchOf(output)) continue;
-      const state = this.stateAfter(node) ?? { depth: 1, failures: 0, divergence: { first: node, second: undefined } };
+      const state = this.stateAfter(node) ?? {
+        depth: 1,
+        isWeighted: hasMatrix(node),
+        failures: 0,
+        divergence: { first: node, second: undefined },
+      };
       // A probe of a region might never enter the branch that differs.
       if (this.looseBranches.has(node))
         Object.assign(state, { failures: MOST_FAILURES, divergence: this.branchDivergence });
@@ -133,8 +149,13 @@ export class Aligner {
     }
     if (isFound || this.looseBranches.has(node)) return isFound;
     for (const other of state ? beside : []) if (this.match(node, other, true)) return true;
-    if (!this.isLandmark(node, state)) return false;
-    for (const other of this.candidates.downstream(node)) if (this.match(node, other, true)) return true;
+    // Where weights were folded, none is shared any more, and the next activation is the best place to end a region.
+    const isActivation = state?.isWeighted && isElementWise(node);
+    let reach = this.isLandmark(node, state) ? Infinity : isActivation ? NEAREST : 0;
+    for (const other of reach > 0 ? this.candidates.downstream(node) : []) {
+      if (this.match(node, other, true)) return true;
+      if (--reach === 0 || (reach < NEAREST && other.opType === node.opType)) break;
+    }
     return false;
   }
 

@@ -13,6 +13,7 @@ import { restsOnFloat32, unsharedLiterals } from "../probe/aims.ts";
 import { storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
 import { Usage } from "../probe/usage.ts";
+import { compareWithin, depthLimit, type Limit } from "../rule/closeness.ts";
 import {
   type Agreement,
   compareResults,
@@ -24,7 +25,6 @@ import {
 import { dependsOnChance, type Program, runProgram } from "../rule/program.ts";
 import { formOf, medianMagnitude, tensorsOf } from "../rule/results.ts";
 import { declaredNoise } from "../rule/sensitivity.ts";
-import { compareWithin, depthLimit, type Limit } from "./closeness.ts";
 import { castFloats, type ValuePair } from "./interface.ts";
 import { OutputErrors } from "./output-errors.ts";
 
