@@ -4,6 +4,7 @@ import type { Value } from "../graph/value.ts";
 import { isHalf } from "../tensor/element-type.ts";
 import { type Datum, numbersOf } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
+import { type DataName, inputsText, mismatchText, witnessOf } from "./mismatch.ts";
 import { aimedProbes } from "./probe/aimed-probes.ts";
 import { aimsOf, restsOnFloat32 } from "./probe/aims.ts";
 import { elementCount, type Layout } from "./probe/layouts.ts";
@@ -12,12 +13,11 @@ import { Prober } from "./probe/prober.ts";
 import { FLAVOURS, type Flavour } from "./probe/samples.ts";
 import { emptyLayouts, KEPT_SIZES, realScale, type Scale, shrunkScale } from "./probe/scales.ts";
 import { compareLongSums } from "./rule/closeness.ts";
-import { compareResults, FLOAT64_LIMIT, type Mismatch, type Pair } from "./rule/compare.ts";
+import { compareResults, FLOAT64_LIMIT, type Pair } from "./rule/compare.ts";
 import type { Probe } from "./rule/probe.ts";
 import { dependsOnChance, runProgram } from "./rule/program.ts";
-import { formOf, tensorsOf } from "./rule/results.ts";
 import { isExact } from "./rule/sensitivity.ts";
-import type { Rewrite, RewriteVerdict, Witness } from "./verdict.ts";
+import type { Rewrite, RewriteVerdict } from "./verdict.ts";
 
 /** Inputs with more elements than this are shrunk where the nodes allow it. */
 const SMALL_PROBE = 1024;
@@ -27,13 +27,8 @@ const LARGE_WEIGHT = 2 ** 14;
 const LARGEST_PROBE = 2 ** 22;
 const LARGEST_INTERMEDIATE = 2 ** 24;
 const MOST_SWEEPS = 3;
-/** A side that overflows only past this is no reason to feed a whole model such values. */
-const LARGEST_LIKELY_INPUT = 1e4;
 
 type Equivalent = Extract<RewriteVerdict, { outcome: "equivalent" }>;
-
-/** What a reason calls the data of a probe. */
-type DataName = Flavour | "aimed";
 
 const undecided = (reason: string): RewriteVerdict => ({ outcome: "undecided", reason });
 
@@ -65,14 +60,6 @@ export function pairOf({ before, after, model, isRegion }: Rewrite, prober: Prob
     negligible: tiny.reduce((a, b) => Math.min(a, b), FLOAT64_LIMIT),
     guardsNonFinite: isRegion && allNodes.some((node) => node.is("IsNaN") || node.is("IsInf")),
   };
-}
-
-function witnessOf({ inputs, actual }: Mismatch, { feeds, swept }: Probe): Witness | undefined {
-  if (!swept) return feeds;
-  const point = Number(inputs?.[0]);
-  const isLikely =
-    Number.isFinite(Number(actual)) || !Number.isFinite(point) || Math.abs(point) <= LARGEST_LIKELY_INPUT;
-  return isLikely ? point : undefined;
 }
 
 class RewriteTest {
@@ -195,7 +182,7 @@ class RewriteTest {
         return undecided("the results depend on random numbers, which the two sides draw differently");
       return {
         outcome: "different",
-        reason: this.describe(result, probe, flavour),
+        reason: mismatchText(result, inputsText(this.prober, probe, flavour), this.pair.before.outputs.length),
         witness: witnessOf(result, probe),
         isInShape: !result.at,
       };
@@ -207,25 +194,11 @@ class RewriteTest {
         return undefined;
       }
       if (error.failure === "undecided") return undecided(error.message);
-      return { outcome: "different", reason: `${this.inputsText(probe, flavour)}the new nodes fail: ${error.message}` };
+      return {
+        outcome: "different",
+        reason: `${inputsText(this.prober, probe, flavour)}the new nodes fail: ${error.message}`,
+      };
     }
-  }
-
-  private describe(mismatch: Mismatch, probe: Probe, flavour: DataName): string {
-    const { output, at, inputs = [], expected, actual, isInFloat64 } = mismatch;
-    const where = inputs.length > 0 ? `at x = ${inputs.join(", ")} ` : this.inputsText(probe, flavour);
-    const name = this.pair.before.outputs.length > 1 ? `output ${output + 1}` : "the result";
-    const place = at && at.length > 0 && inputs.length === 0 ? ` at [${at}]` : "";
-    return `${where}${name}${place} is ${actual} instead of ${expected}${isInFloat64 ? " when computed in float64" : ""}`;
-  }
-
-  private inputsText({ feeds }: Probe, flavour: DataName): string {
-    const [first] = tensorsOf(this.prober.inputs.map(({ value }) => feeds.get(value) as Datum));
-    if (!first) return "";
-    const start = Array.from(first.data.slice(0, 3) as ArrayLike<unknown>, (item) =>
-      typeof item === "number" ? Number(item.toPrecision(4)) : item,
-    );
-    return `on ${flavour} data (${formOf(first)} ${start.join(", ")}${first.data.length > 3 ? ", ..." : ""}) `;
   }
 }
 

@@ -57,6 +57,14 @@ describe("a difference that ordinary inputs miss is found, with inputs that show
         e = Gather(t, i) p = Equal(i, pad) y = Where(p, z, e)`,
     ],
     [
+      "the wrong size among sizes that are tied",
+      "float[B,T] x",
+      (
+        edited,
+      ) => `${tensor("t", "float", [1, 32])} ${ints("z", [0])} ${ints("one", [1])} ${ints("axis", [edited ? -1 : 0])}
+        s = Shape(x) n = Gather(s, one) p = Slice(t, z, n, one) b = Gather(s, axis) c = Concat <axis = 0> (b, n) y = Expand(p, c)`,
+    ],
+    [
       "a guard against NaN",
       "float[N,4] x",
       (edited) =>

@@ -29,6 +29,8 @@ function sizeGroups(prober: Prober, { filled, overrides }: Scale): ProbeGroup[] 
       elementCount(layout) <= largest ? () => prober.probe(layout, "ordinary", overrides) : [],
     );
   const usual = (isSameStructure ? [3, 4, 5, 7] : [5]).map((from) => filled({ from }));
+  // Some sizes may have to be equal, so that all of those fail. If all were equal, one could pass for another.
+  usual.push(...layoutsOfSize(3, filled, prober.freeNames, 4));
   const aimed = aimsOf(prober.unshared).sizes.flatMap((size, i): ProbeGroup[] => {
     const isNeeded = needed.includes(size);
     if (size <= 5 || (i >= MOST_AIMS && !isNeeded)) return [];

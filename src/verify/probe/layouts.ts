@@ -21,11 +21,11 @@ export interface LayoutOptions {
   readonly factors?: readonly number[];
 }
 
-/** How free dimensions are filled: each name with a size of its own from `from` on, all alike but for a `batch`, or the `nth` with a size and small others. */
+/** How free dimensions are filled: each name with a size of its own from `from` on, all alike but for a `batch`, or the `nth` with a size and the rest with `others`. */
 export type Filling =
   | { readonly from: number }
   | { readonly all: number; readonly batch?: number }
-  | { readonly nth: number; readonly size: number };
+  | { readonly nth: number; readonly size: number; readonly others?: number };
 
 const MOST_SINGLED_OUT = 5;
 
@@ -37,12 +37,13 @@ export function layoutsOfSize(
   size: number,
   filled: (filling: Filling) => Layout,
   names: readonly string[] = [],
+  others = size === 0 ? 2 : 1,
 ): Layout[] {
   const keyOf = (layout: Layout): string => `${layout.shapes.join(";")} ${names.map((name) => layout.sizeOf(name))}`;
-  const singles = Array.from({ length: MOST_SINGLED_OUT }, (_, nth) => filled({ nth, size }));
+  const singles = Array.from({ length: MOST_SINGLED_OUT }, (_, nth) => filled({ nth, size, others }));
   const layouts = new Map([filled({ all: size }), ...singles].map((layout) => [keyOf(layout), layout]));
   // A filling that finds no dimension to give the size to shows nothing.
-  layouts.delete(keyOf(filled({ nth: -1, size })));
+  layouts.delete(keyOf(filled({ nth: -1, size, others })));
   return [...layouts.values()];
 }
 
@@ -72,7 +73,7 @@ export function layoutOf(inputs: readonly ProbedInput[], filling: Filling, optio
   const fresh = (axis: number): number => {
     if ("all" in filling) return axis === 0 ? (filling.batch ?? filling.all) : filling.all;
     if ("nth" in filling)
-      return count++ === filling.nth ? filling.size : Math.max(filling.size === 0 ? 2 : 1, axis > 1 ? reach : 0);
+      return count++ === filling.nth ? filling.size : Math.max(filling.others ?? 1, axis > 1 ? reach : 0);
     return filling.from + count++ + (axis > 1 ? reach : 0);
   };
   const size = (dim: number | string, axis = 0): number => {
