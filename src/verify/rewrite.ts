@@ -143,7 +143,7 @@ class RewriteTest {
         further.push(...emptyLayouts(this.prober, scale).map((empty) => () => attempt(empty, "ordinary")));
       for (const { probes, unmet } of this.isRegion && !mayShowNothing ? aimedProbes(this.prober, scale, layout) : []) {
         further.push(...probes.map((probe) => () => this.attempt(probe(), "aimed")));
-        if (unmet) further.push(() => undecided(unmet));
+        if (unmet) further.push(() => ({ outcome: "undecided", reason: unmet, isOutOfReach: true }));
       }
       for (const next of further) {
         const verdict = next();

@@ -52,6 +52,8 @@ export interface FailedVerdict {
   readonly witness?: Witness;
   /** The results have other types or shapes. */
   readonly isInShape?: boolean;
+  /** A number differs that matters only at sizes too large to probe. */
+  readonly isOutOfReach?: boolean;
   /** For a region: what may make the difference show in the whole models. */
   readonly aims?: Aims;
 }

@@ -98,6 +98,11 @@ describe("a difference that no input shows is undecided", () => {
       (edited) => `a = Exp(x) b = Sqrt(a) y = LeakyRelu <alpha = ${edited ? 0.1 : 0.2}> (b)`,
     ],
     [
+      "in a truncation past any probe that was left out",
+      "float[T] x",
+      (edited) => `${ints("s", [0])} ${ints("e", [1e8])} y = ${edited ? "Identity(x)" : "Slice(x, s, e)"}`,
+    ],
+    [
       "in a length past any probe",
       "float[T] x",
       (edited) => `${ints("s", [0])} ${ints("e", [edited ? 1e8 : 2e8])} y = Slice(x, s, e)`,

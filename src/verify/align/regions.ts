@@ -14,6 +14,13 @@ const binding = (divergence: Divergence): Divergence => ({ ...divergence, isBind
 export const differsInValues = ({ verdict }: Divergence): boolean =>
   verdict?.outcome === "different" && !verdict.isInShape;
 
+/** A region that could not be evaluated still speaks against the models where it looks like an edit of one node. */
+function isEvidence({ first, second, verdict }: Divergence): boolean {
+  if (!verdict) return false;
+  if (verdict.outcome === "different" || verdict.isOutOfReach) return true;
+  return first?.signature !== undefined && first.signature === second?.signature;
+}
+
 /** Decides whether two values are equal. A wider region that passes never overrides a narrower one that failed. */
 export class Regions {
   /** How many regions were found equal. */
@@ -51,10 +58,7 @@ export class Regions {
     if (narrowed.edits.length > 0) return binding(narrowed.edits[narrowed.edits.length - 1]);
     if (this.acceptsAll(narrowed)) return undefined;
     const failures = this.failuresIn(narrowed);
-    const certain = failures.findLast(
-      ({ first: a, second: b, verdict }) =>
-        verdict?.outcome === "different" || (verdict && a?.signature !== undefined && a.signature === b?.signature),
-    );
+    const certain = failures.findLast(isEvidence);
     return certain ? binding(certain) : known;
   }
 

@@ -51,15 +51,20 @@ function literalsOf(usage: Usage): Literal[] {
   return [...stored, ...usage.nodes.flatMap(attributeLiterals)];
 }
 
+/** A spelled-out Trilu or Slice compares positions with its bound, or with the integer next to that. */
+const marksPlace = ({ number, kind }: Literal, place: number): boolean =>
+  kind === "place" ? number === place : kind === "integer" && Math.abs(Math.abs(number) - Math.abs(place)) <= 1;
+
 /** The finite numbers other than 0 that only one of two pieces holds. */
 export function unsharedLiterals(usages: readonly Usage[]): Literal[] {
   const sides = usages.map(literalsOf);
-  const keyOf = ({ number, kind }: Literal): string => (kind === "place" ? `at ${number}` : String(number));
-  const keys = sides.map((literals) => new Set(literals.map(keyOf)));
-  const isUnshared = (literal: Literal): boolean => keys.some((side) => !side.has(keyOf(literal)));
-  return sides
-    .flat()
-    .filter((literal) => literal.number !== 0 && Number.isFinite(literal.number) && isUnshared(literal));
+  return sides.flatMap((literals, side) => {
+    const others = sides[1 - side];
+    const numbers = new Set(others.map(({ number }) => number));
+    const isShared = ({ number, kind }: Literal): boolean =>
+      kind === "place" ? others.some((other) => marksPlace(other, number)) : numbers.has(number);
+    return literals.filter((literal) => literal.number !== 0 && Number.isFinite(literal.number) && !isShared(literal));
+  });
 }
 
 /** A size at which an axis reaches past an integer, counted from either end. */
