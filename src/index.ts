@@ -15,6 +15,7 @@ export {
 } from "./api/ops.ts";
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
 export { type RunOptions, type RunResult, run } from "./api/run.ts";
+export { type SimplifyOptions, type SimplifyResult, simplify } from "./api/simplify.ts";
 export {
   type Limit,
   type OperatorSupport,

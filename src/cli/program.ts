@@ -6,11 +6,12 @@ import { addFuse } from "./commands/fuse.ts";
 import { addInspect } from "./commands/inspect.ts";
 import { addOps } from "./commands/ops.ts";
 import { addRun } from "./commands/run.ts";
+import { addSimplify } from "./commands/simplify.ts";
 import { addTargets } from "./commands/targets.ts";
 import { addVerify } from "./commands/verify.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand, addFuse, addCheck, addVerify, addRun, addInspect, addOps, addTargets];
+const COMMANDS = [addExpand, addFuse, addSimplify, addCheck, addVerify, addRun, addInspect, addOps, addTargets];
 
 export function createProgram(): Command {
   const program = new Command("onnx-fn")

@@ -176,6 +176,7 @@ export class GraphReader implements NestedReader {
     if (value.producer || value.initializer) this.scopes.note("defined-twice", value, value.producer);
     if (!value.initializer) graph.initializers.push(value);
     value.initializer = tensor;
+    if (tensor instanceof FileTensor) tensor.namesake = value;
   }
 
   private addInput(graph: Graph, value: Value): void {

@@ -142,7 +142,7 @@ export class GraphWriter {
   }
 
   private initializer(output: Output, value: Value, tensor: StoredTensor): void {
-    const isRenamed = value.nameIndex < 0;
+    const isRenamed = !(tensor instanceof FileTensor) || tensor.namesake !== value;
     if (tensor instanceof FileTensor && !isRenamed && !this.placeData?.(tensor)) {
       output.copyBetween(tensor.source, tensor.fieldStart, tensor.end);
       return;

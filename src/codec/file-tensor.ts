@@ -1,4 +1,5 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Value } from "../graph/value.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { bitsOf, type ElementType, elementTypeOfCode } from "../tensor/element-type.ts";
 import { putPattern, rawLengthOf, tensorFromRaw } from "../tensor/raw.ts";
@@ -40,6 +41,8 @@ export class FileTensor implements StoredTensor {
   readonly start: number;
   readonly end: number;
   readonly external: ExternalData | undefined = undefined;
+  /** The initializer that the file names it for. Any other value that stores it must write its own name. */
+  namesake: Value | undefined = undefined;
   /** The field that holds the data, and the bytes of all its occurrences. */
   private readonly dataField: number = 0;
   private readonly dataLength: number = 0;

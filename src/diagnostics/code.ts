@@ -154,6 +154,14 @@ export const CODE_GROUPS = [
     },
   },
   {
+    title: "Simplifying",
+    advice: "The model was written, and some constants were left unfolded.",
+    meanings: {
+      "weights-are-inputs": "Warning: initializers are also listed as inputs. `--freeze-weights` makes them constants",
+      "not-folded": "Note: folding the node would pass a limit on file size, memory or time",
+    },
+  },
+  {
     title: "Fusing",
     advice: "The nodes were left as they are. The message says what kept them from being fused.",
     meanings: {

@@ -1,10 +1,11 @@
 import { refuse } from "../diagnostics/error.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Fragment } from "./builder.ts";
 import { Copier } from "./copy.ts";
 import type { Graph } from "./graph.ts";
 import type { Model } from "./model.ts";
 import { InheritedLabel, type Serials, Stem } from "./names.ts";
-import { Node, operatorOf, type Ports } from "./node.ts";
+import { Node, type NodeLabel, type NodeOrigin, operatorOf, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
 /** For more outputs, a set of the nodes is faster than a search for each. */
@@ -51,7 +52,7 @@ export interface Patch {
 }
 
 /**
- * The one way to edit a graph. The replaced values keep their names and users and get new producers. Whatever the
+ * The one way to put other nodes in the place of some. The replaced values keep their names and users and get new producers. Whatever the
  * patch leaves unused is removed, and nothing else. Returns the new nodes in order.
  */
 export function applyPatch(model: Model, patch: Patch): Node[] {
@@ -88,9 +89,57 @@ export function applyPatch(model: Model, patch: Patch): Node[] {
     graph.insert(node, successor);
     connect(node);
   }
-  remove(at, retired, model);
-  model.isModified = true;
+  disconnect(at, retired, model);
+  removePending(retired, model);
   return added;
+}
+
+/** Tells a copy the label of the node that it stands for. */
+class SameLabel implements NodeOrigin {
+  readonly original: Node;
+
+  constructor(node: Node) {
+    this.original = node.origin instanceof SameLabel ? node.origin.original : node;
+  }
+
+  labelOf(): NodeLabel {
+    return this.original.label;
+  }
+}
+
+/**
+ * Replaces a node by a copy with other inputs or outputs, and returns the copy. The caller sees to it that each new
+ * input is in scope, and that an output which is left out has no users or gets another producer.
+ */
+export function rewire(model: Model, node: Node, inputs: Ports, outputs = node.outputs): Node {
+  const graph = node.graph as Graph;
+  const copy = new Node(node.operator, inputs, outputs, node.attributes);
+  copy.index = node.index;
+  copy.origin = new SameLabel(node);
+  graph.insert(copy, node);
+  graph.unlink(node);
+  for (const input of inputs) input?.addUser(copy);
+  for (const output of outputs) if (output) output.producer = copy;
+  if (copy.hasSubgraphs) for (const subgraph of copy.subgraphs) subgraph.owner = copy;
+  const pending: Node[] = [];
+  for (const output of node.outputs) if (output?.producer === node) output.isDropped = true;
+  for (const input of node.inputs) release(input, pending, model);
+  removePending(pending, model);
+  return copy;
+}
+
+/** Removes a node whose outputs nothing reads, and all that only it needed. */
+export const removeNode = (model: Model, node: Node): void => removePending([node], model);
+
+/** Removes a node of the main graph, and makes its outputs initializers that hold these tensors. */
+export function storeOutputs(model: Model, node: Node, tensors: readonly (StoredTensor | undefined)[]): void {
+  for (const [i, output] of node.outputs.entries()) {
+    if (!output?.useCount) continue;
+    output.producer = undefined;
+    output.initializer = tensors[i];
+    model.graph.initializers.push(output);
+  }
+  removeNode(model, node);
 }
 
 function connect(node: Node): void {
@@ -121,9 +170,9 @@ function disconnect(node: Node, pending: Node[], model: Model): void {
   }
 }
 
-/** Disconnects the node that was replaced, and removes the pending ones and all that only they needed. */
-function remove(replaced: Node, pending: Node[], model: Model): void {
-  disconnect(replaced, pending, model);
+/** Removes the pending nodes, and all that only they needed. */
+function removePending(pending: Node[], model: Model): void {
+  model.isModified = true;
   for (let node = pending.pop(); node; node = pending.pop()) {
     if (!node.graph) continue;
     node.graph.unlink(node);

@@ -91,6 +91,12 @@ export class Inference implements Facts {
     return (undeclared.get(value) ?? fact).type;
   }
 
+  /** Has the value inferred anew when it is next asked for, since more is known of what it is made from. */
+  forget(value: Value): void {
+    value.inferred = undefined;
+    undeclared.delete(value);
+  }
+
   /** What is certainly wrong with the shapes, axes or subgraphs of a node. */
   contradictions(node: Node): Finding[] {
     for (let i = 0; i < node.outputs.length; i++) {

@@ -25,7 +25,7 @@ const isListed = (list: string, opType: string): boolean => list.split(/\s+/).in
 const SIGNIFICANT_BITS: Partial<Record<ElementType, number>> = { float32: 24, float64: 53 };
 
 /** Whether every value of `type` is a value of `carrier`. */
-function holds(carrier: ElementType, type: ElementType): boolean {
+export function holds(carrier: ElementType, type: ElementType): boolean {
   if (carrier === type) return true;
   if (!CARRIER_TYPES.includes(carrier)) return false;
   if (type === "bool") return true;

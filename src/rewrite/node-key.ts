@@ -18,7 +18,7 @@ export function isParameterType(node: Node, type: ValueType | undefined): boolea
   return size <= 1 || (size <= LARGEST_PARAMETER && (!isFloat(type.element) || isResize(node)));
 }
 
-function attributeKey(attribute: Attribute): string | undefined {
+export function attributeKey(attribute: Attribute): string | undefined {
   const { name, kind, value, exact } = attribute;
   if (kind === "tensor")
     return sizeOf(value.shape) > LARGEST_PARAMETER || value.defect() ? undefined : `${name}=${tensorKey(value.read())}`;
