@@ -1,43 +1,22 @@
-// The inner loops of the float32 matrix product, in AssemblyScript. `npm run generate:product` compiles them.
-// src/evaluate/dense/simd-product.ts lays out the memory; every pointer here is a byte address in it.
+import { loadPair, storePair } from "./pairs";
 
-/** The address of the element whose offset is entry `index` of `table`. */
-function locate(base: usize, table: usize, index: usize): usize {
-  return base + (load<u32>(table + 4 * index) << 2);
-}
-
-/** Gathers four columns of every row into one half of a panel. */
-function packHalf(half: usize, data: usize, rows: usize, inner: usize, columns: usize): void {
-  const first = locate(data, columns, 0);
-  const second = locate(data, columns, 1);
-  const third = locate(data, columns, 2);
-  const fourth = locate(data, columns, 3);
-  if (second === first + 4 && third === first + 8 && fourth === first + 12) {
-    for (let k: usize = 0; k < inner; k++) v128.store(half + 32 * k, v128.load(locate(first, rows, k)));
-    return;
-  }
-  for (let k: usize = 0; k < inner; k++) {
-    const row = locate(0, rows, k);
-    let four = v128.load32_zero(first + row);
-    four = v128.load32_lane(second + row, four, 1);
-    four = v128.load32_lane(third + row, four, 2);
-    v128.store(half + 32 * k, v128.load32_lane(fourth + row, four, 3));
-  }
-}
-
-/** Copies eight columns of a matrix, given by tables of offsets, into a panel that has them row after row. */
-export function packPanel(panel: usize, data: usize, rows: usize, inner: usize, columns: usize): void {
-  packHalf(panel, data, rows, inner, columns);
-  packHalf(panel + 16, data, rows, inner, columns + 16);
-}
+// Each routine multiplies rows by the panels of `width` columns, into rows of `width` results.
+// `biases` has a value for each row, which is added to its sums.
 
 /**
- * Multiplies four consecutive rows by `panelCount` panels, into four rows of 8 * panelCount results.
+ * Four consecutive rows, summed in float32.
  * The eight sums of a 4 x 8 tile and their operands just fit the sixteen vector registers of x86-64.
  */
-export function multiplyStrip(result: usize, strip: usize, inner: usize, panels: usize, panelCount: usize): void {
+export function multiplyStrip(
+  result: usize,
+  strip: usize,
+  inner: usize,
+  panels: usize,
+  width: usize,
+  biases: usize,
+): void {
   const rowBytes = 4 * inner;
-  const resultRowBytes = 32 * panelCount;
+  const resultRowBytes = 4 * width;
   const stripEnd = strip + rowBytes;
   let panel = panels;
   for (let tile = result; tile < result + resultRowBytes; tile += 32) {
@@ -68,14 +47,49 @@ export function multiplyStrip(result: usize, strip: usize, inner: usize, panels:
       panel += 32;
       element += 4;
     } while (element < stripEnd);
-    storeEight(tile, left0, right0);
-    storeEight(tile + resultRowBytes, left1, right1);
-    storeEight(tile + 2 * resultRowBytes, left2, right2);
-    storeEight(tile + 3 * resultRowBytes, left3, right3);
+    storeEight(tile, left0, right0, biases);
+    storeEight(tile + resultRowBytes, left1, right1, biases + 4);
+    storeEight(tile + 2 * resultRowBytes, left2, right2, biases + 8);
+    storeEight(tile + 3 * resultRowBytes, left3, right3, biases + 12);
   }
 }
 
-function storeEight(address: usize, left: v128, right: v128): void {
-  v128.store(address, left);
-  v128.store(address, right, 16);
+function storeEight(address: usize, left: v128, right: v128, biasAddress: usize): void {
+  const bias = v128.load32_splat(biasAddress);
+  v128.store(address, f32x4.add(left, bias));
+  v128.store(address, f32x4.add(right, bias), 16);
+}
+
+/** One row, summed in float64 and rounded once. */
+function multiplyRow<T>(result: usize, row: usize, inner: usize, panels: usize, width: usize, biases: usize): void {
+  const bias = f64x2.splat(load<T>(biases));
+  const rowEnd = row + sizeof<T>() * inner;
+  let panel = panels;
+  for (let tile = result; tile < result + sizeof<T>() * width; tile += 8 * sizeof<T>()) {
+    let first = f64x2.splat(0);
+    let second = first;
+    let third = first;
+    let fourth = first;
+    for (let element = row; element < rowEnd; element += sizeof<T>()) {
+      const factor =
+        sizeof<T>() === 8 ? v128.load64_splat(element) : f64x2.promote_low_f32x4(v128.load32_splat(element));
+      first = f64x2.add(first, f64x2.mul(factor, loadPair<T>(panel, 0)));
+      second = f64x2.add(second, f64x2.mul(factor, loadPair<T>(panel, 1)));
+      third = f64x2.add(third, f64x2.mul(factor, loadPair<T>(panel, 2)));
+      fourth = f64x2.add(fourth, f64x2.mul(factor, loadPair<T>(panel, 3)));
+      panel += 8 * sizeof<T>();
+    }
+    storePair<T>(tile, 0, f64x2.add(first, bias));
+    storePair<T>(tile, 1, f64x2.add(second, bias));
+    storePair<T>(tile, 2, f64x2.add(third, bias));
+    storePair<T>(tile, 3, f64x2.add(fourth, bias));
+  }
+}
+
+export function multiplyRow32(result: usize, row: usize, inner: usize, panels: usize, width: usize, bias: usize): void {
+  multiplyRow<f32>(result, row, inner, panels, width, bias);
+}
+
+export function multiplyRow64(result: usize, row: usize, inner: usize, panels: usize, width: usize, bias: usize): void {
+  multiplyRow<f64>(result, row, inner, panels, width, bias);
 }

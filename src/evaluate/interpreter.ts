@@ -100,7 +100,8 @@ class Interpreter {
         results.slice(0, outputs.length),
       );
       for (let i = 0; i < outputs.length; i++) {
-        const [output, result] = [outputs[i], results[i]];
+        const output = outputs[i];
+        const result = results[i];
         if (output && result) frame.values.set(output, onValue?.(output, result) ?? result);
       }
       for (const value of released[step] ?? []) {

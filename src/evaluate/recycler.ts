@@ -5,7 +5,11 @@ import { type Datum, isTensor, type Tensor } from "../tensor/tensor.ts";
 const FEWEST_ELEMENTS = 2 ** 14;
 const MOST_SPARE_ELEMENTS = 2 ** 24;
 
-const bufferOf = ({ data }: Tensor): unknown => (Array.isArray(data) ? data : data.buffer);
+/** Asking a small array for its buffer would make the engine allocate one. No kernel returns a part of an input's array. */
+function largeBufferOf(datum: Datum | undefined): ArrayBufferLike | undefined {
+  if (!datum || !isTensor(datum) || datum.data.length < FEWEST_ELEMENTS) return undefined;
+  return Array.isArray(datum.data) ? undefined : datum.data.buffer;
+}
 
 /**
  * Hands the large float32 arrays of released results to later kernels. The page faults of a fresh array cost more than
@@ -25,30 +29,31 @@ export class Recycler {
       this.unshared.clear();
       return;
     }
-    const [result] = results;
-    const given = inputs.filter((input) => input !== undefined);
-    const buffers = given.filter(isTensor).map(bufferOf);
-    const isFresh = results.length === 1 && result && isTensor(result) && !buffers.includes(bufferOf(result));
-    if (!isFresh) {
-      for (const buffer of buffers) this.unshared.delete(buffer);
-    } else if (result.data instanceof Float32Array && result.data.length >= FEWEST_ELEMENTS) {
+    const buffer = results.length === 1 ? largeBufferOf(results[0]) : undefined;
+    const isOneTensor = results.length === 1 && results[0] !== undefined && isTensor(results[0]);
+    if (isOneTensor && !buffer) return;
+    const buffers = inputs.map(largeBufferOf);
+    if (!buffer || buffers.includes(buffer)) {
+      for (const shared of buffers) this.unshared.delete(shared);
+    } else if ((results[0] as Tensor).data instanceof Float32Array) {
       // An item of a sequence and the value of a Constant outlive the result.
-      if (buffers.length === given.length && !node.is("Constant")) this.unshared.add(result.data.buffer);
+      if (inputs.every((input) => !input || isTensor(input)) && !node.is("Constant")) this.unshared.add(buffer);
     }
   }
 
   /** For the datum of a value that nothing reads any more. */
   release(datum: Datum | undefined): void {
-    if (!datum || !isTensor(datum) || !this.unshared.delete(bufferOf(datum))) return;
-    this.spares.push(datum.data as Float32Array);
-    this.spareElements += datum.data.length;
+    if (!this.unshared.delete(largeBufferOf(datum))) return;
+    const { data } = datum as Tensor<Float32Array>;
+    this.spares.push(data);
+    this.spareElements += data.length;
     while (this.spareElements > MOST_SPARE_ELEMENTS) this.remove(0);
   }
 
-  /** Zeros, if an array of that length is spare. */
+  /** A spare array of that length, with whatever it held. */
   take(length: number): Float32Array | undefined {
     const index = length < FEWEST_ELEMENTS ? -1 : this.spares.findLastIndex((spare) => spare.length === length);
-    return index < 0 ? undefined : this.remove(index).fill(0);
+    return index < 0 ? undefined : this.remove(index);
   }
 
   private remove(index: number): Float32Array {

@@ -52,7 +52,7 @@ export function withElementLimit<Result>(limit: number, work: () => Result): Res
 
 export function sizeOf(shape: Shape): number {
   let size = 1;
-  for (const extent of shape) size *= extent;
+  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis];
   return size;
 }
 
@@ -79,7 +79,7 @@ const ARRAYS: Partial<Record<ElementType, new (length: number) => NumberArray | 
 const tooLarge = (shape: Shape, reason: string): OnnxFnError =>
   new OnnxFnError("tensor-too-large", "undecided", `a tensor of shape [${shape}] ${reason}`);
 
-/** Gives a zeroed array of that length that is no longer in use, if there is one. */
+/** Gives an array of that length that is no longer in use, if there is one. */
 type SpareArrays = (length: number) => Float32Array | undefined;
 
 let takeSpare: SpareArrays | undefined;
@@ -95,8 +95,13 @@ export function withSpareArrays<Result>(spares: SpareArrays, work: () => Result)
   }
 }
 
-/** A tensor of zeros. Every tensor is allocated here, so that the size limit holds everywhere. */
-export function zeros(type: ElementType, shape: Shape): Tensor {
+export const zeros = (type: ElementType, shape: Shape): Tensor => allocate(type, shape, true);
+
+/** A tensor whose elements may be anything, for a caller that writes every one. */
+export const blank = (type: ElementType, shape: Shape): Tensor => allocate(type, shape, false);
+
+/** Every tensor is allocated here, so that the size limit holds everywhere. */
+function allocate(type: ElementType, shape: Shape, isZeroed: boolean): Tensor {
   const size = sizeOf(shape);
   if (!shape.every((extent) => Number.isInteger(extent) && extent >= 0)) {
     throw new OnnxFnError("invalid-shape", "refused", `[${shape}] is not a valid shape`);
@@ -107,7 +112,7 @@ export function zeros(type: ElementType, shape: Shape): Tensor {
     throw new OnnxFnError("unsupported-type", "undecided", `tensors of type ${type} cannot be evaluated`);
   }
   const spare = Storage === Float32Array && takeSpare?.(size);
-  if (spare) return { type, shape, data: spare };
+  if (spare) return { type, shape, data: isZeroed ? spare.fill(0) : spare };
   try {
     return { type, shape, data: Storage ? new Storage(size) : new Array<string>(size).fill("") };
   } catch {

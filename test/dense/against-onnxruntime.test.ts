@@ -206,11 +206,24 @@ const QUANTIZED: Case[] = [
   ],
 ];
 
-it.each([...PRODUCTS, ...WINDOWS, ...SAMPLING, ...SEQUENCES, ...QUANTIZED])("opset %i: %s", async (...model) => {
-  const witnessed = await runInOnnxruntime(modelFromText(modelText(...model)), model[2]);
-  const ours = evaluate(...model);
-  for (const [index, theirs] of (Object.values(witnessed) as Tensor[]).entries()) {
-    expect(ours[index]).toMatchObject({ type: theirs.type, shape: theirs.shape });
-    expectClose(ours[index], numbersOf(theirs), 2e-5, 2e-5);
-  }
-});
+/** Large enough for WebAssembly, with sizes that fill no panel or strip. */
+const image = small(2, 6, 29, 31);
+const LARGE: Case[] = [
+  [11, "y = Conv<group=6, pads=[2,1,2,1], strides=[2,1]>(x, w, b)", { x: image, w: small(6, 1, 5, 3), b: small(6) }],
+  [11, "y = Conv<group=2, pads=[1,1,1,1]>(x, w, b)", { x: image, w: small(14, 3, 3, 3), b: small(14) }],
+  [11, "y = Conv<strides=[1,2]>(x, w, b)", { x: image, w: small(53, 6, 1, 1), b: small(53) }],
+  [11, "y = ConvTranspose<group=3, strides=[2,1]>(x, w, b)", { x: image, w: small(6, 2, 3, 2), b: small(6) }],
+  [13, "y = MatMul(x, w)", { x: image, w: small(6, 31, 13) }],
+];
+
+it.each([...LARGE, ...PRODUCTS, ...WINDOWS, ...SAMPLING, ...SEQUENCES, ...QUANTIZED])(
+  "opset %i: %s",
+  async (...model) => {
+    const witnessed = await runInOnnxruntime(modelFromText(modelText(...model)), model[2]);
+    const ours = evaluate(...model);
+    for (const [index, theirs] of (Object.values(witnessed) as Tensor[]).entries()) {
+      expect(ours[index]).toMatchObject({ type: theirs.type, shape: theirs.shape });
+      expectClose(ours[index], numbersOf(theirs), 2e-5, 2e-5);
+    }
+  },
+);

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
 import { type Matrix, rowMajor, startingAt, transposed } from "../../src/evaluate/dense/matrix.ts";
 import { multiply } from "../../src/evaluate/dense/product.ts";
-import { multiplyWithSimd } from "../../src/evaluate/dense/simd-product.ts";
+import { simdMultiplier } from "../../src/evaluate/simd/product.ts";
 
 const START = 3;
 
@@ -44,10 +44,12 @@ it.each([
   [37, 1100, 131, true, false],
   [403, 1, 397, true, true],
   [301, 500, 1, false, false],
+  [1, 700, 203, false, true],
+  [9, 13, 11, true, false],
 ])("multiplies %i x %i x %i in WebAssembly, and writes nothing else", (rows, inner, columns, flipsA, flipsB) => {
   const [a, b] = [operand(rows, inner, flipsA), operand(inner, columns, flipsB)];
   const result = new Float32Array(rows * columns + 2).fill(7);
-  expect(multiplyWithSimd(a, b, result, 1)).toBe(true);
+  simdMultiplier(a, b, result, 1)?.(START, START, 1);
   expect(firstDifference(result, Float32Array.from([7, ...productOf(a, b), 7]))).toBe(-1);
 });
 
@@ -81,6 +83,6 @@ it("asks for WebAssembly only for a large product, and does without when it is f
 });
 
 it("has committed the bytes that the AssemblyScript source compiles to", () => {
-  const generated = readFileSync("src/evaluate/dense/product.generated.ts", "utf8");
-  expect(execFileSync(process.execPath, ["scripts/generate-product.mjs"], { encoding: "utf8" })).toBe(generated);
+  const generated = readFileSync("src/evaluate/simd/routines.generated.ts", "utf8");
+  expect(execFileSync(process.execPath, ["scripts/generate-simd.mjs"], { encoding: "utf8" })).toBe(generated);
 });

@@ -1,9 +1,10 @@
 import type { Node } from "../../graph/node.ts";
-import { type Shape, sameShape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { blank, type Shape, sameShape, sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { invalid, type KernelTable } from "../kernel.ts";
-import { offsetTable, rowMajor, startingAt } from "./matrix.ts";
+import { simdMultiplier } from "../simd/product.ts";
+import { offsetTable, rowMajor } from "./matrix.ts";
 import { divideEvenly, numbersIn, requireRank, requireShape } from "./operands.ts";
-import { multiply } from "./product.ts";
+import { addToRows, plainMultiplier } from "./product.ts";
 import { extentsOf, framed, frameOf, slidingWindow } from "./window.ts";
 
 /** The spatial extents of the weights, which `kernel_shape` may only repeat. */
@@ -20,14 +21,11 @@ export function kernelShapeOf(node: Node, image: Tensor, weights: Tensor): Shape
 
 /** Adds one value to each channel of a result that is still being made. */
 export function addBias(result: Tensor, bias: Tensor | undefined): Tensor {
-  if (!bias) return result;
-  const [batch, channels] = result.shape;
+  const [batch, channels, ...extents] = result.shape;
   requireShape("the bias", bias, [channels]);
-  const data = numbersIn(result);
-  const planeSize = sizeOf(result.shape.slice(2));
-  for (let plane = 0; plane < batch * channels; plane++) {
-    const value = numbersIn(bias)[plane % channels];
-    for (let i = plane * planeSize, end = i + planeSize; i < end; i++) data[i] += value;
+  const planeSize = sizeOf(extents);
+  for (let item = 0; bias && item < batch; item++) {
+    addToRows(numbersIn(result), item * channels * planeSize, planeSize, numbersIn(bias));
   }
   return result;
 }
@@ -41,24 +39,25 @@ export function convolve(node: Node, image: Tensor, weights: Tensor, bias?: Tens
   const groupChannels = divideEvenly("channels by group", channels, groups);
   const groupFilters = divideEvenly("filters by group", weights.shape[0], groups);
   requireShape("the weights", weights, [weights.shape[0], groupChannels, ...kernel]);
-  const result = zeros(image.type, [batch, weights.shape[0], ...extentsOf(window, "output")]);
+  const result = blank(image.type, [batch, weights.shape[0], ...extentsOf(window, "output")]);
   if (result.data.length === 0) return result;
 
+  requireShape("the bias", bias, [weights.shape[0]]);
   const frame = frameOf(window);
   const { size, taps, windows } = frame;
-  const rows = offsetTable([groupChannels, taps.length], [size, 0]);
-  for (let i = 0; i < rows.length; i++) rows[i] += taps[i % taps.length];
-  const patches = { data: framed(image, frame, 0), start: 0, rows, columns: windows };
+  const rows = offsetTable([groupChannels], [size], taps);
   const filters = rowMajor(weights.data, groupFilters, rows.length);
+  const patches = { data: image.data, start: 0, rows, columns: windows };
+  // In WebAssembly each group gets its border as it is copied in. The plain loop needs a framed copy of the image.
+  const simd = simdMultiplier(filters, patches, result.data, batch * groups, { frame, planes: groupChannels, fill: 0 });
+  const multiply = simd ?? plainMultiplier(filters, { ...patches, data: framed(image, frame, 0) }, result.data);
+  const planeSize = simd ? sizeOf(image.shape.slice(2)) : size;
   for (let part = 0; part < batch * groups; part++) {
-    multiply(
-      startingAt(filters, (part % groups) * groupFilters * rows.length),
-      startingAt(patches, part * groupChannels * size),
-      result.data,
-      part * groupFilters * windows.length,
-    );
+    const first = (part % groups) * groupFilters;
+    const biases = bias && numbersIn(bias).subarray(first, first + groupFilters);
+    multiply(first * rows.length, part * groupChannels * planeSize, part * groupFilters * windows.length, biases);
   }
-  return addBias(result, bias);
+  return result;
 }
 
 export const convolutionKernels: KernelTable = {

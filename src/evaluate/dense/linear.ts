@@ -2,9 +2,9 @@ import { isBigInteger } from "../../tensor/element-type.ts";
 import { type BigArray, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
 import { broadcastShape } from "../loops/broadcast.ts";
-import { type Matrix, rowMajor, startingAt, transposed } from "./matrix.ts";
+import { type Matrix, rowMajor, transposed } from "./matrix.ts";
 import { broadcastOffsets, numbersIn, requireRank } from "./operands.ts";
-import { multiply } from "./product.ts";
+import { multiplier, multiply } from "./product.ts";
 
 export function matMul(a: Tensor, b: Tensor): Tensor {
   requireRank("A", a, 1, Infinity);
@@ -26,9 +26,9 @@ export function matMul(a: Tensor, b: Tensor): Tensor {
   const left = rowMajor(a.data, rows, inner);
   const fromA = broadcastOffsets(batchOfA, batch);
   const fromB = broadcastOffsets(batchOfB, batch);
+  const multiplyItem = multiplier(left, right, result.data, fromA.length);
   for (let i = 0; i < fromA.length; i++) {
-    const leftItem = startingAt(left, fromA[i] * rows * inner);
-    multiply(leftItem, startingAt(right, fromB[i] * inner * columns), result.data, i * rows * columns);
+    multiplyItem(fromA[i] * rows * inner, fromB[i] * inner * columns, i * rows * columns);
   }
   return result;
 }

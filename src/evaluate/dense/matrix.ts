@@ -11,11 +11,15 @@ export interface Matrix<Data extends TensorData = TensorData> {
   readonly columns: Int32Array;
 }
 
-/** The offset of every index of `shape`, in row-major order, given the step along each axis. */
-export function offsetTable(shape: Shape, strides: readonly number[]): Int32Array {
-  const offsets = zeros("int32", [sizeOf(shape)]).data as Int32Array;
+/**
+ * The offset of every index of `shape`, in row-major order, given the step along each axis.
+ * `within` has the offsets along one more axis, the innermost.
+ */
+export function offsetTable(shape: Shape, strides: readonly number[], within?: Int32Array): Int32Array {
+  let filled = within?.length ?? 1;
+  const offsets = zeros("int32", [sizeOf(shape) * filled]).data as Int32Array;
   if (offsets.length === 0) return offsets;
-  let filled = 1;
+  if (within) offsets.set(within);
   for (let axis = shape.length - 1; axis >= 0; axis--) {
     const end = filled * shape[axis];
     const stride = strides[axis];

@@ -1,7 +1,8 @@
-import { type NumberArray, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { blank, type NumberArray, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
 import { resolveAxis } from "../loops/axes.ts";
 import { Lanes } from "../loops/lanes.ts";
+import { standardizeWithSimd } from "../simd/elementwise.ts";
 import { numbersIn, requireRank } from "./operands.ts";
 
 interface Moments {
@@ -37,14 +38,19 @@ function standardize(call: Call, { mean, variance }: Moments, channels: number, 
   const scale = channelValues(call, 1, channels);
   const bias = channelValues(call, 2, channels);
   const epsilon = call.node.float("epsilon");
-  const result = zeros(x.type, x.shape);
+  const result = blank(x.type, x.shape);
   const source = numbersIn(x);
   const target = numbersIn(result);
-  for (let start = 0, index = 0; start < source.length; start += run, index++) {
-    const center = mean[index % mean.length];
-    const factor = scale[index % channels] / Math.sqrt(variance[index % mean.length] + epsilon);
-    const shift = bias[index % channels];
-    for (let i = start, end = start + run; i < end; i++) target[i] = (source[i] - center) * factor + shift;
+  if (source.length === 0) return result;
+  const terms = numbersIn(zeros("float64", [source.length / run, 3])) as Float64Array;
+  for (let index = 0; 3 * index < terms.length; index++) {
+    terms[3 * index] = mean[index % mean.length];
+    terms[3 * index + 1] = scale[index % channels] / Math.sqrt(variance[index % mean.length] + epsilon);
+    terms[3 * index + 2] = bias[index % channels];
+  }
+  if (standardizeWithSimd(source, target, run, terms)) return result;
+  for (let start = 0, at = 0; start < source.length; start += run, at += 3) {
+    for (let i = start; i < start + run; i++) target[i] = (source[i] - terms[at]) * terms[at + 1] + terms[at + 2];
   }
   return result;
 }

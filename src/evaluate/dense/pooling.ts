@@ -1,23 +1,46 @@
 import { integerRange, isFloat } from "../../tensor/element-type.ts";
-import { type NumberArray, numbersOf, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import {
+  blank,
+  type NumberArray,
+  numbersOf,
+  type Shape,
+  sizeOf,
+  type Tensor,
+  tensorOf,
+  zeros,
+} from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
 import { filled } from "../loops/elements.ts";
 import { stridesOf } from "../loops/strides.ts";
+import { poolWithSimd } from "../simd/pooling.ts";
 import { offsetTable } from "./matrix.ts";
 import { numbersIn, requireRank, requireShape } from "./operands.ts";
-import { declaredWindow, extentsOf, framed, frameOf, reachOf, slidingWindow, type Window } from "./window.ts";
+import {
+  declaredWindow,
+  extentsOf,
+  type Frame,
+  framed,
+  frameOf,
+  reachOf,
+  slidingWindow,
+  type Window,
+} from "./window.ts";
 
 /** Reduces the elements `data[start + tap]` of one window. */
 type Reducer = (data: NumberArray, start: number, taps: Int32Array) => number;
 
+/** Fills `target` faster than the window loop would, or returns false. */
+type Shortcut = (source: NumberArray, target: NumberArray, frame: Frame) => boolean;
+
 /** The window loop of every pooling. Padding reads as `fill`. */
-function pool(image: Tensor, window: Window, fill: number, reduce: Reducer): Tensor {
-  const result = zeros(image.type, [image.shape[0], image.shape[1], ...extentsOf(window, "output")]);
+function pool(image: Tensor, window: Window, fill: number, reduce: Reducer, shortcut?: Shortcut): Tensor {
+  const result = blank(image.type, [image.shape[0], image.shape[1], ...extentsOf(window, "output")]);
   if (result.data.length === 0) return result;
   const frame = frameOf(window);
+  const target = numbersIn(result);
+  if (shortcut?.(numbersIn(image), target, frame)) return result;
   const { size, windows, taps } = frame;
   const source = framed(image, frame, fill);
-  const target = numbersIn(result);
   for (let position = 0, start = 0; position < target.length; start += size) {
     for (let i = 0; i < windows.length; i++) target[position++] = reduce(source, start + windows[i], taps);
   }
@@ -88,7 +111,7 @@ function maxPool(call: Call): (Tensor | undefined)[] {
   const window = localWindow(call);
   const lowest = isFloat(image.type) ? -Infinity : Number(integerRange(image.type)[0]);
   const indices = call.node.outputs[1] && maxIndices(image, window, call.node.int("storage_order") !== 0);
-  return [pool(image, window, lowest, largest), indices];
+  return [pool(image, window, lowest, largest, poolWithSimd), indices];
 }
 
 /** How many elements each window averages. The overhang that `ceil_mode` adds does not count. */
@@ -105,13 +128,16 @@ function averagePool(call: Call, window: Window): Tensor {
   const countsPadding = call.node.int("count_include_pad", 0) !== 0;
   // Before version 19, ONNX Runtime counts the overhang as padding, and the text does not say.
   const countsAll = countsPadding && call.node.opset < 19;
-  const divisors = countsAll ? [sizeOf(extentsOf(window, "kernel"))] : divisorsOf(window, countsPadding);
+  const divisors = countsAll
+    ? numbersIn(filled("float64", extentsOf(window, "output"), sizeOf(extentsOf(window, "kernel"))))
+    : divisorsOf(window, countsPadding);
   let position = 0;
   return pool(
     image,
     window,
     0,
     (data, start, taps) => total(data, start, taps) / divisors[position++ % divisors.length],
+    (source, target, frame) => poolWithSimd(source, target, frame, divisors),
   );
 }
 

@@ -1,6 +1,6 @@
 import type { BigArray, NumberArray, TensorData } from "../../tensor/tensor.ts";
-import type { Matrix } from "./matrix.ts";
-import { multiplyWithSimd } from "./simd-product.ts";
+import { type Multiplier, simdMultiplier } from "../simd/product.ts";
+import { type Matrix, startingAt } from "./matrix.ts";
 
 /** The sum of products of the row of `a` and the column of `b` that start at these offsets. */
 type Dot<Data extends TensorData> = (a: Matrix<Data>, b: Matrix<Data>, row: number, column: number) => number | bigint;
@@ -54,11 +54,7 @@ function multiplyByRows(a: Matrix<NumberArray>, b: Matrix<NumberArray>, result: 
   }
 }
 
-const isFloat32 = (matrix: Matrix): matrix is Matrix<Float32Array> => matrix.data instanceof Float32Array;
-
-/** Writes the product of `a` and `b` to `result` from `start` on, in row-major order. */
-export function multiply(a: Matrix, b: Matrix, result: TensorData, start = 0): void {
-  if (result instanceof Float32Array && isFloat32(a) && isFloat32(b) && multiplyWithSimd(a, b, result, start)) return;
+function multiplyPlainly(a: Matrix, b: Matrix, result: TensorData, start: number): void {
   if (result instanceof BigInt64Array || result instanceof BigUint64Array) {
     multiplyByDots<BigArray>(a, b, result, start, bigDot);
   } else if (!(result instanceof Float32Array || result instanceof Float64Array)) {
@@ -68,4 +64,26 @@ export function multiply(a: Matrix, b: Matrix, result: TensorData, start = 0): v
   } else {
     multiplyByDots<NumberArray>(a, b, result, start, floatDot);
   }
+}
+
+export function addToRows(result: NumberArray, start: number, columns: number, biases: NumberArray): void {
+  for (let row = 0, at = start; row < biases.length; row++) {
+    for (const end = at + columns; at < end; at++) result[at] += biases[row];
+  }
+}
+
+export const plainMultiplier =
+  (a: Matrix, b: Matrix, result: TensorData): Multiplier =>
+  (startOfA, startOfB, start, biases) => {
+    multiplyPlainly(startingAt(a, startOfA), startingAt(b, startOfB), result, start);
+    if (biases) addToRows(result as NumberArray, start, b.columns.length, biases);
+  };
+
+/** For `repeats` products in a row that differ only in where they start. No other kernel may run between them. */
+export const multiplier = (a: Matrix, b: Matrix, result: TensorData, repeats: number): Multiplier =>
+  simdMultiplier(a, b, result, repeats) ?? plainMultiplier(a, b, result);
+
+/** Writes the product of `a` and `b` to `result` from `start` on, in row-major order. */
+export function multiply(a: Matrix, b: Matrix, result: TensorData, start = 0): void {
+  multiplier(a, b, result, 1)(a.start, b.start, start);
 }

@@ -1,6 +1,7 @@
 import { clamp } from "../../tensor/indices.ts";
 import { type NumberArray, numbersOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
+import { float64Copy } from "../loops/elements.ts";
 import { rowMajor, startingAt, transposed } from "./matrix.ts";
 import { choose, numbersIn, requireRank, requireShape } from "./operands.ts";
 import { multiply } from "./product.ts";
@@ -14,44 +15,49 @@ interface Layer {
   readonly activations: readonly Activation[];
   /** Bounds a gate's input by the `clip` attribute. */
   clip(value: number): number;
-  /** The recurrence weights of one gate times `state`, plus their bias. Valid until the next call for that gate. */
-  recur(gate: number, state: Float64Array): Float64Array;
+  /** Has the product of each gate from `gate * size` on, once `recur` has made it. */
+  readonly recurred: Float64Array;
+  /** Multiplies the recurrence weights of `count` gates by `state`, and adds their bias. */
+  recur(gate: number, count: number, state: Float64Array): void;
 }
 
-/** Advances `hidden` and `cell` in place. `input` holds every gate's product with the input, with its bias. */
-type Step = (input: NumberArray, hidden: Float64Array, cell: Float64Array) => void;
+/** Advances `hidden` and `cell` in place. From `at` on, `input` holds every gate's product with the input, with its bias. */
+type Step = (input: Float64Array, at: number, hidden: Float64Array, cell: Float64Array) => void;
 
-function simpleCell({ size, activations, clip, recur }: Layer): Step {
-  return (input, hidden) => {
-    const recurred = recur(0, hidden);
-    for (let i = 0; i < size; i++) hidden[i] = activations[0](clip(input[i] + recurred[i]));
+function simpleCell({ size, activations: [f], clip, recur, recurred }: Layer): Step {
+  return (input, at, hidden) => {
+    recur(0, 1, hidden);
+    for (let i = 0; i < size; i++) hidden[i] = f(clip(input[at + i] + recurred[i]));
   };
 }
 
 /** The gates are stored as update, reset, hidden. */
-function gruCell({ call, size, activations: [f, g], clip, recur }: Layer): Step {
+function gruCell({ call, size, activations: [f, g], clip, recur, recurred }: Layer): Step {
   const resetsLast = call.node.int("linear_before_reset", 0) !== 0;
-  return (input, hidden) => {
-    const [update, reset] = [0, 1].map((gate) =>
-      recur(gate, hidden).map((x, i) => f(clip(x + input[gate * size + i]))),
-    );
-    const recurred = recur(2, resetsLast ? hidden : hidden.map((x, i) => x * reset[i]));
+  const openings = new Float64Array(2 * size);
+  const resetState = new Float64Array(size);
+  return (input, at, hidden) => {
+    recur(0, 2, hidden);
+    for (let i = 0; i < 2 * size; i++) openings[i] = f(clip(recurred[i] + input[at + i]));
+    if (!resetsLast) for (let i = 0; i < size; i++) resetState[i] = hidden[i] * openings[size + i];
+    recur(2, 1, resetsLast ? hidden : resetState);
     for (let i = 0; i < size; i++) {
-      const candidate = g(clip(input[2 * size + i] + recurred[i] * (resetsLast ? reset[i] : 1)));
-      hidden[i] = (1 - update[i]) * candidate + update[i] * hidden[i];
+      const reset = resetsLast ? openings[size + i] : 1;
+      const candidate = g(clip(input[at + 2 * size + i] + recurred[2 * size + i] * reset));
+      hidden[i] = (1 - openings[i]) * candidate + openings[i] * hidden[i];
     }
   };
 }
 
 /** The gates are stored as input, output, forget, cell, and the peepholes as the first three. */
-function lstmCell({ call, direction, size, activations: [f, g, h], clip, recur }: Layer): Step {
+function lstmCell({ call, direction, size, activations: [f, g, h], clip, recur, recurred }: Layer): Step {
   const isCoupled = call.node.int("input_forget") !== 0;
   const weights = call.optional(7);
   requireShape("P", weights, [call.tensor(1).shape[0], 3 * size]);
   const peepholes = weights && numbersIn(weights).subarray(direction * 3 * size);
-  return (input, hidden, cell) => {
-    const recurred = [0, 1, 2, 3].map((gate) => recur(gate, hidden));
-    const sum = (gate: number, i: number): number => input[gate * size + i] + recurred[gate][i];
+  return (input, at, hidden, cell) => {
+    recur(0, 4, hidden);
+    const sum = (gate: number, i: number): number => input[at + gate * size + i] + recurred[gate * size + i];
     const opening = (gate: number, i: number): number =>
       f(clip(sum(gate, i) + (peepholes ? peepholes[gate * size + i] * cell[i] : 0)));
     for (let i = 0; i < size; i++) {
@@ -69,37 +75,40 @@ function biasFrom(call: Call, start: number, length: number): NumberArray {
 }
 
 /** The input weights of one direction times every input vector, plus their bias. */
-function projectInputs(call: Call, direction: number): NumberArray {
+function projectInputs(call: Call, direction: number): Float64Array {
   const [x, weights] = [call.tensor(0), call.tensor(1)];
   const [, width, features] = weights.shape;
   const vectors = x.shape[0] * x.shape[1];
-  const projected = numbersIn(zeros(x.type, [vectors, width]));
+  const projected = zeros(x.type, [vectors, width]);
   const matrix = startingAt(rowMajor(weights.data, width, features), direction * width * features);
-  multiply(rowMajor(x.data, vectors, features), transposed(matrix), projected);
+  multiply(rowMajor(x.data, vectors, features), transposed(matrix), projected.data);
   const bias = biasFrom(call, 2 * direction * width, width);
-  for (let i = 0; i < projected.length; i++) projected[i] += bias[i % width];
-  return projected;
+  const sums = float64Copy(projected).data;
+  for (let i = 0; i < sums.length; i++) sums[i] += bias[i % width];
+  return sums;
 }
 
 function layerOf(call: Call, direction: number, activations: readonly Activation[]): Layer {
   const recurrence = call.tensor(2);
   const [, width, size] = recurrence.shape;
-  const weights = transposed(rowMajor(recurrence.data, size, size));
-  const vector = rowMajor(new Float64Array(size), 1, size);
+  const weights = numbersIn(recurrence).subarray(direction * width * size);
   const bias = biasFrom(call, (2 * direction + 1) * width, width);
-  const products = new Float64Array(width);
+  const recurred = new Float64Array(width);
   const limit = call.node.float("clip", Infinity);
   return {
     call,
     direction,
     size,
     activations,
+    recurred,
     clip: (value) => clamp(value, -limit, limit),
-    recur(gate, state) {
-      const first = gate * size;
-      multiply({ ...vector, data: state }, startingAt(weights, (direction * width + first) * size), products, first);
-      for (let i = first; i < first + size; i++) products[i] += bias[i];
-      return products.subarray(first, first + size);
+    // A step is too short to repay the tables and copies of the shared product.
+    recur(gate, count, state) {
+      for (let row = gate * size; row < (gate + count) * size; row++) {
+        let sum = 0;
+        for (let k = 0; k < size; k++) sum += state[k] * weights[row * size + k];
+        recurred[row] = sum + bias[row];
+      }
     },
   };
 }
@@ -147,16 +156,16 @@ function runLayers(call: Call, gates: number, defaults: readonly string[], cellO
       if (length === 0) continue;
       const stateStart = (isBatchFirst ? item * directions + direction : direction * batch + item) * size;
       const states = initialStates.map((state) =>
-        state ? Float64Array.from(numbersIn(state).subarray(stateStart, stateStart + size)) : new Float64Array(size),
+        state ? new Float64Array(numbersIn(state).subarray(stateStart, stateStart + size)) : new Float64Array(size),
       );
       for (let count = 0; count < length; count++) {
         const time = isReversed[direction] ? length - 1 - count : count;
         const vector = isBatchFirst ? item * steps + time : time * batch + item;
-        step(inputs.subarray(vector * width), states[0], states[1]);
+        step(inputs, vector * width, states[0], states[1]);
         const row = isBatchFirst ? vector * directions + direction : (time * directions + direction) * batch + item;
         numbersIn(history).set(states[0], row * size);
       }
-      for (const [i, state] of states.entries()) numbersIn(finalStates[i]).set(state, stateStart);
+      for (let i = 0; i < states.length; i++) numbersIn(finalStates[i]).set(states[i], stateStart);
     }
   }
   return [history, ...finalStates];

@@ -1,11 +1,12 @@
 import type { Node } from "../../graph/node.ts";
-import { integerRange, isInteger } from "../../tensor/element-type.ts";
+import { type ElementType, integerRange, isInteger } from "../../tensor/element-type.ts";
 import { clamp } from "../../tensor/indices.ts";
 import { type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, type KernelTable, unsupported } from "../kernel.ts";
+import { take } from "../kernels/gather.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
 import { splitAt } from "../loops/axes.ts";
-import { cubicFilter, type Filter, interpolate, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
+import { cubicFilter, type Filter, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
 import { choose, numbersIn, requireNumbers } from "./operands.ts";
 import { type ResizedAxis, resizedAxes, transformNameOf, transformOf } from "./resize-axes.ts";
 
@@ -37,14 +38,6 @@ function nearestRounder(node: Node, { scale }: ResizedAxis): (position: number) 
   });
 }
 
-function pickAlong(x: Tensor, axis: number, picks: readonly number[]): Tensor {
-  const result = zeros(x.type, x.shape.with(axis, picks.length));
-  forEachSlice(x.shape, result.shape, axis, (index, from, to, inner) => {
-    for (let i = 0; i < inner; i++) result.data[to + i] = x.data[from + picks[index] * inner + i];
-  });
-  return result;
-}
-
 function tapsAt(node: Node, filter: Filter, position: number, { input, scale }: ResizedAxis): Tap[] {
   const all = tapsAround(position, filter, node.int("antialias", 0) ? Math.max(1, 1 / scale) : 1);
   const taps = node.int("exclude_outside", 0) ? all.filter(({ index }) => index >= 0 && index < input) : all;
@@ -52,13 +45,31 @@ function tapsAt(node: Node, filter: Filter, position: number, { input, scale }: 
   return taps.map(({ index, weight }) => ({ index: clamp(index, 0, input - 1), weight: weight / total }));
 }
 
-function filterAlong(x: Tensor, axis: number, taps: readonly (readonly Tap[])[]): Tensor {
-  const result = zeros("float64", x.shape.with(axis, taps.length));
+/** Sums in float64, into a tensor of `type`. */
+function filterAlong(x: Tensor, axis: number, taps: readonly (readonly Tap[])[], type: ElementType): Tensor {
+  const result = zeros(type, x.shape.with(axis, taps.length));
+  const [blocks, extent, inner] = splitAt(x.shape, axis);
+  // Every index gets as many taps as the one with the most. A weight of 0 ends its list.
+  const most = taps.reduce((count, list) => Math.max(count, list.length), 0);
+  const offsets = zeros("int32", [taps.length, most]).data as Int32Array;
+  const weights = zeros("float64", [taps.length, most]).data as Float64Array;
+  taps.forEach((list, index) => {
+    list.forEach((tap, i) => {
+      offsets[index * most + i] = tap.index * inner;
+      weights[index * most + i] = tap.weight;
+    });
+  });
   const source = numbersIn(x);
   const target = numbersIn(result);
-  forEachSlice(x.shape, result.shape, axis, (index, from, to, inner) => {
-    for (let i = 0; i < inner; i++) target[to + i] = interpolate(source, from + i, taps[index], inner);
-  });
+  for (let block = 0, to = 0; block < blocks; block++) {
+    for (let first = 0; first < taps.length * most; first += most) {
+      for (let from = block * extent * inner, end = from + inner; from < end; from++) {
+        let sum = 0;
+        for (let i = first; i < first + most && weights[i] !== 0; i++) sum += weights[i] * source[from + offsets[i]];
+        target[to++] = sum;
+      }
+    }
+  }
   return result;
 }
 
@@ -95,7 +106,8 @@ function resize(call: Call): Tensor {
   if (filter || isCropped) requireNumbers(node, x);
   const axes = resizedAxes(call);
   const shape = axes.map((axis) => axis.output);
-  if (zeros(x.type, shape).data.length === 0) return zeros(x.type, shape);
+  const unwritten = zeros(x.type, shape);
+  if (unwritten.data.length === 0) return unwritten;
 
   const isChanged = ({ scale, start, end }: ResizedAxis): boolean => scale !== 1 || start !== 0 || end !== 1;
   const positionsOf = (axis: ResizedAxis, round: (value: number) => number): number[] =>
@@ -107,11 +119,16 @@ function resize(call: Call): Tensor {
     if (axis.output > MAX_RESIZED_EXTENT) unsupported(`resizing an axis to more than ${MAX_RESIZED_EXTENT} elements`);
     if (filter) {
       const taps = positionsOf(axis, Number).map((position) => tapsAt(node, filter, position, axis));
-      result = filterAlong(result, index, taps);
+      result = filterAlong(
+        result,
+        index,
+        taps,
+        x.type === "float32" && axis === changed.at(-1)?.[1] ? x.type : "float64",
+      );
     } else {
       // Runtimes choose the neighbour in float32, which decides the ties.
       const nearest = positionsOf(axis, Math.fround).map(nearestRounder(node, axis));
-      result = pickAlong(
+      result = take(
         result,
         index,
         nearest.map((position) => clamp(position, 0, axis.input - 1)),

@@ -1,10 +1,10 @@
 import type { Node } from "../../graph/node.ts";
 import { type NumberArray, numbersOf, type Shape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { addBias, kernelShapeOf } from "./convolution.ts";
-import { rowMajor, startingAt, transposed } from "./matrix.ts";
+import { kernelShapeOf } from "./convolution.ts";
+import { rowMajor, transposed } from "./matrix.ts";
 import { divideEvenly, numbersIn, requireNumbers, requireRank, requireShape } from "./operands.ts";
-import { multiply } from "./product.ts";
+import { multiplier } from "./product.ts";
 import {
   autoPadOf,
   declaredWindow,
@@ -18,14 +18,14 @@ import {
 } from "./window.ts";
 
 /** Adds `columns`, laid out as [plane, tap, window], into the planes of `image` that the windows slide over. */
-function foldInto(image: Tensor, window: Window, columns: NumberArray): Tensor {
+function foldInto(image: Tensor, window: Window, columns: NumberArray, biases?: NumberArray): Tensor {
   const { size, taps, windows, imageRows, rowLength } = frameOf(window);
   const sums = numbersIn(zeros("float64", [size]));
   const target = numbersIn(image);
   let from = 0;
   let to = 0;
-  while (to < target.length) {
-    sums.fill(0);
+  for (let plane = 0; to < target.length; plane++) {
+    sums.fill(biases ? biases[plane % biases.length] : 0);
     for (const tap of taps) for (let i = 0; i < windows.length; i++) sums[tap + windows[i]] += columns[from++];
     for (const row of imageRows) for (let i = 0; i < rowLength; i++) target[to++] = sums[row + i];
   }
@@ -69,15 +69,13 @@ function convTranspose(call: Call): Tensor {
   const columns = numbersIn(zeros(image.type, [batch, groups, rows, planeSize]));
   const filters = transposed(rowMajor(weights.data, groupChannels, rows));
   const planes = rowMajor(image.data, groupChannels, planeSize);
+  const multiply = multiplier(filters, planes, columns, batch * groups);
   for (let part = 0; part < batch * groups; part++) {
-    multiply(
-      startingAt(filters, (part % groups) * groupChannels * rows),
-      startingAt(planes, part * groupChannels * planeSize),
-      columns,
-      part * rows * planeSize,
-    );
+    multiply((part % groups) * groupChannels * rows, part * groupChannels * planeSize, part * rows * planeSize);
   }
-  return addBias(foldInto(result, window, columns), call.optional(2));
+  const bias = call.optional(2);
+  requireShape("the bias", bias, [result.shape[1]]);
+  return foldInto(result, window, columns, bias && numbersIn(bias));
 }
 
 function col2Im(call: Call): Tensor {

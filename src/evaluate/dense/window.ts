@@ -1,6 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import { type NumberArray, type Shape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { invalid, unsupported } from "../kernel.ts";
+import { copyRows } from "../loops/elements.ts";
 import { stridesOf } from "../loops/strides.ts";
 import { offsetTable } from "./matrix.ts";
 import { numbersIn } from "./operands.ts";
@@ -124,15 +125,9 @@ export function framed(image: Tensor, frame: Frame, fill: number): NumberArray {
   const planes = image.shape[0] * image.shape[1];
   const target = numbersIn(zeros(image.type, [planes, size]));
   if (fill !== 0) target.fill(fill);
-  for (let plane = 0; plane < planes; plane++) copyPlane(source, target, plane, frame);
-  return target;
-}
-
-function copyPlane(source: NumberArray, target: NumberArray, plane: number, frame: Frame): void {
-  const { size, imageRows, rowLength } = frame;
-  let position = plane * imageRows.length * rowLength;
+  const into = { ...image, data: target };
   for (let row = 0; row < imageRows.length; row++) {
-    const start = plane * size + imageRows[row];
-    for (let i = 0; i < rowLength; i++) target[start + i] = source[position++];
+    copyRows(image, row * rowLength, imageRows.length * rowLength, 1, into, imageRows[row], size, planes, rowLength);
   }
+  return target;
 }

@@ -3,7 +3,8 @@ import { sameShape, type Tensor } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { broadcastStrides, zipElements } from "../loops/broadcast.ts";
 import { type Element, soleElement } from "../loops/elements.ts";
-import { reluFloat32 } from "../loops/float32.ts";
+import { combineScalarWithSimd, combineWithSimd } from "../simd/elementwise.ts";
+import { Operation } from "../simd/operation.ts";
 import { alignAt, multiplication, numeric } from "./binary.ts";
 import { erfc, sigmoid, softplus } from "./special-functions.ts";
 import { mapNumbers, type RealFunction, unary } from "./unary.ts";
@@ -45,7 +46,6 @@ export const activationKernels: KernelTable = {
   Gelu: ({ node, tensor }) => mapNumbers(tensor(0), geluOf(node)),
   HardSigmoid: parametric(["alpha", "beta"], (x, alpha, beta) => clampToUnit(alpha * x + beta)),
   HardSwish: unary((x) => x * clampToUnit(x / 6 + 0.5)),
-  LeakyRelu: parametric(["alpha"], (x, alpha) => (x < 0 ? alpha * x : x)),
   Mish: unary((x) => x * Math.tanh(softplus(x))),
   Selu: parametric(["alpha", "gamma"], (x, alpha, gamma) => gamma * (x > 0 ? x : alpha * Math.expm1(x))),
   Softplus: unary(softplus),
@@ -61,11 +61,21 @@ export const activationKernels: KernelTable = {
 
   Relu(call) {
     const x = call.tensor(0);
-    if (x.data instanceof Float32Array) return reluFloat32(x);
-    return mapNumbers(
-      x,
-      (element) => Math.max(element, 0),
-      (element) => (element < 0n ? 0n : element),
+    return (
+      combineScalarWithSimd(Operation.Rectify, x, 0) ??
+      mapNumbers(
+        x,
+        (element) => Math.max(element, 0),
+        (element) => (element < 0n ? 0n : element),
+      )
+    );
+  },
+
+  LeakyRelu({ node, tensor }) {
+    const alpha = node.float("alpha");
+    return (
+      combineScalarWithSimd(Operation.ScaleNegative, tensor(0), alpha) ??
+      mapNumbers(tensor(0), (x) => (x < 0 ? alpha * x : x))
     );
   },
 
@@ -73,8 +83,9 @@ export const activationKernels: KernelTable = {
     const [x, slope] = [call.tensor(0), slopeOf(call)];
     broadcastStrides(slope.shape, x.shape);
     const multiply = numeric(multiplication, x.type);
-    return zipElements<number>(x, slope, x.type, (element, factor) =>
-      element < 0 ? multiply(element, factor) : element,
+    return (
+      combineWithSimd(Operation.ScaleNegative, x, slope) ??
+      zipElements<number>(x, slope, x.type, (element, factor) => (element < 0 ? multiply(element, factor) : element))
     );
   },
 
@@ -87,9 +98,12 @@ export const activationKernels: KernelTable = {
 
   Clip(call) {
     const [low, high] = [clipBound(call, "min", 1), clipBound(call, "max", 2)];
+    const raised = combineScalarWithSimd(Operation.RaiseTo, call.tensor(0), Number(low ?? -Infinity));
+    const clipped = raised && combineScalarWithSimd(Operation.LowerTo, raised, Number(high ?? Infinity));
+    if (clipped) return clipped;
     const clip = <Item extends Element>(element: Item): Item => {
-      const raised = low !== undefined && element < low ? low : element;
-      return (high !== undefined && raised > high ? high : raised) as Item;
+      const atLeastLow = low !== undefined && element < low ? low : element;
+      return (high !== undefined && atLeastLow > high ? high : atLeastLow) as Item;
     };
     return mapNumbers(call.tensor(0), clip, clip);
   },

@@ -4,14 +4,8 @@ import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts"
 import { resolveAxis } from "../loops/axes.ts";
 import { broadcastShape, broadcastStrides, broadcastTo, zipElements, zipFloat64 } from "../loops/broadcast.ts";
 import { type Element, elementsOf, float64Copy, mapElements, narrowed, reshaped } from "../loops/elements.ts";
-import {
-  addFloat32,
-  divideFloat32,
-  type Float32Loop,
-  multiplyFloat32,
-  subtractFloat32,
-  zipFloat32,
-} from "../loops/float32.ts";
+import { combineWithSimd } from "../simd/elementwise.ts";
+import { Operation } from "../simd/operation.ts";
 
 /** One operation for each way of holding numbers. Storing an integer result truncates and wraps it. */
 export interface Arithmetic {
@@ -19,26 +13,26 @@ export interface Arithmetic {
   readonly big: (a: bigint, b: bigint) => bigint;
   /** For integers of at most 32 bits, where `real` would lose their low bits. */
   readonly integer?: (a: number, b: number) => number;
-  readonly float32?: Float32Loop;
+  readonly simd?: Operation;
 }
 
-export const addition: Arithmetic = { real: (a, b) => a + b, big: (a, b) => a + b, float32: addFloat32 };
+export const addition: Arithmetic = { real: (a, b) => a + b, big: (a, b) => a + b, simd: Operation.Add };
 
 export const multiplication: Arithmetic = {
   real: (a, b) => a * b,
   big: (a, b) => a * b,
   integer: Math.imul,
-  float32: multiplyFloat32,
+  simd: Operation.Multiply,
 };
 
 // biome-ignore lint/complexity/useMathMinMax: Math.max does not take bigints
-export const maximum: Arithmetic = { real: Math.max, big: (a, b) => (a > b ? a : b) };
+export const maximum: Arithmetic = { real: Math.max, big: (a, b) => (a > b ? a : b), simd: Operation.Maximum };
 
 // biome-ignore lint/complexity/useMathMinMax: Math.min does not take bigints
-export const minimum: Arithmetic = { real: Math.min, big: (a, b) => (a < b ? a : b) };
+export const minimum: Arithmetic = { real: Math.min, big: (a, b) => (a < b ? a : b), simd: Operation.Minimum };
 
 // The standard leaves an integer division by zero undefined. Here it gives 0, as it does in NumPy.
-const division: Arithmetic = { real: (a, b) => a / b, big: (a, b) => (b === 0n ? 0n : a / b), float32: divideFloat32 };
+const division: Arithmetic = { real: (a, b) => a / b, big: (a, b) => (b === 0n ? 0n : a / b), simd: Operation.Divide };
 
 const truncatedRemainder: Arithmetic = { real: (a, b) => a % b, big: (a, b) => (b === 0n ? 0n : a % b) };
 
@@ -53,7 +47,8 @@ export function numeric({ real, big, integer = real }: Arithmetic, type: Element
 }
 
 function combine(operation: Arithmetic, a: Tensor, b: Tensor): Tensor {
-  if (operation.float32 && a.data instanceof Float32Array) return zipFloat32(a, b, operation.float32);
+  const fast = operation.simd !== undefined && combineWithSimd(operation.simd, a, b);
+  if (fast) return fast;
   if (a.type === "float64") return zipFloat64(a, b, operation.real);
   return zipElements(a, b, a.type, numeric(operation, a.type));
 }
@@ -142,7 +137,7 @@ function shiftOf(direction: string, bits: number): Arithmetic {
 
 export const binaryKernels: KernelTable = {
   Add: arithmetic(addition),
-  Sub: arithmetic({ real: (a, b) => a - b, big: (a, b) => a - b, float32: subtractFloat32 }),
+  Sub: arithmetic({ real: (a, b) => a - b, big: (a, b) => a - b, simd: Operation.Subtract }),
   Mul: arithmetic(multiplication),
   Div: arithmetic(division),
   Mod: (call) => combine(call.node.int("fmod") ? truncatedRemainder : flooredRemainder, ...operandsOf(call)),

@@ -1,18 +1,21 @@
-import { numbersOf, type Shape, sameShape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { blank, numbersOf, type Shape, sameShape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { resolveAxis, resolveIndex, splitAt } from "../loops/axes.ts";
-import { cloned, copyElements, elementsOf, reshaped } from "../loops/elements.ts";
+import { cloned, copyElements, elementsOf, float64Copy, reshaped } from "../loops/elements.ts";
 import { forEachRun, stridesOf } from "../loops/strides.ts";
 import { type Arithmetic, addition, maximum, minimum, multiplication, numeric } from "./binary.ts";
 
-/** The given positions of one axis, in their order. A position of -1 leaves zeros, or what `into` holds. */
-export function take(x: Tensor, axis: number, positions: ArrayLike<number>, into?: Tensor): Tensor {
-  const result = into ?? zeros(x.type, x.shape.with(axis, positions.length));
+/** The given positions of one axis, in their order. */
+export function take(x: Tensor, axis: number, positions: ArrayLike<number>): Tensor {
+  const result = blank(x.type, x.shape.with(axis, positions.length));
   if (result.data.length === 0) return result;
   const [outer, extent, inner] = splitAt(x.shape, axis);
+  const read = elementsOf(x);
+  const written = elementsOf(result);
   for (let block = 0, at = 0; block < outer; block++) {
     for (let i = 0; i < positions.length; i++, at += inner) {
-      if (positions[i] >= 0) copyElements(x, (block * extent + positions[i]) * inner, result, at, inner);
+      if (inner === 1) written[at] = read[block * extent + positions[i]];
+      else copyElements(x, (block * extent + positions[i]) * inner, result, at, inner);
     }
   }
   return result;
@@ -34,7 +37,7 @@ function elementOffsets(shape: Shape, indices: Tensor, listedAxis: number): numb
 }
 
 interface Blocks {
-  readonly offsets: readonly number[];
+  readonly offsets: ArrayLike<number>;
   readonly length: number;
   /** Of all the blocks together. */
   readonly shape: Shape;
@@ -47,15 +50,18 @@ function tupleBlocks(shape: Shape, indices: Tensor, batchAxes: number): Blocks {
   if (batchAxes < 0 || batchAxes + depth > shape.length || !sameShape(batchShape, listShape.slice(0, batchAxes))) {
     invalid(`indices of shape [${indices.shape}] do not fit data of shape [${shape}]`);
   }
-  const [strides, entries] = [stridesOf(shape), numbersOf(indices)];
-  const [tuplesPerBatch, batchLength] = [sizeOf(listShape.slice(batchAxes)), sizeOf(shape.slice(batchAxes))];
-  const offsets = numbersOf(zeros("uint8", listShape)).map((_, tuple) => {
+  const strides = stridesOf(shape);
+  const entries = float64Copy(indices).data;
+  const tuplesPerBatch = sizeOf(listShape.slice(batchAxes));
+  const batchLength = sizeOf(shape.slice(batchAxes));
+  const offsets = zeros("int32", listShape).data as Int32Array;
+  for (let tuple = 0; tuple < offsets.length; tuple++) {
     let offset = Math.floor(tuple / tuplesPerBatch) * batchLength;
     for (let i = 0; i < depth; i++) {
       offset += resolveIndex(entries[tuple * depth + i], shape[batchAxes + i]) * strides[batchAxes + i];
     }
-    return offset;
-  });
+    offsets[tuple] = offset;
+  }
   const blockShape = shape.slice(batchAxes + depth);
   return { offsets, length: sizeOf(blockShape), shape: [...listShape, ...blockShape] };
 }
@@ -80,11 +86,15 @@ function scattered({ node, tensor }: Call, { offsets, length, shape }: Blocks): 
   const [result, updates] = [cloned(tensor(0)), tensor(2)];
   if (!sameShape(updates.shape, shape)) invalid(`updates must have shape [${shape}], not [${updates.shape}]`);
   const reduction = reductionOf(node.string("reduction", "none"));
-  const combine = reduction && numeric(reduction, result.type);
+  if (!reduction) {
+    for (let i = 0; i < offsets.length; i++) copyElements(updates, i * length, result, offsets[i], length);
+    return result;
+  }
+  const combine = numeric(reduction, result.type);
   const [written, read] = [elementsOf<number>(result), elementsOf<number>(updates)];
   for (let i = 0; i < read.length; i++) {
     const at = offsets[Math.floor(i / length)] + (i % length);
-    const value = combine ? combine(written[at], read[i]) : read[i];
+    const value = combine(written[at], read[i]);
     written[at] = result.type === "bool" ? Math.min(value, 1) : value;
   }
   return result;

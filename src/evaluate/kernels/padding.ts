@@ -1,15 +1,13 @@
 import { integersBetween } from "../../tensor/indices.ts";
 import { numbersOf, scalarOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
-import { listArgument, resolveAxes } from "../loops/axes.ts";
-import { type Element, filled, soleElement } from "../loops/elements.ts";
-import { take } from "./gather.ts";
+import { listArgument, resolveAxes, splitAt } from "../loops/axes.ts";
+import { copyRows, type Element, filled, soleElement } from "../loops/elements.ts";
 
 const modulo = (value: number, period: number): number => ((value % period) + period) % period;
 
-/** Which of `extent` elements stands at a position outside them; -1 for the constant. */
+/** Which of `extent` elements stands at a position outside them. */
 function outsideSource(mode: string, position: number, extent: number): number {
-  if (mode === "constant") return -1;
   if (extent <= 0) invalid(`an empty axis cannot be padded in mode "${mode}"`);
   if (mode === "wrap") return modulo(position, extent);
   if (mode === "edge" || extent === 1) return position < 0 ? 0 : extent - 1;
@@ -24,13 +22,26 @@ function padAxis(x: Tensor, axis: number, before: number, after: number, mode: s
   if (result.data.length === 0) return result;
   const first = Math.max(0, -before);
   const kept = x.shape[axis] - first - Math.max(0, -after);
-  const sources = new Int32Array(shape[axis]).map((_, i) => {
-    const position = i - Math.max(0, before);
-    if (position >= 0 && position < kept) return first + position;
-    const source = outsideSource(mode, position, kept);
-    return source < 0 ? source : first + source;
-  });
-  return take(x, axis, sources, result);
+  const [outer, extent, inner] = splitAt(x.shape, axis);
+  const lead = Math.max(0, before);
+  const place = (from: number, to: number, count: number): void =>
+    copyRows(
+      x,
+      (first + from) * inner,
+      extent * inner,
+      1,
+      result,
+      to * inner,
+      shape[axis] * inner,
+      outer,
+      count * inner,
+    );
+  if (kept > 0) place(0, lead, kept);
+  if (mode === "constant") return result;
+  for (let i = 0; i < shape[axis]; i++) {
+    if (i < lead || i >= lead + kept) place(outsideSource(mode, i - lead, kept), i, 1);
+  }
+  return result;
 }
 
 function padConstant({ node, tensor, optional }: Call): Element | undefined {

@@ -1,8 +1,8 @@
 import { clamp, integersBetween } from "../../tensor/indices.ts";
-import { numbersOf, sameShape, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { blank, numbersOf, sameShape, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
 import { listArgument, resolveAxes, resolveAxis, splitAt } from "../loops/axes.ts";
-import { cloned, copyElements, elementsOf, reshaped, soleNumber } from "../loops/elements.ts";
+import { cloned, copyElements, copyRows, elementsOf, reshaped, soleNumber } from "../loops/elements.ts";
 import { copyView, stridesOf } from "../loops/strides.ts";
 import { unsqueezed } from "./shape.ts";
 
@@ -16,14 +16,14 @@ export function concatenated(parts: readonly Tensor[], listedAxis: number): Tens
     }
     extent += shape[axis];
   }
-  const result = zeros(first.type, first.shape.with(axis, extent));
+  const result = blank(first.type, first.shape.with(axis, extent));
+  if (result.data.length === 0) return result;
   const [outer, , inner] = splitAt(result.shape, axis);
-  for (let block = 0, at = 0; block < outer && at < result.data.length; block++) {
-    for (const part of parts) {
-      const count = part.shape[axis] * inner;
-      copyElements(part, block * count, result, at, count);
-      at += count;
-    }
+  let at = 0;
+  for (const part of parts) {
+    const count = part.shape[axis] * inner;
+    if (count > 0) copyRows(part, 0, count, 1, result, at, extent * inner, outer, count);
+    at += count;
   }
   return result;
 }

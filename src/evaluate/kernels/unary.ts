@@ -1,15 +1,24 @@
 import { isBigInteger } from "../../tensor/element-type.ts";
-import type { Tensor } from "../../tensor/tensor.ts";
+import { blank, type Tensor } from "../../tensor/tensor.ts";
 import type { Kernel, KernelTable } from "../kernel.ts";
 import { float64Copy, mapElements, narrowed } from "../loops/elements.ts";
 import { erf, roundHalfToEven, sigmoid } from "./special-functions.ts";
 
 export type RealFunction = (x: number) => number;
 
+function mapFloat32(x: Tensor, apply: RealFunction): Tensor {
+  const result = blank(x.type, x.shape);
+  const read = x.data as Float32Array;
+  const written = result.data as Float32Array;
+  for (let i = 0; i < read.length; i++) written[i] = apply(read[i]);
+  return result;
+}
+
 /** Computes in float64 and rounds once. 64-bit integers stay exact where there is an `exact` form. */
 export function mapNumbers(x: Tensor, apply: RealFunction, exact?: (x: bigint) => bigint): Tensor {
   if (exact && isBigInteger(x.type)) return mapElements(x, x.type, exact);
-  // One array type for every element type keeps this loop several times as fast.
+  if (x.type === "float32") return mapFloat32(x, apply);
+  // One array type for all other element types keeps this loop several times as fast.
   const wide = float64Copy(x);
   const { data } = wide;
   for (let i = 0; i < data.length; i++) data[i] = apply(data[i]);

@@ -1,6 +1,6 @@
 import { type ElementType, isFloat } from "../../tensor/element-type.ts";
 import { rounderOf } from "../../tensor/float-format.ts";
-import { type NumberArray, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { blank, type NumberArray, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { invalid } from "../kernel.ts";
 
 export type Element = number | bigint | string;
@@ -23,7 +23,7 @@ export function reshaped({ type, shape: before, data }: Tensor, shape: Shape): T
 }
 
 export function filled(type: ElementType, shape: Shape, element: Element): Tensor {
-  const tensor = zeros(type, shape);
+  const tensor = blank(type, shape);
   (tensor.data as Element[]).fill(element);
   return tensor;
 }
@@ -39,12 +39,28 @@ export const soleNumber = (tensor: Tensor, what: string): number => Number(soleE
 const SHORTEST_BLOCK_COPY = 32;
 
 export function copyElements(source: Tensor, from: number, target: Tensor, to: number, count: number): void {
-  if (count >= SHORTEST_BLOCK_COPY && source.type !== "string") {
-    (target.data as NumberArray).set((source.data as NumberArray).subarray(from, from + count), to);
-    return;
+  copyRows(source, from, 0, 1, target, to, 0, 1, count);
+}
+
+/** Copies `rows` rows of `count` elements. Within a row they lie `step` apart in the source, and together in the target. */
+export function copyRows(
+  source: Tensor,
+  from: number,
+  rowStep: number,
+  step: number,
+  target: Tensor,
+  to: number,
+  targetRowStep: number,
+  rows: number,
+  count: number,
+): void {
+  const read = source.data as NumberArray;
+  const written = target.data as NumberArray;
+  const isBlock = step === 1 && count >= SHORTEST_BLOCK_COPY && source.type !== "string";
+  for (let row = 0; row < rows; row++, from += rowStep, to += targetRowStep) {
+    if (isBlock) written.set(read.subarray(from, from + count), to);
+    else for (let i = 0; i < count; i++) written[to + i] = read[from + i * step];
   }
-  const [read, written] = [elementsOf(source), elementsOf(target)];
-  for (let i = 0; i < count; i++) written[to + i] = read[from + i];
 }
 
 export const cloned = ({ type, shape, data }: Tensor): Tensor => ({ type, shape, data: data.slice() });
@@ -54,8 +70,15 @@ export function float64Copy(tensor: Tensor): Tensor<Float64Array> {
   const copy = zeros("float64", tensor.shape) as Tensor<Float64Array>;
   const { data } = tensor;
   if (typeof data[0] === "number") copy.data.set(data as NumberArray);
+  else if (data instanceof BigInt64Array && data.length >= SHORTEST_BLOCK_COPY) joinWords(data, copy.data);
   else for (let i = 0; i < data.length; i++) copy.data[i] = Number(data[i]);
   return copy;
+}
+
+/** Converts 64-bit integers from their two words, which spares a bigint on the heap for each. */
+function joinWords({ buffer, byteOffset, length }: BigInt64Array, target: Float64Array): void {
+  const words = new Int32Array(buffer, byteOffset, 2 * length);
+  for (let i = 0; i < length; i++) target[i] = words[2 * i + 1] * 2 ** 32 + (words[2 * i] >>> 0);
 }
 
 /** A float64 result, rounded once to its type. */
@@ -63,7 +86,7 @@ export function narrowed(wide: Tensor, type: ElementType): Tensor {
   if (type === "float64") return wide;
   const read = wide.data as Float64Array;
   if (!isFloat(type)) return tensorOf(type, wide.shape, read);
-  const result = zeros(type, wide.shape) as Tensor<Float32Array>;
+  const result = blank(type, wide.shape) as Tensor<Float32Array>;
   const round = rounderOf(type);
   if (type === "float32") result.data.set(read);
   else for (let i = 0; i < read.length; i++) result.data[i] = round(read[i]);

@@ -1,6 +1,6 @@
-import { type Shape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { blank, type Shape, sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { invalid } from "../kernel.ts";
-import { copyElements, elementsOf } from "./elements.ts";
+import { copyRows } from "./elements.ts";
 
 export function stridesOf(shape: Shape): number[] {
   const strides = new Array<number>(shape.length);
@@ -11,22 +11,38 @@ export function stridesOf(shape: Shape): number[] {
 /** `count` consecutive positions from `start`, and where they lie in two strided operands. */
 export type RunVisitor = (start: number, count: number, a: number, stepA: number, b: number, stepB: number) => void;
 
-/** Walks a shape in row-major order, in runs that are as long as the two operands' strides allow. */
-export function forEachRun(shape: Shape, stridesA: Shape, stridesB: Shape, visit: RunVisitor): void {
+/** One axis of a walk, or several that are merged, with its step in each of two operands. */
+export interface Loop {
+  extent: number;
+  readonly stepA: number;
+  readonly stepB: number;
+  position: number;
+}
+
+/** `rows.extent` runs of `run.extent` consecutive positions from `start`, and where they begin in two operands. */
+type BlockVisitor = (start: number, a: number, b: number, rows: Loop, run: Loop) => void;
+
+/** Walks a shape in row-major order, and leaves the two innermost loops to the visitor. */
+export function forEachBlock(shape: Shape, stridesA: Shape, stridesB: Shape, visit: BlockVisitor): void {
   const size = sizeOf(shape);
   // Innermost first. An axis that continues the one inside it in both operands is merged with it.
-  const loops: { extent: number; stepA: number; stepB: number; position: number }[] = [];
+  const loops: Loop[] = [];
   for (let axis = shape.length - 1; axis >= 0; axis--) {
-    const [extent, stepA, stepB] = [shape[axis], stridesA[axis], stridesB[axis]];
+    const extent = shape[axis];
     if (extent === 1) continue;
+    const stepA = stridesA[axis];
+    const stepB = stridesB[axis];
     const inner = loops.at(-1);
     if (inner && stepA === inner.stepA * inner.extent && stepB === inner.stepB * inner.extent) inner.extent *= extent;
     else loops.push({ extent, stepA, stepB, position: 0 });
   }
-  const run = loops.shift() ?? { extent: 1, stepA: 0, stepB: 0 };
-  for (let start = 0, a = 0, b = 0; start < size; start += run.extent) {
-    visit(start, run.extent, a, run.stepA, b, run.stepB);
-    for (const loop of loops) {
+  while (loops.length < 2) loops.push({ extent: 1, stepA: 0, stepB: 0, position: 0 });
+  const run = loops[0];
+  const rows = loops[1];
+  for (let start = 0, a = 0, b = 0; start < size; start += rows.extent * run.extent) {
+    visit(start, a, b, rows, run);
+    for (let depth = 2; depth < loops.length; depth++) {
+      const loop = loops[depth];
       a += loop.stepA;
       b += loop.stepB;
       if (++loop.position < loop.extent) break;
@@ -37,14 +53,21 @@ export function forEachRun(shape: Shape, stridesA: Shape, stridesB: Shape, visit
   }
 }
 
+/** Walks a shape in row-major order, in runs that are as long as the two operands' strides allow. */
+export function forEachRun(shape: Shape, stridesA: Shape, stridesB: Shape, visit: RunVisitor): void {
+  forEachBlock(shape, stridesA, stridesB, (start, a, b, rows, { extent, stepA, stepB }) => {
+    for (let i = 0; i < rows.extent; i++) {
+      visit(start + i * extent, extent, a + i * rows.stepA, stepA, b + i * rows.stepB, stepB);
+    }
+  });
+}
+
 /** Copies out a view of a tensor. Strides may be zero or negative. */
 export function copyView(source: Tensor, shape: Shape, strides: Shape, offset = 0): Tensor {
-  const result = zeros(source.type, shape);
-  const [read, written] = [elementsOf(source), elementsOf(result)];
-  forEachRun(shape, strides, strides, (start, count, from, step) => {
-    if (step === 1) copyElements(source, offset + from, result, start, count);
-    else for (let i = 0; i < count; i++) written[start + i] = read[offset + from + i * step];
-  });
+  const result = blank(source.type, shape);
+  forEachBlock(shape, strides, strides, (start, from, _same, rows, run) =>
+    copyRows(source, offset + from, rows.stepA, run.stepA, result, start, run.extent, rows.extent, run.extent),
+  );
   return result;
 }
 

@@ -1,0 +1,129 @@
+import fc from "fast-check";
+import { beforeAll, expect, it, vi } from "vitest";
+import { type Shape, scalarOf, sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
+import { evaluate, scattered } from "../evaluate/harness.ts";
+
+// Apart from the float32 sums of large products, WebAssembly must give the very bits that JavaScript gives.
+
+let evaluatePlainly: typeof evaluate;
+
+beforeAll(async () => {
+  vi.resetModules();
+  evaluatePlainly = (await import("../evaluate/harness.ts")).evaluate;
+  const compile = vi.fn(function refuse() {
+    throw new EvalError("forbidden");
+  });
+  vi.stubGlobal("WebAssembly", { Module: compile });
+  evaluatePlainly(17, "y = Relu(x)", { x: scattered(5000) });
+  vi.unstubAllGlobals();
+  // Test files share their modules, and the next one needs WebAssembly.
+  vi.resetModules();
+  expect(compile).toHaveBeenCalledOnce();
+});
+
+function expectSameBits(...parameters: Parameters<typeof evaluate>): void {
+  const expected = evaluatePlainly(...parameters);
+  evaluate(...parameters).forEach(({ shape, data }, output) => {
+    expect(shape).toEqual(expected[output].shape);
+    const differing = [...data].findIndex((value, i) => !Object.is(value, expected[output].data[i]));
+    expect(differing, `output ${output} of ${parameters[1]}`).toBe(-1);
+  });
+}
+
+const SPECIAL = [NaN, Infinity, -Infinity, 0, -0, 1e-42, -1e-42, 3e38, -3e38];
+
+/** Every `period`-th element is an edge case of float32. */
+function withSpecials(shape: Shape, period: number): Tensor {
+  const at = (i: number): number => (i % period ? 3 * Math.sin(i * i) : SPECIAL[(i / period) % SPECIAL.length]);
+  return tensorOf(
+    "float32",
+    shape,
+    Array.from({ length: sizeOf(shape) }, (_, i) => at(i)),
+  );
+}
+
+const between = (min: number, max: number) => fc.integer({ min, max });
+const pairOf = (min: number, max: number) => fc.tuple(between(min, max), between(min, max));
+
+it.each([
+  [[40003], [40003]],
+  [[2, 17001], []],
+  [[1], [3, 1027]],
+  [
+    [3, 5, 7, 33],
+    [5, 1, 1],
+  ],
+  [[9001, 3], [3]],
+  [
+    [6, 1, 37],
+    [1, 9, 1],
+  ],
+  [
+    [2, 1, 17001],
+    [2, 1],
+  ],
+  [
+    [7, 9, 11, 2],
+    [7, 1, 11, 1],
+  ],
+])("broadcasts %j with %j", (left, right) => {
+  const nodes = "y = Add(a, b) y1 = Sub(a, b) y2 = Mul(a, b) y3 = Div(a, b) y4 = Max(a, b) y5 = Min(a, b)";
+  expectSameBits(17, `${nodes} y6 = PRelu(y1, b)`, { a: withSpecials(left, 2), b: withSpecials(right, 5) });
+});
+
+it("keeps NaN, infinities and the sign of zero in activations", () => {
+  const inputs = { x: withSpecials([2001], 3), low: scalarOf("float32", 0), high: scalarOf("float32", 2) };
+  const clips = "y2 = Clip(x, low, high) y3 = Clip(x, low) y4 = Clip(x, , low) y5 = Clip(x, high, low)";
+  expectSameBits(17, `y = Relu(x) y1 = LeakyRelu<alpha=0.3>(x) ${clips}`, inputs);
+});
+
+it.each([[[2, 3, 23, 21]], [[1, 3, 17001]], [[7001, 3]]])("normalises %j", (shape) => {
+  const inputs = { x: withSpecials(shape, 501), s: scattered(3), v: tensorOf("float32", [3], [0.5, 2, 1e-3]) };
+  expectSameBits(17, "y = BatchNormalization(x, s, v, s, v)", inputs);
+});
+
+const windows = fc
+  .record({
+    kernel: pairOf(2, 4),
+    strides: pairOf(1, 3),
+    dilations: pairOf(1, 2),
+    pads: fc.tuple(pairOf(0, 1), pairOf(0, 1)),
+  })
+  .map(({ kernel, strides, dilations, pads }) => ({
+    kernel,
+    attributes: `kernel_shape=[${kernel}], strides=[${strides}], dilations=[${dilations}], pads=[${pads}]`,
+  }));
+
+it("pools over any window", () => {
+  fc.assert(
+    fc.property(windows, pairOf(12, 45), pairOf(0, 1), ({ attributes }, extents, [roundsUp, countsPadding]) => {
+      const common = `${attributes}, ceil_mode=${roundsUp}`;
+      const nodes = `y = MaxPool<${common}>(x) y1 = AveragePool<${common}, count_include_pad=${countsPadding}>(x)`;
+      expectSameBits(19, nodes, { x: withSpecials([2, 3, ...extents], 37) });
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+it.each(["declared", "float64"] as const)("convolves in groups, at %s precision", (precision) => {
+  fc.assert(
+    fc.property(windows, pairOf(9, 25), pairOf(1, 3), between(1, 4), (window, extents, [channels, filters], groups) => {
+      const inputs = {
+        x: withSpecials([2, groups * channels, ...extents], 211),
+        w: scattered(groups * filters, channels, ...window.kernel),
+      };
+      const nodes = `y = Conv<${window.attributes}, group=${groups}>(x, w) y1 = ConvTranspose<${window.attributes}, group=${groups}>(y, w)`;
+      expectSameBits(17, nodes, inputs, { precision });
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+it("sums a large product in float64 when the precision is float64", () => {
+  expectSameBits(
+    17,
+    "y = MatMul(a, b)",
+    { a: scattered(2, 67, 301), b: scattered(2, 301, 259) },
+    { precision: "float64" },
+  );
+});
