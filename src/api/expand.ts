@@ -1,9 +1,7 @@
-import { convertOpset, noteLowestOpset, setIrVersion } from "../legalize/convert.ts";
-import { adoptEarlyNodes } from "../legalize/early-nodes.ts";
-import { expandSelected, inlineSelected, type Selection } from "../legalize/expand-selected.ts";
-import { fitTarget } from "../legalize/fit-target.ts";
+import { resolveNames } from "../legalize/names.ts";
+import { legalize, noteLowestOpset } from "../legalize/phases.ts";
+import { Registry } from "../lowerings/registry.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
-import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";
 import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
@@ -24,29 +22,16 @@ export async function expand(given: OnnxModel, options: ExpandOptions = {}): Pro
   const model = beginRewrite(handle);
   const before = outlineOf(model);
   const isNarrowed = [ops, opset, irVersion, target].some((option) => option !== undefined);
-  const selection: Selection = {
-    scope: all ? "all" : isNarrowed ? "none" : "default",
-    added: resolveNames(ops, model),
-    kept: resolveNames(options.keep, model),
-  };
-  const rewriter = new Rewriter(model, { verify, literal, keptFunctions: selection.kept.functions });
-
-  inlineSelected(rewriter, selection);
-  const mustFit = opset !== undefined || target !== undefined;
-  if (adoptEarlyNodes(model, selection, mustFit))
-    convertOpset(rewriter, Math.max(model.opset, opset ?? 0), namesOf(selection.kept));
-  expandSelected(rewriter, selection);
-  if (target !== undefined) fitTarget(rewriter, resolveTarget(target), selection.kept, { opset, irVersion });
-  else {
-    const keep = namesOf(selection.kept);
-    if (opset !== undefined || rewriter.inliner.hasMixedOpsets) {
-      rewriter.throwIfRefused();
-      convertOpset(rewriter, opset ?? model.opset, keep);
-      noteLowestOpset(rewriter, () => beginRewrite(handle), opset ?? model.opset);
-      // Converting may have written selected operators.
-      if (!rewriter.findings.hasErrors) expandSelected(rewriter, selection);
-    }
-    if (irVersion !== undefined) setIrVersion(rewriter, irVersion, keep);
-  }
+  const registry = new Registry(literal);
+  const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry));
+  const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
+  legalize(rewriter, {
+    selection: { scope: all ? "all" : isNarrowed ? "none" : "default", added, kept },
+    target: target === undefined ? undefined : resolveTarget(target),
+    opset,
+    irVersion,
+    registry,
+  });
+  if (opset !== undefined && target === undefined) noteLowestOpset(rewriter, () => beginRewrite(handle), opset);
   return finishRewrite(handle, before, rewriter, options);
 }

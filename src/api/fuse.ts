@@ -1,9 +1,10 @@
 import { Fuser } from "../fuse/fuser.ts";
 import type { Prospect } from "../fuse/near-misses.ts";
-import { convertOpset, noteLowestOpset, setIrVersion } from "../legalize/convert.ts";
-import { opsetWithinLimits } from "../legalize/target-opset.ts";
+import { NO_NAMES, resolveNames } from "../legalize/names.ts";
+import { opsetWithinLimits } from "../legalize/opset-choice.ts";
+import { legalize, noteLowestOpset } from "../legalize/phases.ts";
+import { Registry } from "../lowerings/registry.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
-import { namesOf, resolveNames } from "../rewrite/selection.ts";
 import { resolveTarget } from "../targets/index.ts";
 import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
@@ -26,19 +27,24 @@ export async function fuse(given: OnnxModel, options: FuseOptions = {}): Promise
   const { ops, verify = true, explain = false } = options;
   const model = beginRewrite(handle);
   const before = outlineOf(model);
-  const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model));
+  const registry = new Registry();
+  const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry, true));
   const target = options.target === undefined ? undefined : resolveTarget(options.target);
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
-  const keep = namesOf(kept);
 
+  // What the target lacks is left for `expand`; fusing needs only its versions.
   const opset = options.opset ?? (target ? opsetWithinLimits(model.opset, target) : model.opset);
-  if (opset !== model.opset) convertOpset(rewriter, opset, keep);
+  const irLimit = target?.irVersion ?? Infinity;
+  legalize(rewriter, {
+    selection: { scope: "none", added: NO_NAMES, kept },
+    opset: opset === model.opset ? undefined : opset,
+    irVersion: options.irVersion ?? (irLimit < model.irVersion ? irLimit : undefined),
+    registry,
+  });
   noteLowestOpset(rewriter, () => beginRewrite(handle), opset);
-  const irVersion = options.irVersion ?? Math.min(model.irVersion, target?.irVersion ?? Infinity);
-  if (irVersion !== model.irVersion) setIrVersion(rewriter, irVersion, keep);
   rewriter.throwIfRefused();
 
-  const isSelected = (opType: string): boolean => (!ops || added.operators.has(opType)) && !kept.operators.has(opType);
+  const isSelected = (id: string): boolean => (!ops || added.operators.has(id)) && !kept.operators.has(id);
   const fuser = new Fuser(rewriter, { verify, target, isSelected, named: added.operators });
   fuser.run();
   for (const finding of fuser.nearMisses.findings(explain)) rewriter.findings.add(finding);

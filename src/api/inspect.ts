@@ -3,8 +3,8 @@ import { Fuser } from "../fuse/fuser.ts";
 import type { Model } from "../graph/model.ts";
 import { functionName } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
-import { lowestOpset } from "../legalize/convert.ts";
-import { BUILDING_BLOCKS } from "../lowerings/functions/index.ts";
+import { lowestOpset } from "../legalize/phases.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { FUNCTION_OPERATORS, normalDomain } from "../schema/signature.ts";
 import { sizeOf } from "../tensor/tensor.ts";
@@ -68,7 +68,7 @@ export async function inspect(handle: OnnxModel): Promise<InspectResult> {
   const expandable = Object.entries(outline.operators).flatMap(([name, count]) => {
     const operator = name.replace(/^ai\.onnx\.preview\./, "");
     return FUNCTION_OPERATORS.includes(operator)
-      ? { operator, count, isBuildingBlock: BUILDING_BLOCKS.has(operator) }
+      ? { operator, count, isBuildingBlock: traitsOf(operator).buildingBlock === true }
       : [];
   });
   return {

@@ -6,7 +6,8 @@ import { Inference } from "../infer/inference.ts";
 import { bodyText } from "../lowerings/functions/body-text.ts";
 import { correctionFor, type Definition } from "../lowerings/functions/definition.ts";
 import { exampleNode } from "../lowerings/functions/example.ts";
-import { BUILDING_BLOCKS, DEFINITIONS } from "../lowerings/functions/index.ts";
+import { DEFINITIONS } from "../lowerings/functions/index.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { FUNCTION_OPERATORS, LATEST_OPSET, versionsOf } from "../schema/signature.ts";
 
 export interface FunctionOperator {
@@ -47,7 +48,7 @@ function describe({ opType, domain = "", corrected }: Definition): FunctionOpera
     name: opType,
     domain,
     versions: versionsOf(opType, domain).map(({ since }) => since),
-    isBuildingBlock: BUILDING_BLOCKS.has(opType),
+    isBuildingBlock: traitsOf(opType).buildingBlock === true,
     correction: corrected && { reason: corrected.reason, isAlways: !corrected.applies },
   };
 }

@@ -4,7 +4,7 @@ import type { Finding } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
 import { type InputOptions, requireFittingShapes } from "../infer/fix-inputs.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
-import type { Sample } from "../rewrite/rule.ts";
+import type { Sample } from "../rewrite/sample.ts";
 import type { TargetProfile } from "../targets/index.ts";
 import type { Verification } from "../verify/tally.ts";
 import { contentsOf, hasChosenShapes, type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
@@ -45,7 +45,7 @@ export interface RewriteResult {
   readonly expanded: readonly { readonly operator: string; readonly count: number; readonly correction?: string }[];
   /** Local functions that were inlined, and how many calls. */
   readonly inlined: readonly { readonly name: string; readonly count: number }[];
-  /** Nodes that were written anew for another opset, by what was done. */
+  /** Nodes that were written in another way for an opset or a target, by what was done. */
   readonly adapted: readonly { readonly rule: string; readonly count: number }[];
   /** Undefined if verification was off. */
   readonly verification: Verification | undefined;
@@ -99,8 +99,17 @@ export function finishRewrite(
   for (const warning of warnings) rewriter.findings.add(warning);
   const result = rewrittenModel(handle, model);
   const adapted = new Map<string, number>();
-  for (const { name, count } of rewriter.samples) {
-    if (!/^(expand|fuse) /.test(name)) adapted.set(name, (adapted.get(name) ?? 0) + count);
+  const expanded = new Map<string, RewriteResult["expanded"][number]>();
+  for (const { name, kind, expansions = [], count } of rewriter.samples) {
+    if (kind === "adaptation") adapted.set(name, (adapted.get(name) ?? 0) + count);
+    for (const { operator, correction } of expansions) {
+      const earlier = expanded.get(operator);
+      expanded.set(operator, {
+        operator,
+        count: (earlier?.count ?? 0) + count,
+        correction: earlier?.correction ?? correction,
+      });
+    }
   }
   samples.set(result, rewriter.samples);
   return {
@@ -108,9 +117,7 @@ export function finishRewrite(
     changed: model.isModified,
     before,
     after: model.isModified ? outlineOf(model) : before,
-    expanded: Array.from(rewriter.expansions, ([operator, expansion]) => ({ operator, ...expansion })).filter(
-      ({ count }) => count > 0,
-    ),
+    expanded: [...expanded.values()].sort((a, b) => (a.operator < b.operator ? -1 : 1)),
     inlined: Array.from(rewriter.inliner.counts, ([name, count]) => ({ name, count })),
     adapted: Array.from(adapted, ([rule, count]) => ({ rule, count })),
     verification: verify === false ? undefined : rewriter.verification,

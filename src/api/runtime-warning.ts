@@ -4,23 +4,24 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Model } from "../graph/model.ts";
 import { Inference } from "../infer/inference.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
+import { DEFAULT_TARGET } from "../targets/built-in.ts";
 import { targetFindings } from "../targets/findings.ts";
 import { resolveTarget } from "../targets/index.ts";
 import { Placement } from "../targets/placement.ts";
 
 /**
  * Warns if ONNX Runtime loads the original and not the rewritten model. The whole models are examined only if one of
- * the distinct rewrites, or a higher opset, gives cause.
+ * the distinct rewrites, or another opset, gives cause.
  */
 export function runtimeWarnings(rewriter: Rewriter, opsetBefore: number, original: () => Model): Finding[] {
   const { model, facts, samples } = rewriter;
-  const isRaised = model.opset > opsetBefore;
-  if (samples.length === 0 && !isRaised) return [];
-  const target = resolveTarget("onnxruntime");
+  const hasMoved = model.opset !== opsetBefore;
+  if (samples.length === 0 && !hasMoved) return [];
+  const target = resolveTarget(DEFAULT_TARGET);
   const placement = new Placement(target, facts);
   const fails = ({ nodes }: Fragment): boolean =>
     nodes.some((node) => placement.remarksOn(node).some(({ outcome }) => outcome === "fails"));
-  if (!isRaised && !samples.some(({ before, after }) => fails(after) && !fails(before))) return [];
+  if (!hasMoved && !samples.some(({ before, after }) => fails(after) && !fails(before))) return [];
 
   const errorsIn = (checked: Model): Finding[] =>
     targetFindings(checked, target, new Inference(checked)).filter(isError);
@@ -31,6 +32,6 @@ export function runtimeWarnings(rewriter: Rewriter, opsetBefore: number, origina
     code: "breaks-onnxruntime",
     severity: "warning",
     message: `ONNX Runtime ${target.profile.version} loads the input and not the output: ${error.message}`,
-    help: "if that is your runtime, add --target onnxruntime",
+    help: `if that is your runtime, add --target ${DEFAULT_TARGET}`,
   }));
 }

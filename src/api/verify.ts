@@ -1,10 +1,10 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
-import { OLDEST_OPSET } from "../legalize/plan.ts";
 import { adaptersOf } from "../lowerings/versions/index.ts";
+import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Inliner } from "../rewrite/inline.ts";
-import type { Sample } from "../rewrite/rule.ts";
+import type { Sample } from "../rewrite/sample.ts";
 import { latestOpsetOf } from "../schema/signature.ts";
 import type { SameBytes } from "../tensor/range-comparer.ts";
 import { type ComparisonOptions, compareModels, type ModelVerdict } from "../verify/models.ts";
@@ -66,7 +66,12 @@ export function evidenceOf({ models }: VerifyResult): { outlines: Outline[]; sam
   if (!known) throw new OnnxFnError("usage", "bad-input", "expected a result from verify");
   const samples = known.regions.map((region): Sample => {
     const [fewer] = [region.before.nodes, region.after.nodes].sort((a, b) => a.length - b.length);
-    return { ...region, name: fewer.at(-1)?.opType ?? "Identity", count: Math.max(1, region.count) };
+    return {
+      ...region,
+      kind: "adaptation",
+      name: fewer.at(-1)?.opType ?? "Identity",
+      count: Math.max(1, region.count),
+    };
   });
   return { outlines: known.handles.map((handle) => outlineOf(contentsOf(handle))), samples };
 }

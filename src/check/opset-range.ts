@@ -1,8 +1,8 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
-import { opsetObstacles } from "../legalize/convert.ts";
+import { trial } from "../legalize/phases.ts";
 import { type Signature, signatureOf } from "../schema/signature.ts";
-import { asObstacles, expandCommand, findingsOfTrial } from "./remedy.ts";
+import { asObstacles, expandCommand } from "./remedy.ts";
 import type { OpsetRange } from "./result.ts";
 
 /** The operators that `opset` lacks, and those that it has in another version. */
@@ -27,7 +27,7 @@ export function opsetFindings(model: Model, range: OpsetRange, file: string, fre
   if (opset === 0 || (min <= opset && opset <= max)) return [];
   const goal = opset > max ? max : min;
   const inTheWay = operatorsInTheWay(model, goal).join("; ") || "no operator differs between the two";
-  const obstacles = asObstacles(findingsOfTrial(() => opsetObstacles(fresh, goal)));
+  const obstacles = asObstacles(trial(fresh(), { opset: goal }));
   const command = expandCommand(file, "--opset", String(goal));
   const finding: Finding = {
     code: opset > max ? "opset-too-new" : "opset-too-old",

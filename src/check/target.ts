@@ -2,24 +2,13 @@ import type { Finding } from "../diagnostics/finding.ts";
 import { isError } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
-import { fitTarget } from "../legalize/fit-target.ts";
-import { Rewriter } from "../rewrite/rewriter.ts";
-import { resolveNames } from "../rewrite/selection.ts";
+import { trial } from "../legalize/phases.ts";
 import { basisOf, externalDataFindings, targetFindings, unreliableFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
-import { asObstacles, expandCommand, findingsOfTrial } from "./remedy.ts";
+import { asObstacles, expandCommand } from "./remedy.ts";
 import type { TargetVerdict } from "./result.ts";
 
 const isFallback = ({ code }: Finding): boolean => code === "cpu-fallback";
-
-/** What `expand --target` would still find. It runs on a copy, without verification. */
-function findingsAfterExpand(copy: Model, target: Target): readonly Finding[] {
-  const rewriter = new Rewriter(copy, { verify: false });
-  return findingsOfTrial(() => {
-    fitTarget(rewriter, target, resolveNames([], copy));
-    return rewriter.findings.list();
-  });
-}
 
 /** Gives each finding that `expand --target` would clear that command as its help. */
 function withRemedies(findings: readonly Finding[], remaining: readonly Finding[], command: string): Finding[] {
@@ -63,5 +52,5 @@ export function checkTarget(subject: Subject, target: Target): { verdict: Target
   if (status === "supported" || !fresh) return { verdict, findings };
   const embeds = findings.some(({ code }) => code === "target-external-data") ? " --embed-data" : "";
   const command = expandCommand(file, "--target", target.name) + embeds;
-  return { verdict, findings: withRemedies(findings, findingsAfterExpand(fresh(), target), command) };
+  return { verdict, findings: withRemedies(findings, trial(fresh(), { target }), command) };
 }

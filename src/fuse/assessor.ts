@@ -3,7 +3,7 @@ import { Primitives } from "../graph/primitives.ts";
 import type { Inference } from "../infer/inference.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
-import type { Sample } from "../rewrite/rule.ts";
+import type { Sample } from "../rewrite/sample.ts";
 import type { Target } from "../targets/index.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
 import { tally } from "../verify/tally.ts";
@@ -74,7 +74,7 @@ export class Assessor {
       assessment.obstacle = { code: "fusion-unverified", reason, help: "--no-verify fuses it on its structure alone" };
     } else {
       if (verdict) tally(verification, verdict);
-      assessment.sample = { ...rewrite, name: `fuse ${candidate.operator.opType}`, verdict, count: 0 };
+      assessment.sample = { ...rewrite, name: `fuse ${candidate.operator.opType}`, kind: "fusion", verdict, count: 0 };
       samples.push(assessment.sample);
     }
   }
@@ -94,8 +94,8 @@ export class Assessor {
   }
 
   /** Structure alone proves nothing for a documented body that is known to differ from its operator. */
-  private mayDeviate({ operator, node, opset }: Candidate, { form }: Assessment): boolean {
-    const { documented, corrected } = definitionOf(operator.opType) ?? {};
+  private mayDeviate({ node, opset }: Candidate, { form }: Assessment): boolean {
+    const { documented, corrected } = definitionOf(node.id) ?? {};
     if (!corrected || form !== documented) return false;
     return corrected.applies?.(new Primitives(opset, this.facts), node) ?? true;
   }

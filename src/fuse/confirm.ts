@@ -10,7 +10,7 @@ import type { ExactView } from "./view/exact-view.ts";
 
 /** The candidate's node in each of its forms, on the model's own inputs. `outputCount` asks for further outputs. */
 export function spelledForms(candidate: Candidate, facts: Facts, outputCount?: number): Iterable<Spelled> {
-  const forms = [...formsOf(candidate.operator.opType), ...(candidate.proposal.forms ?? [])];
+  const forms = [...formsOf(candidate.node.id), ...(candidate.proposal.forms ?? [])];
   return spellOut(forms, candidate.opset, facts, (op, form) =>
     candidate.finished(op, asPorts(form(op, candidate.addTo(op, outputCount)))),
   );

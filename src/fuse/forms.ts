@@ -5,9 +5,9 @@ import type { Node, Ports } from "../graph/node.ts";
 import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import type { Body } from "../lowerings/functions/definition.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import { spellingsOf } from "../lowerings/functions/spellings/index.ts";
+import type { Body } from "../lowerings/lowering.ts";
 
 /** The function operators that a body may hold either as they are or spelled out in turn. */
 const NESTED: readonly string[] = [

@@ -8,7 +8,8 @@ import { applyPatch } from "../graph/patch.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import type { Definition } from "../lowerings/functions/definition.ts";
-import { BUILDING_BLOCKS, definitionOf } from "../lowerings/functions/index.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
+import { traitsOf } from "../operators/traits.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { limitText } from "../targets/limit-text.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
@@ -32,7 +33,7 @@ interface Search {
 
 /** Whether a body may hold the operator, so that fusing it can complete a larger match. */
 const isIngredient = (opType: string): boolean =>
-  BUILDING_BLOCKS.has(opType) || opType === "NegativeLogLikelihoodLoss" || opType === "Swish";
+  traitsOf(opType).buildingBlock === true || opType === "NegativeLogLikelihoodLoss" || opType === "Swish";
 
 /** Replaces the spelled-out function operators of a model by native nodes. */
 export class Fuser {
@@ -186,7 +187,7 @@ export class Fuser {
 /** One node gains nothing by becoming another. */
 function isTrivial(working: readonly Node[], removed: ReadonlySet<Node>, { takesLoneNode }: Proposer): boolean {
   if (working.length !== 1) return working.length === 0;
-  return !takesLoneNode || removed.size === 1 || definitionOf(working[0].opType) !== undefined;
+  return !takesLoneNode || removed.size === 1 || definitionOf(working[0].id) !== undefined;
 }
 
 function overridable(value: Value): Obstacle | undefined {

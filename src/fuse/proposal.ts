@@ -3,7 +3,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import type { Body } from "../lowerings/functions/definition.ts";
+import type { Body } from "../lowerings/lowering.ts";
 
 // Fusing has two halves. A proposer guesses, and may guess wrong: it names a native node that might compute what some
 // values of the model hold. The fuser then spells that node out in each form of its operator, on the model's own

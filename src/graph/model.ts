@@ -1,10 +1,10 @@
+import { opIdOf } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
 import { forEachNode, Graph } from "./graph.ts";
 import { Serials } from "./names.ts";
 import type { Node, Operator } from "./node.ts";
-import { qualifiedName } from "./node.ts";
 import type { Value } from "./value.ts";
 
 export interface OpsetImport {
@@ -57,7 +57,7 @@ export const functionKey = (domain: string, name: string, overload: string): str
   `${domain}\0${name}\0${overload}`;
 
 export const functionName = ({ domain, name, overload }: LocalFunction): string =>
-  qualifiedName(domain, name) + (overload && `:${overload}`);
+  opIdOf(domain, name) + (overload && `:${overload}`);
 
 export class Model {
   /** 0 if the file states none. */
@@ -125,7 +125,7 @@ export class Model {
     });
     const counts = new Map<string, number>();
     for (const [{ domain, opType }, { count }] of tallies) {
-      const name = qualifiedName(domain, opType);
+      const name = opIdOf(domain, opType);
       counts.set(name, (counts.get(name) ?? 0) + count);
     }
     return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1)));

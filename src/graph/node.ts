@@ -1,5 +1,5 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { type Signature, signatureOf } from "../schema/signature.ts";
+import { type OpId, type Signature, signatureOf } from "../schema/signature.ts";
 import type { ByteSource } from "../tensor/bytes.ts";
 import { type Attribute, type AttributeValues, graphsIn, NO_ATTRIBUTES } from "./attribute.ts";
 import type { Graph } from "./graph.ts";
@@ -17,17 +17,14 @@ export interface Operator {
   readonly signature: Signature | undefined;
 }
 
-/** How an operator or a function is shown: with its domain, unless that is the default one. */
-export const qualifiedName = (domain: string, name: string): string => (domain ? `${domain}.${name}` : name);
-
-const operators = new Map<string, Operator[]>();
+const operators = new Map<OpId, Operator[]>();
 
 /** For standard operators, equal arguments give the same object, which makes it a cheap key. */
 export function operatorOf(opType: string, opset: number, domain = "", overload = ""): Operator {
   const signature = signatureOf(opType, opset, domain);
   if (!signature || overload) return { opType, domain, overload, opset, signature: undefined };
-  const byOpset = operators.get(opType) ?? [];
-  operators.set(opType, byOpset);
+  const byOpset = operators.get(signature.id) ?? [];
+  operators.set(signature.id, byOpset);
   byOpset[opset] ??= { opType: signature.opType, domain: signature.domain, overload, opset, signature };
   return byOpset[opset];
 }
@@ -139,9 +136,13 @@ export class Node {
     return this.label.name;
   }
 
-  /** Whether this is the standard operator of that name. */
-  is(opType: string): boolean {
-    return this.operator.signature?.opType === opType;
+  /** Empty for an operator that we do not know, which therefore is in no table. */
+  get id(): OpId {
+    return this.operator.signature?.id ?? "";
+  }
+
+  is(operator: OpId): boolean {
+    return this.operator.signature?.id === operator;
   }
 
   get hasSubgraphs(): boolean {

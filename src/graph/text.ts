@@ -1,3 +1,4 @@
+import { opIdOf } from "../schema/signature.ts";
 import { elementText } from "../tensor/element-text.ts";
 import { onnxNameOf } from "../tensor/element-type.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
@@ -6,7 +7,6 @@ import { typeText } from "../tensor/value-type.ts";
 import type { Attribute } from "./attribute.ts";
 import type { Graph } from "./graph.ts";
 import type { Node, Ports } from "./node.ts";
-import { qualifiedName } from "./node.ts";
 import type { Value } from "./value.ts";
 
 // ONNX text syntax.
@@ -83,7 +83,7 @@ const portsText = (ports: Ports, options: TextOptions): string =>
 /** `y = ReduceMean <keepdims = 0> (x, axes)` */
 export function nodeText(node: Node, options: TextOptions = {}): string {
   const attributes = node.attributes.map((attribute) => `${attribute.name} = ${attributeText(attribute, options)}`);
-  const operator = qualifiedName(node.domain, node.opType);
+  const operator = opIdOf(node.domain, node.opType);
   const settings = attributes.length > 0 ? `<${attributes.join(", ")}> ` : "";
   return `${portsText(node.outputs, options)} = ${operator} ${settings}(${portsText(node.inputs, options)})`;
 }

@@ -5,8 +5,9 @@ import { type Graph, readsOf } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Trie } from "../graph/trie.ts";
-import type { Value } from "../graph/value.ts";
+import { storedTensorOf, type Value } from "../graph/value.ts";
 import type { ElementType } from "../tensor/element-type.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { symbolMark } from "../tensor/symbol.ts";
 import type { Tensor } from "../tensor/tensor.ts";
 import type { Dims, ValueType } from "../tensor/value-type.ts";
@@ -79,6 +80,10 @@ export class Inference implements Facts {
 
   constant(value: Value): Tensor | undefined {
     return constantOf(this.fact(value));
+  }
+
+  stored(value: Value): StoredTensor | undefined {
+    return storedTensorOf(value);
   }
 
   dims(value: Value): Dims | undefined {

@@ -1,6 +1,6 @@
 import type { Model } from "../graph/model.ts";
 import { operatorOf } from "../graph/node.ts";
-import type { Selection } from "./expand-selected.ts";
+import type { Selection } from "./goals.ts";
 
 const EARLY_OPERATOR = "LayerNormalization";
 const STANDARD_SINCE = 17;

@@ -3,7 +3,6 @@ import type { Findings } from "../diagnostics/finding.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { normalDomain } from "../schema/signature.ts";
-import { Converter } from "./converter.ts";
 import { relaxImports } from "./imports.ts";
 import { irFeaturesOf, irVersionOfFunction, irVersionOfOpset, LATEST_IR_VERSION } from "./ir-content.ts";
 
@@ -14,9 +13,9 @@ const METADATA_IR_VERSION = 10;
 export function inlineTooNew(
   { model, findings, inliner }: Rewriter,
   irVersion: number,
-  keep: ReadonlySet<string>,
+  kept: ReadonlySet<LocalFunction>,
 ): void {
-  const isTooNew = (local: LocalFunction): boolean => irVersionOfFunction(local) > irVersion && !keep.has(local.name);
+  const isTooNew = (local: LocalFunction): boolean => irVersionOfFunction(local) > irVersion && !kept.has(local);
   const count = [...model.functions.values()].filter(isTooNew).length;
   if (count === 0) return;
   inliner.inline(isTooNew);
@@ -77,15 +76,14 @@ export function followOpset({ model, findings }: Rewriter, isLowered: boolean): 
   assignIrVersion(model, version, findings);
 }
 
-/** Sets the IR version and leaves the opset. Records as errors what that version cannot carry. */
-export function setIrVersion(rewriter: Rewriter, version: number, keep: ReadonlySet<string> = new Set()): void {
-  const { model, findings } = rewriter;
+export function requireKnownIrVersion(version: number): void {
   if (!Number.isInteger(version) || version < 3 || version > LATEST_IR_VERSION)
     throw new OnnxFnError("invalid-ir-version", "bad-input", `the IR version must be from 3 to ${LATEST_IR_VERSION}`);
+}
+
+/** Sets the IR version and leaves the opset. Records as errors what that version cannot carry. */
+export function setIrVersion({ model, findings }: Rewriter, version: number): void {
   if (version < model.irVersion) {
-    inlineTooNew(rewriter, version, keep);
-    // An inlined body may be written for another opset than the model.
-    new Converter(rewriter, model.opset, keep).convertModel();
     relaxImports(model, version, findings);
     for (const [feature, since] of irFeaturesOf(model)) {
       if (since <= version) continue;

@@ -1,85 +1,105 @@
-import { type Operator, operatorOf } from "../graph/node.ts";
-import { definitionOf } from "../lowerings/functions/index.ts";
-import type { Adapter, Crossing } from "../lowerings/versions/adapter.ts";
-import { adaptersOf } from "../lowerings/versions/index.ts";
-import { isRetired } from "../schema/retired.ts";
-import { type Parameter, type Signature, signatureOf } from "../schema/signature.ts";
+import type { Finding } from "../diagnostics/finding.ts";
+import type { Fragment } from "../graph/builder.ts";
+import { Copier } from "../graph/copy.ts";
+import type { Facts } from "../graph/facts.ts";
+import { readsOf } from "../graph/graph.ts";
+import type { Node, Operator, Ports } from "../graph/node.ts";
+import type { Lowering } from "../lowerings/lowering.ts";
 
-/** The oldest opset that a model can be lowered to. */
-export const OLDEST_OPSET = 7;
-
-export interface Step {
-  /** The opset just across the boundary. */
-  readonly opset: number;
-  readonly crossing: Crossing | undefined;
-  /** The operator's version there. */
-  readonly signature: Signature | undefined;
-  /** Going down: the node's own inputs, with the types that they may have when they cross. */
-  readonly limits: Signature | undefined;
+/** Plans are compared by their nodes, and then by the elements that those write. */
+export interface Cost {
+  readonly nodes: number;
+  readonly elements: number;
 }
 
-/** The way of one operator version to the target opset, worked out once for all of its nodes. */
+/** A node that is legal as it is written. */
+export interface Kept {
+  /** What it calls at the goal's opset. */
+  readonly operator: Operator;
+  readonly caveat?: Finding;
+  /** Set if it stays although a goal warned of it. */
+  readonly penalty?: number;
+}
+
+/** A lowering of a node, and what becomes of each node that it writes. It serves all nodes that are alike. */
 export interface Plan {
-  readonly steps: readonly Step[];
-  /** Undefined if the target lacks the operator. */
-  readonly destination: Operator | undefined;
-  /** The target lacks it and it has a body. */
-  readonly expands: boolean;
-  /** Not every node that is valid now has valid types there. */
-  checksTypes: boolean;
+  /** The node that it was made for. The fragment reads that node's inputs. */
+  readonly node: Node;
+  readonly lowering: Lowering;
+  readonly fragment: Fragment;
+  /** For each node of the fragment. Undefined for one that nothing reads once the others are lowered. */
+  readonly parts: readonly (Kept | Plan | undefined)[];
+  /** The values that the legal nodes read. */
+  readonly reads: ReadonlySet<Ports[number]>;
+  readonly cost: Cost;
 }
 
-const parametersOf = ({ inputs, outputs }: Signature): Parameter[] => [...inputs, ...outputs];
-
-/** Whether `to` takes every combination of types that `from` takes. */
-function admitsAllTypes(from: Signature, to: Signature): boolean {
-  const [before, after] = [parametersOf(from), parametersOf(to)];
-  const firstTied = (parameters: Parameter[], i: number): number =>
-    parameters.findIndex(({ typeVariable }) => typeVariable === parameters[i].typeVariable);
-  return (
-    before.length === after.length &&
-    before.every(
-      ({ types }, i) =>
-        firstTied(before, i) === firstTied(after, i) && [...types].every((type) => after[i].types.has(type)),
-    )
-  );
+/** Why a node has no legal form. */
+export interface Refusal {
+  readonly finding: Finding;
 }
 
-/** The version at the boundary, with only the input types that can cross it. */
-function limitsOf(opType: string, { boundary, handlesTypes, carrier }: Adapter): Signature | undefined {
-  const newer = signatureOf(opType, boundary);
-  if (!newer || handlesTypes) return newer;
-  const older = signatureOf(carrier ?? opType, boundary - 1)?.inputs ?? [];
-  const inputs = newer.inputs.map((input, i) => {
-    const counterpart = carrier ? (i === 0 ? older.at(-1) : undefined) : older.find(({ name }) => name === input.name);
-    return { ...input, types: (counterpart ?? input).types };
-  });
-  return { ...newer, inputs };
+export type Outcome = Kept | Plan | Refusal;
+
+export const isPlan = (outcome: Outcome | undefined): outcome is Plan => outcome !== undefined && "parts" in outcome;
+
+export const isRefusal = (outcome: Outcome | undefined): outcome is Refusal =>
+  outcome !== undefined && "finding" in outcome;
+
+export const isCheaper = (a: Cost, b: Cost): boolean =>
+  a.nodes === b.nodes ? a.elements < b.elements : a.nodes < b.nodes;
+
+/** What a free size counts as. */
+const TYPICAL_SIZE = 16;
+
+export function elementsIn(values: Ports, facts: Facts): number {
+  const sizeOf = (shape: readonly unknown[] = [undefined]): number =>
+    shape.reduce<number>((size, dim) => size * (typeof dim === "number" ? dim : TYPICAL_SIZE), 1);
+  return values.reduce((sum, value) => sum + (value ? sizeOf(facts.shape(value)) : 0), 0);
 }
 
-function stepsOf(opType: string, from: number, target: number): Step[] {
-  const isUp = from < target;
-  const crossed = adaptersOf(opType).filter(({ boundary }) => boundary <= from !== boundary <= target);
-  return (isUp ? crossed : crossed.reverse()).map((adapter) => {
-    const opset = isUp ? adapter.boundary : adapter.boundary - 1;
-    const signature = signatureOf(opType, opset);
-    return isUp
-      ? { opset, signature, crossing: adapter.up, limits: undefined }
-      : { opset, signature, crossing: adapter.down, limits: limitsOf(opType, adapter) };
-  });
+/** A runtime holds a Constant as data, so it costs no node. */
+export function costOf(node: Node, outcome: Kept | Plan, facts: Facts): Cost {
+  if (isPlan(outcome)) return outcome.cost;
+  return { nodes: Number(!node.is("Constant")) + (outcome.penalty ?? 0), elements: elementsIn(node.outputs, facts) };
 }
 
-export function planOf({ opType, opset }: Operator, signature: Signature, target: number): Plan {
-  const destination = operatorOf(opType, target);
-  if (opset === target && !(signature.deprecated && isRetired(opType)))
-    return { steps: [], destination, expands: false, checksTypes: false };
-  const steps = stepsOf(opType, opset, target);
-  const there = destination.signature;
-  const isOutOfReach = target < Math.min(opset, OLDEST_OPSET) && there !== signature;
-  if (!there || there.deprecated || isOutOfReach) {
-    const isAdapted = opset < target && steps.some(({ crossing, signature }) => crossing && signature?.deprecated);
-    const expands = !isAdapted && definitionOf(opType) !== undefined;
-    return { steps: isOutOfReach ? [] : steps, destination: undefined, expands, checksTypes: false };
+/** Which of a node's inputs and captured values it still needs. */
+export function stillRead(node: Node, outcome: Kept | Plan): Ports {
+  if (!isPlan(outcome)) return readsOf(node);
+  const sample = readsOf(outcome.node);
+  return readsOf(node).filter((_, i) => outcome.reads.has(sample[i]));
+}
+
+/** The plan and every plan within it, once for each use. */
+export const plansIn = (plan: Plan): Plan[] => [plan, ...plan.parts.filter(isPlan).flatMap(plansIn)];
+
+/** Nodes of the model's subgraphs keep their names and metadata. */
+class LabelKeeper extends Copier {
+  protected override label(copy: Node, { origin, originStart, originEnd }: Node): void {
+    Object.assign(copy, { origin, originStart, originEnd });
   }
-  return { steps, destination, expands: false, checksTypes: there !== signature && !admitsAllTypes(signature, there) };
+}
+
+/** The legal nodes of a plan, in order. They read the inputs of the plan's own node. */
+export function flatten(root: Plan, opset: number): Fragment {
+  const nodes: Node[] = [];
+  const write = ({ fragment, parts }: Plan, copier: Copier): Ports => {
+    for (const [i, part] of parts.entries()) {
+      const node = fragment.nodes[i];
+      if (!isPlan(part)) {
+        if (part) nodes.push(Object.assign(copier.node(node), { operator: part.operator }));
+        continue;
+      }
+      const inner = part.node === node ? copier : new LabelKeeper();
+      if (inner !== copier)
+        for (const [j, input] of part.node.inputs.entries())
+          if (input) inner.twins.set(input, copier.twinOf(node.inputs[j]));
+      const results = write(part, inner);
+      for (const [j, output] of node.outputs.entries()) if (output) copier.twins.set(output, results[j]);
+    }
+    return fragment.outputs.map((output) => copier.twinOf(output));
+  };
+  const outputs = write(root, new LabelKeeper());
+  return { opset, nodes, outputs };
 }

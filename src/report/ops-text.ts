@@ -1,12 +1,12 @@
 import type { FunctionOperator, OperatorBody } from "../api/ops.ts";
-import { qualifiedName } from "../graph/node.ts";
+import { opIdOf } from "../schema/signature.ts";
 import { counted, type Style, table } from "./style.ts";
 
 /** The cells of the table of operators, header first. */
 export const overviewOf = (operators: readonly FunctionOperator[]): string[][] => [
   ["Operator", "Versions", "Expanded", "Body"],
   ...operators.map(({ name, domain, versions, isBuildingBlock, correction }) => [
-    qualifiedName(domain, name),
+    opIdOf(domain, name),
     versions.join(", "),
     isBuildingBlock ? "on request" : "by default",
     !correction ? "documented" : correction.isAlways ? "corrected" : "corrected where needed",

@@ -1,5 +1,4 @@
-import { qualifiedName } from "../graph/node.ts";
-import { normalDomain } from "../schema/signature.ts";
+import { normalDomain, opIdOf } from "../schema/signature.ts";
 import { basisOf } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
 import { limitText } from "../targets/limit-text.ts";
@@ -40,11 +39,7 @@ export function profileLines(target: Target, style: Style): string[] {
   const { name, profile, allLimits } = target;
   const rows = Object.entries(target.table).flatMap(([domain, named]) =>
     Object.entries(named).flatMap(([opType, ranges]) =>
-      ranges.map((range) => [
-        qualifiedName(normalDomain(domain), opType),
-        opsetsText(range.from, range.to),
-        typesText(range),
-      ]),
+      ranges.map((range) => [opIdOf(normalDomain(domain), opType), opsetsText(range.from, range.to), typesText(range)]),
     ),
   );
   const [head, ...operators] = table([["Operator", "Opsets", target.statesTypes ? "Types" : ""], ...rows], "");

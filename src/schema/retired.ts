@@ -74,6 +74,7 @@ export function retiredVersions(opType: string): Signature[] {
     { name, kind, required: false, default: fallback },
   ]);
   const first: Signature = {
+    id: opType,
     domain: "",
     opType,
     since: 1,

@@ -44,8 +44,14 @@ export interface AttributeSpec {
   readonly default: AttributeDefault | undefined;
 }
 
+/** An operator's domain and name: `Gelu`, `com.microsoft.Gelu`. Tables are keyed by this, never by a bare name. */
+export type OpId = string;
+
+export const opIdOf = (domain: string, name: string): OpId => (domain ? `${domain}.${name}` : name);
+
 /** One version of one standard operator. There is one object for each, so `===` compares versions. */
 export interface Signature {
+  readonly id: OpId;
   readonly domain: string;
   readonly opType: string;
   readonly since: number;
@@ -98,6 +104,7 @@ function parseVersion(domain: string, opType: string, row: VersionRow): Signatur
     types: typeSet(sets[typeVariable]),
   });
   return {
+    id: opIdOf(domain, opType),
     domain,
     opType,
     since,

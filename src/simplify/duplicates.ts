@@ -3,7 +3,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { attributeKey } from "../rewrite/node-key.ts";
+import { attributeKey } from "../operators/alike.ts";
 import { readRange } from "../tensor/bytes.ts";
 import { DerivedTensor } from "../tensor/derived-tensor.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";

@@ -1,9 +1,9 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Node } from "../graph/node.ts";
 import { Trie } from "../graph/trie.ts";
-import { NodeKeys } from "../rewrite/node-key.ts";
+import { NodeKeys } from "../operators/alike.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
-import type { Sample } from "../rewrite/rule.ts";
+import type { Sample } from "../rewrite/sample.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
 import { tally } from "../verify/tally.ts";
 

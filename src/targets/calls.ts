@@ -6,7 +6,8 @@ import { boundAttributes, type FunctionCall } from "../graph/function-call.ts";
 import { forEachNode, visitWithSubgraphs } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
-import { Memo } from "./memo.ts";
+import { Trie } from "../graph/trie.ts";
+import { NodeKeys } from "../operators/alike.ts";
 
 /** Functions that pass ever new attributes or types to each other could otherwise keep a check busy for ever. */
 const MOST_COPIED_NODES = 1_000_000;
@@ -53,7 +54,7 @@ export function forEachReachedNode(
   entersCall: (call: Node) => boolean = () => true,
 ): boolean {
   const originals = new Map<Node, Node>();
-  const seen = new Memo<number>(facts);
+  const [keys, seen] = [new NodeKeys(facts), new Trie<number>()];
   const calls: [call: Node, local: LocalFunction, depth: number][] = [];
   let depth = 0;
   const step = (node: Node): void => {
@@ -61,7 +62,7 @@ export function forEachReachedNode(
     const local = model.functionOf(node);
     // A chain of more calls than there are functions is recursion, which is reported elsewhere.
     if (!local || depth >= model.functions.size || !entersCall(node)) return;
-    seen.get(local, node, () => calls.push([node, local, depth + 1]));
+    keys.once(seen.step(local), node, () => calls.push([node, local, depth + 1]));
   };
   forEachNode(model.graph, step);
   for (const [call, local, callDepth] of calls) {

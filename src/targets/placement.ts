@@ -4,9 +4,10 @@ import { visitWithSubgraphs } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import { asPorts } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
+import { Trie } from "../graph/trie.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
+import { NodeKeys } from "../operators/alike.ts";
 import { type Breach, isFault } from "./limit.ts";
-import { Memo } from "./memo.ts";
 import { isLacking, type Lookup, type Target } from "./target.ts";
 
 /** A node that a runtime would have to run, and that is not plainly in its table. */
@@ -22,7 +23,7 @@ const NO_REMARKS: readonly Remark[] = [];
 
 /** The nodes of the documented body, with those of its subgraphs; undefined if it cannot be written for this node. */
 export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
-  const definition = node.signature?.hasBody ? definitionOf(node.opType) : undefined;
+  const definition = node.signature?.hasBody ? definitionOf(node.id) : undefined;
   if (!definition) return undefined;
   return unlessRefused(() => {
     const op = new Primitives(node.opset, facts);
@@ -37,22 +38,23 @@ export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
 export class Placement {
   readonly target: Target;
   private readonly facts: Facts;
-  private readonly memo: Memo<readonly Remark[]>;
+  private readonly keys: NodeKeys;
+  private readonly remarks = new Trie<readonly Remark[]>();
 
   constructor(target: Target, facts: Facts) {
     this.target = target;
     this.facts = facts;
-    this.memo = new Memo(facts);
+    this.keys = new NodeKeys(facts);
   }
 
   /** None for a node that plainly runs. Equal nodes may get the same list, which speaks of the first of them. */
   remarksOn(node: Node): readonly Remark[] {
     const { target, facts } = this;
-    // A limit can ask about more than the memo's key holds, so a node that breaks one stays out of the memo.
+    // A limit can ask about more than a key holds, so a node that breaks one is judged by itself.
     if (target.nodeLimits.breachBy(node, facts) ?? target.fallback?.nodeLimits.breachBy(node, facts))
       return this.place(node);
     if (node.is("Constant")) return NO_REMARKS;
-    return this.memo.get(node.operator, node, () => this.place(node));
+    return this.keys.once(this.remarks, node, () => this.place(node));
   }
 
   /** The remark on a node that breaks a limit together with its neighbours in the graph. It is never cached. */

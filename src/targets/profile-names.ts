@@ -1,6 +1,12 @@
 import { didYouMean } from "../diagnostics/suggest.ts";
-import { qualifiedName } from "../graph/node.ts";
-import { normalDomain, operatorsOf, type Signature, STANDARD_DOMAINS, versionsOf } from "../schema/signature.ts";
+import {
+  normalDomain,
+  operatorsOf,
+  opIdOf,
+  type Signature,
+  STANDARD_DOMAINS,
+  versionsOf,
+} from "../schema/signature.ts";
 import { reject, shown } from "./bad-profile.ts";
 import { builtInNames } from "./built-in.ts";
 import { exactElementType, exactName, exactTypes, inAnyCase, ownOrExactName, renamed, withFields } from "./names.ts";
@@ -94,7 +100,7 @@ function exactLimit(limit: Limit, path: string, listed: readonly string[]): Limi
     const name = exactOperator(typed, at, listed);
     const [domain, opType] = splitName(name);
     const isKnown = name === ANY || versionsOf(opType, domain).length > 0;
-    return isKnown ? name : exactName(qualifiedName(domain, opType), listed, "operator of this profile", at);
+    return isKnown ? name : exactName(opIdOf(domain, opType), listed, "operator of this profile", at);
   };
   const withOperator = <Named extends Pick<Limit, "operator">>(named: Named, at: string): Named => {
     const names = operatorsIn(named).map((name) => operatorName(name, `${at}.operator`));
@@ -140,7 +146,7 @@ export function withExactNames(stated: TargetProfile, base: TargetProfile | unde
   const rows = [profile.operators, base?.operators]
     .flatMap((operators) => Object.entries(tableOf(operators)))
     .flatMap(([domain, named]) => Object.keys(named).map((opType) => ({ domain: normalDomain(domain), opType })));
-  const listed = rows.map(({ domain, opType }) => qualifiedName(domain, opType));
+  const listed = rows.map(({ domain, opType }) => opIdOf(domain, opType));
   // `attributes` and `inlinedOpsets` name an operator without its domain.
   const bareName = (path: string) => (name: string) =>
     exactName(name, [...standardOperators(), ...rows.map(({ opType }) => opType)], "operator", path);

@@ -1,7 +1,7 @@
 import type { Code } from "../diagnostics/code.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Node } from "../graph/node.ts";
-import { qualifiedName } from "../graph/node.ts";
+import { opIdOf } from "../schema/signature.ts";
 import { isFault } from "./limit.ts";
 import { limitText } from "./limit-text.ts";
 import type { Remark } from "./placement.ts";
@@ -13,7 +13,7 @@ const LIMIT_CODES = {
   other: "target-limit",
 } as const;
 
-const nameOf = ({ domain, opType }: Node): string => qualifiedName(domain, opType);
+const nameOf = ({ domain, opType }: Node): string => opIdOf(domain, opType);
 
 /** "opsets 10 to 21": the span of every range in which the target has the operator. */
 function spanText(target: Target, node: Node): string {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lowestOpset, opsetObstacles, setIrVersion } from "../../src/legalize/convert.ts";
+import { legalize, lowestOpset, trial } from "../../src/legalize/phases.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { decodeBytes, decodeText, modelFromText, opTypesOf } from "../support/index.ts";
 import { encodeModel } from "../support/models.ts";
@@ -24,7 +24,7 @@ describe("refusals", () => {
   );
 
   test("list every obstacle at once, grouped by cause", () => {
-    const errors = opsetObstacles(() => decodeBytes(blocked), 11);
+    const errors = trial(decodeBytes(blocked), { opset: 11 }).filter(({ severity }) => severity === "error");
     expect(errors.map(({ code, count }) => `${code} ${count}`).sort()).toEqual([
       "dynamic-parameter 1",
       "dynamic-parameter 2",
@@ -62,7 +62,13 @@ describe("refusals", () => {
       18,
       "(float8e5m2[2] x) => (float[2] y) { y = Cast <to = 1> (x) }",
     ],
-    ["a Softmax of unknown rank", "unknown-rank", 13, 12, "(float[] x) => (float[] y) { y = Softmax <axis = 1> (x) }"],
+    [
+      "a negative axis of unknown rank",
+      "unknown-rank",
+      11,
+      10,
+      "(float[] x, bool[2] c) => (float[] y) { y = Compress <axis = -1> (x, c) }",
+    ],
     [
       "a reduction in a scatter",
       "feature-too-new",
@@ -103,7 +109,7 @@ describe("refusals", () => {
 
   test("a model with training graphs", () => {
     const fresh = () => Object.assign(decodeBytes(modelAt(13, RELU)), { hasTraining: true });
-    expect(codesOf(opsetObstacles(fresh, 12))).toEqual(["training-model"]);
+    expect(codesOf(trial(fresh(), { opset: 12 }))).toEqual(["training-model"]);
   });
 
   test.each([6, 29, 12.5])("opset %d is bad usage", (opset) => {
@@ -180,7 +186,7 @@ describe("imports and the IR version", () => {
 
   function withIrVersion(model, version) {
     const rewriter = new Rewriter(model);
-    setIrVersion(rewriter, version);
+    legalize(rewriter, { irVersion: version });
     return codesOf(rewriter.findings.list());
   }
 

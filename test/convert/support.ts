@@ -1,5 +1,6 @@
 import { expect } from "vitest";
-import { convertOpset } from "../../src/legalize/convert.ts";
+import { NO_NAMES } from "../../src/legalize/names.ts";
+import { legalize } from "../../src/legalize/phases.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { isFloat } from "../../src/tensor/element-type.ts";
 import { numbersOf } from "../../src/tensor/tensor.ts";
@@ -13,7 +14,8 @@ export const modelAt = (opset, graph, irVersion = 10) =>
 export function convert(source, opset, keep = []) {
   const model = decodeBytes(source);
   const rewriter = new Rewriter(model);
-  convertOpset(rewriter, opset, new Set(keep));
+  const kept = { ...NO_NAMES, operators: new Set(keep) };
+  legalize(rewriter, { opset, selection: { scope: "none", added: NO_NAMES, kept } });
   const findings = rewriter.findings.list();
   const errors = findings.filter(({ severity }) => severity === "error");
   return { model, findings, errors, bytes: errors.length === 0 ? encodeModel(model) : undefined };

@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
 import { expand, load, save } from "../../src/index.ts";
+import { NO_NAMES } from "../../src/legalize/names.ts";
+import { legalize } from "../../src/legalize/phases.ts";
+import { lowering } from "../../src/lowerings/lowering.ts";
+import { Registry } from "../../src/lowerings/registry.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { scalarOf, vectorOf } from "../../src/tensor/tensor.ts";
 import { decodeText, modelFromText, objectFromModel, opTypesOf, runInOnnxruntime } from "../support/index.ts";
@@ -74,9 +78,11 @@ test("a wrong body is caught, and the graph stays as it was", () => {
   const model = decodeText(textOf("y = Softsign(x)"));
   const rewriter = new Rewriter(model);
   const withoutAbs = (op, { inputs: [x] }) => op.Div(x, op.Add(x, op.scalarLike(1, x)));
-  expect(
-    rewriter.rewrite(model.graph.first, { name: "expand Softsign", opset: 22, build: withoutAbs }),
-  ).toBeUndefined();
+  const registry = Object.assign(new Registry(), {
+    bodiesOf: () => [lowering("Softsign", "wrongly", withoutAbs, { kind: "body" })],
+    decompositionsOf: () => [],
+  });
+  legalize(rewriter, { registry, selection: { scope: "default", added: NO_NAMES, kept: NO_NAMES } });
   expect(model.isModified).toBe(false);
   expect(() => rewriter.throwIfRefused()).toThrow(/numbers would change/);
 });

@@ -5,9 +5,16 @@ import type { Node } from "../../src/graph/node.ts";
 import { Primitives } from "../../src/graph/primitives.ts";
 import { nodeText } from "../../src/graph/text.ts";
 import { Inference } from "../../src/infer/inference.ts";
-import type { Body } from "../../src/lowerings/functions/definition.ts";
-import { BUILDING_BLOCKS, DEFINITIONS, definitionOf } from "../../src/lowerings/functions/index.ts";
-import { acceptsElement, FUNCTION_OPERATORS, LATEST_OPSET, parameterAt } from "../../src/schema/signature.ts";
+import { DEFINITIONS, definitionOf } from "../../src/lowerings/functions/index.ts";
+import type { Body } from "../../src/lowerings/lowering.ts";
+import { traitsOf } from "../../src/operators/traits.ts";
+import {
+  acceptsElement,
+  FUNCTION_OPERATORS,
+  LATEST_OPSET,
+  operatorsOf,
+  parameterAt,
+} from "../../src/schema/signature.ts";
 import { bitsOf, isBigInteger } from "../../src/tensor/element-type.ts";
 import { numbersOf, type Tensor } from "../../src/tensor/tensor.ts";
 import { asTensorType } from "../../src/tensor/value-type.ts";
@@ -83,7 +90,7 @@ function reportOf(body: Body, trial: Trial, knowledge: Knowledge): string[] {
 describe("the definitions", () => {
   it("cover every function operator of the standard, and no other", () => {
     expect(DEFINITIONS.map(({ opType }) => opType).sort()).toEqual([...FUNCTION_OPERATORS].sort());
-    expect([...BUILDING_BLOCKS].filter((opType) => !definitionOf(opType))).toEqual([]);
+    expect(operatorsOf("").filter((id) => traitsOf(id).buildingBlock && !definitionOf(id))).toEqual([]);
   });
 });
 

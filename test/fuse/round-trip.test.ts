@@ -7,9 +7,12 @@ import type { Facts } from "../../src/graph/facts.ts";
 import { Model } from "../../src/graph/model.ts";
 import type { Node } from "../../src/graph/node.ts";
 import { nodeText } from "../../src/graph/text.ts";
+import { NO_NAMES } from "../../src/legalize/names.ts";
+import { legalize } from "../../src/legalize/phases.ts";
 import type { Definition } from "../../src/lowerings/functions/definition.ts";
 import { DEFINITIONS } from "../../src/lowerings/functions/index.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
+import { opIdOf } from "../../src/schema/signature.ts";
 import { memorySource } from "../../src/tensor/bytes.ts";
 import { difference, type Trial, trialOf, variantsOf } from "../functions/trial.ts";
 
@@ -38,13 +41,15 @@ function faultOf(trial: Trial): string | undefined {
   const model = modelOf(trial);
   const expected = evaluateModel(model, feeds);
   const rewriter = new Rewriter(model, { verify: false });
-  const working = rewriter.expand(node)?.filter(({ opType }) => !/^(Constant|Cast)/.test(opType));
+  const added = { ...NO_NAMES, operators: new Set([node.id]) };
+  legalize(rewriter, { selection: { scope: "none", added, kept: NO_NAMES } });
+  const working = rewriter.samples[0].after.nodes.filter(({ opType }) => !/^(Constant|Cast)/.test(opType));
   const { nearMisses } = fused(rewriter);
   const wrong = evaluateModel(model, feeds).map((actual, i) => difference(actual, expected[i], element));
   if (wrong.some(Boolean)) return wrong.join();
   if (fused(rewriter).counts().length > 0) return "a second run fused more";
   const left = model.graph.nodes().map(({ opType }) => opType);
-  if (left.includes(node.opType) || working?.length === 1 || leavesNoTrace(node, rewriter.facts)) return undefined;
+  if (left.includes(node.opType) || working.length <= 1 || leavesNoTrace(node, rewriter.facts)) return undefined;
   return `left ${left}: ${nearMisses.findings(true).map(({ message }) => message)}`;
 }
 
@@ -55,7 +60,8 @@ function leavesNoTrace(node: Node, facts: Facts): boolean {
   return node.opType.startsWith("Reduce") && reducedAxes(node, facts)?.length === 0;
 }
 
-const isFound = ({ opType }: Definition): boolean => FINDERS.some((finder) => finder.opType === opType);
+const isFound = ({ domain = "", opType }: Definition): boolean =>
+  FINDERS.some((finder) => finder.opType === opIdOf(domain, opType));
 
 describe("fuse undoes expand", () => {
   it("for every function operator but the few that are never fused", () => {

@@ -77,15 +77,17 @@ test("the IR version and an idle import come down to the release's limits", asyn
   expect((await check(fitted, { targets: ["onnxruntime@1.14"] })).passed).toBe(true);
 });
 
-test("every obstacle is listed, also those in bodies and those that are kept", async () => {
-  const options = { target: { name: "small", operators: ["Add", "Div"] }, keep: ["Mish"] };
-  const failure = await expand(await model("s = Softsign(x) m = Mish(s) y = Erf(m)", 18), options).catch(
+test("every obstacle is listed, also those that are kept, and with what its other form lacks", async () => {
+  const options = { target: { name: "small", operators: ["Div"] }, keep: ["Mish"] };
+  const failure = await expand(await model("s = Softsign(x) m = Mish(s) y = Det(m)", 18), options).catch(
     (error) => error,
   );
   expect(failure.failure).toBe("refused");
   expect(failure.findings.map(({ message }) => message)).toEqual(
-    ["Abs", "Mish", "Erf"].map((name) => `small has no ${name}`),
+    ["Det", "Mish", "Softsign"].map((name) => `small has no ${name}`),
   );
+  expect(failure.findings[2].help).toBe("we could expand Softsign, but small has no Add");
+  expect(failure.findings.every(({ help }) => help)).toBe(true);
 });
 
 test("without a target, a rewrite that ONNX Runtime would not load is a warning", async () => {

@@ -54,7 +54,7 @@ test.each([
   ["onnxruntime", "y = Mish(x)", 18, "double", "supported"],
   ["onnxruntime", "y = Mish(x)", 22, "double", "unsupported target-lacks-type"],
   ["onnxruntime", "y = Tanh(x)", 18, "float16", "supported target-converts-type"],
-  ["onnxruntime", "e = Cast <to = 12> (x) y = Pow(x, e)", 18, "float", "unsupported target-lacks-type no-remedy"],
+  ["onnxruntime", "e = Cast <to = 12> (x) y = Pow(x, e)", 18, "float", "unsupported target-lacks-type"],
   ["onnxruntime", "y = Bernoulli(x)", 22, "float", "unsupported target-lacks-version"],
   ["onnxruntime", "y = local.F(x)", 17, "float", "supported"],
   ["onnxruntime", "y = local.F(x)", 17, "double", "unsupported target-lacks-type no-remedy"],

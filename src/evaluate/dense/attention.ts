@@ -190,4 +190,4 @@ function flexAttention(call: Call): Tensor {
   return weighValues(query.type, modify("prob_mod", scores), value, groupSize);
 }
 
-export const attentionKernels: KernelTable = { Attention: attention, FlexAttention: flexAttention };
+export const attentionKernels: KernelTable = { Attention: attention, "ai.onnx.preview.FlexAttention": flexAttention };

@@ -43,5 +43,5 @@ export function kernelOf({ signature }: Node): Kernel | undefined {
     ...slicingKernels,
     ...unaryKernels,
   };
-  return signature && kernels[signature.opType];
+  return signature && kernels[signature.id];
 }

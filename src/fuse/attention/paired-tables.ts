@@ -1,8 +1,8 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { storedTensorOf } from "../../graph/value.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
-import { storedTensorOf } from "../../verify/probe/constants.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";

@@ -66,7 +66,7 @@ function proposalsAt(output: Value, mixing: Node, facts: Facts): Proposal[] {
 }
 
 export const flexAttention: Finder = {
-  opType: "FlexAttention",
+  opType: "ai.onnx.preview.FlexAttention",
   signs: ["Softmax"],
   proposer: (facts) => ({ roots: ["MatMul"], propose: (output, core) => proposalsAt(output, core, facts) }),
 };

@@ -21,7 +21,7 @@ export const TOTALS: readonly string[] = ["ReduceSum", "ReduceMean", "ReduceSumS
 export const CLAMPS: readonly string[] = ["Min", "Max", "Clip", "Relu"];
 
 /** The operator's name, or "" unless it is a standard one. */
-export const standardName = (node: Node | undefined): string => node?.operator.signature?.opType ?? "";
+export const standardName = (node: Node | undefined): string => node?.operator.signature?.id ?? "";
 
 export const isPassThrough = (node: Node | undefined): boolean => PASS_THROUGHS.includes(standardName(node));
 

@@ -4,7 +4,7 @@ import type { Node } from "../../graph/node.ts";
 import { Primitives } from "../../graph/primitives.ts";
 import { graphText } from "../../graph/text.ts";
 import type { Value } from "../../graph/value.ts";
-import type { Body } from "./definition.ts";
+import type { Body } from "../lowering.ts";
 import { withoutNames } from "./sizes.ts";
 
 /** A body for an example node, as a graph in ONNX text syntax with the node's inputs and outputs. */

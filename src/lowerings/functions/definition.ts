@@ -1,15 +1,9 @@
 import type { Builder, Settings } from "../../graph/builder.ts";
-import type { Node, Ports } from "../../graph/node.ts";
+import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
-import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import type { Shape } from "../../tensor/tensor.ts";
-
-/**
- * Spells out one node, whose version, inputs and attributes it reads, and returns a value for each of its outputs.
- * It learns about the inputs through `op.facts` alone, and calls `refuse` when it cannot be right.
- */
-export type Body = (op: Primitives, node: Node) => Value | Ports;
+import type { Body } from "../lowering.ts";
 
 /** A body for the nodes whose documented one is wrong or invalid. */
 export interface Correction {

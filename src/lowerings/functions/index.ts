@@ -1,3 +1,4 @@
+import { type OpId, opIdOf } from "../../schema/signature.ts";
 import { attention } from "./attention.ts";
 import { depthToSpace, spaceToDepth } from "./blocks.ts";
 import { causalConvWithState } from "./causal-conv.ts";
@@ -78,30 +79,11 @@ export const DEFINITIONS: readonly Definition[] = [
   thresholdedRelu,
 ];
 
-const BY_NAME = new Map([...DEFINITIONS, ...RETIRED_DEFINITIONS].map((definition) => [definition.opType, definition]));
+const BY_NAME = new Map(
+  [...DEFINITIONS, ...RETIRED_DEFINITIONS].map((definition) => [
+    opIdOf(definition.domain ?? "", definition.opType),
+    definition,
+  ]),
+);
 
-export const definitionOf = (opType: string): Definition | undefined => BY_NAME.get(opType);
-
-/** The function operators that nearly every runtime has, or that other bodies are written in. */
-export const BUILDING_BLOCKS: ReadonlySet<string> = new Set([
-  "CastLike",
-  "Clip",
-  "DepthToSpace",
-  "Elu",
-  "GreaterOrEqual",
-  "HardSigmoid",
-  "LeakyRelu",
-  "LessOrEqual",
-  "LogSoftmax",
-  "PRelu",
-  "Range",
-  "ReduceL1",
-  "ReduceL2",
-  "ReduceLogSum",
-  "ReduceLogSumExp",
-  "ReduceSumSquare",
-  "Relu",
-  "Softmax",
-  "Softplus",
-  "SpaceToDepth",
-]);
+export const definitionOf = (operator: OpId): Definition | undefined => BY_NAME.get(operator);

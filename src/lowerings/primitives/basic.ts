@@ -1,9 +1,10 @@
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { integerRange, isInteger, isUnsigned } from "../../tensor/element-type.ts";
+import { integerRange, isFloat, isInteger, isUnsigned } from "../../tensor/element-type.ts";
 import { scalarOf, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
-import type { Body } from "../functions/definition.ts";
+import type { Body } from "../lowering.ts";
+import { type Lowering, lowering, onTypes } from "../lowering.ts";
 import { fixedSize, range, repeated } from "../shapes.ts";
 import { tooNew, unknownSize } from "../versions/adapter.ts";
 
@@ -11,17 +12,17 @@ const isBelow = (op: Primitives, x: Value, bound: number): Value => op.Less(x, o
 
 const isAbove = (op: Primitives, x: Value, bound: number): Value => op.call("Greater", [x, op.scalarLike(bound, x)]);
 
-export const isNotANumber: Body = (op, node) =>
+const isNotANumber: Body = (op, node) =>
   op.call("Not", [op.call("Or", [isBelow(op, node.input(0), 1), isAbove(op, node.input(0), 0)])]);
 
-export const isInf: Body = (op, node) => {
+const isInf: Body = (op, node) => {
   const x = node.input(0);
   const largest = op.elementOf(x) === "float64" ? Number.MAX_VALUE : 2 ** 128 - 2 ** 104;
   const detected = (name: string): number => (node.int(name) === 0 ? Infinity : largest);
   return op.call("Or", [isAbove(op, x, detected("detect_positive")), isBelow(op, x, -detected("detect_negative"))]);
 };
 
-export const sign: Body = (op, node) => {
+const sign: Body = (op, node) => {
   const type = op.elementOf(node.input(0));
   const x = isInteger(type) ? op.cast(node.input(0), "float32") : node.input(0);
   const signs = op.Sub(op.castLike(isAbove(op, x, 0), x), op.castLike(isBelow(op, x, 0), x));
@@ -30,8 +31,7 @@ export const sign: Body = (op, node) => {
 };
 
 /** Halves go to the even neighbour. */
-export function rounded(op: Primitives, x: Value): Value {
-  if (op.has("Round")) return op.call("Round", [x]);
+function rounded(op: Primitives, x: Value): Value {
   const floor = op.call("Floor", [x]);
   const [rest, half] = [op.Sub(x, floor), op.Mul(floor, op.scalarLike(0.5, x))];
   const isOdd = op.Less(op.call("Floor", [half]), half);
@@ -39,7 +39,7 @@ export function rounded(op: Primitives, x: Value): Value {
   return op.Add(floor, op.castLike(op.call("Or", [isAbove(op, rest, 0.5), isTieOfOdd]), x));
 }
 
-export const mod: Body = (op, node) => {
+const mod: Body = (op, node) => {
   const [a, b] = [node.input(0), node.input(1)];
   const type = op.elementOf(a);
   if (!isInteger(type)) tooNew(op, "Mod of floats");
@@ -50,18 +50,18 @@ export const mod: Body = (op, node) => {
   return op.Add(remainder, op.Mul(op.cast(signsDiffer, type), b));
 };
 
-export const bitwiseNot: Body = (op, node) => {
+const bitwiseNot: Body = (op, node) => {
   const type = op.elementOf(node.input(0));
   return op.Sub(op.constant(scalarOf(type, isUnsigned(type) ? integerRange(type)[1] : -1)), node.input(0));
 };
 
-export const constantOfShape: Body = (op, node) => {
+const constantOfShape: Body = (op, node) => {
   const value = node.get("tensor", "value")?.read() ?? scalarOf("float32", 0);
   return op.call("Expand", [op.constant({ ...value, shape: [] }), node.input(0)]);
 };
 
 /** Broadcasts against ones of the wanted shape. */
-export const expand: Body = (op, node) => {
+const expand: Body = (op, node) => {
   const [data, shape] = [node.input(0), node.input(1)];
   const rank = fixedSize(op.facts, shape, 0) ?? unknownSize(op, "Expand");
   if (rank === 0) return data;
@@ -73,7 +73,7 @@ export const expand: Body = (op, node) => {
 const MAX_STORED_POSITIONS = 2 ** 16;
 
 /** Picks by index from both inputs laid end to end. Arithmetic would let a NaN of the other input through. */
-export const where: Body = (op, node) => {
+const where: Body = (op, node) => {
   const choices = [node.input(2), node.input(1)];
   let start = 0;
   const [whenFalse, whenTrue] = choices.map((choice) => {
@@ -92,3 +92,26 @@ export const where: Body = (op, node) => {
   const flattened = choices.map((choice) => op.Reshape(choice, [-1]));
   return op.call("Gather", [op.Concat(flattened, 0), picks]);
 };
+
+const negated = (op: Primitives, x: Value): Value => op.Mul(x, op.scalarLike(-1, x));
+
+export function basicLowerings(): Lowering[] {
+  const floats = { when: onTypes("floats", isFloat) };
+  return [
+    lowering("Abs", "as Max", (op, node) => op.Max(node.input(0), op.call("Neg", [node.input(0)])), floats),
+    lowering("BitwiseNot", "as a difference", bitwiseNot),
+    lowering("ConstantOfShape", "as Expand", constantOfShape),
+    lowering("Expand", "as a product with ones", expand),
+    lowering("IsInf", "as comparisons", isInf, {
+      when: onTypes("float32 and float64", (type) => type === "float32" || type === "float64"),
+    }),
+    lowering("IsNaN", "as comparisons", isNotANumber),
+    lowering("Mod", "as what a division leaves", mod),
+    lowering("Neg", "as Mul", (op, node) => negated(op, node.input(0))),
+    lowering("Reciprocal", "as Div", (op, node) => op.Div(op.scalarLike(1, node.input(0)), node.input(0))),
+    lowering("Round", "as Floor and comparisons", (op, node) => rounded(op, node.input(0))),
+    lowering("Sign", "as comparisons", sign),
+    lowering("Sum", "as Add", (op, node) => node.inputs.map((_, i) => node.input(i)).reduce((a, b) => op.Add(a, b))),
+    lowering("Where", "as a Gather from both inputs", where, { penalty: 20 }),
+  ];
+}

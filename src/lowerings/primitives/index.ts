@@ -1,35 +1,42 @@
-import type { Body } from "../functions/definition.ts";
-import type { Adapter } from "../versions/adapter.ts";
-import { dequantized, quantized } from "../versions/quantization.ts";
-import { bitwiseNot, constantOfShape, expand, isInf, isNotANumber, mod, rounded, sign, where } from "./basic.ts";
+import { isFloat } from "../../tensor/element-type.ts";
+import type { Tensor } from "../../tensor/tensor.ts";
+import { ANY_OPERATOR, type Lowering, lowering, onTypes } from "../lowering.ts";
+import { basicLowerings } from "./basic.ts";
 import { einsum } from "./einsum.ts";
+import { formLowerings } from "./forms.ts";
 import { gridSample } from "./grid-sample.ts";
 import { cumSum, gatherTuples, tensorScatter, trilu } from "./positional.ts";
+import { typeLowerings } from "./types.ts";
 
-const below = (opType: string, boundary: number, body: Body, carrier?: string): Adapter => ({
-  operators: [opType],
-  boundary,
-  carrier,
-  down: { body },
-});
+const constant = lowering(
+  ANY_OPERATOR,
+  "as a constant",
+  (op, { outputs }) => outputs.map((output) => output && op.constant(op.facts.constant(output) as Tensor)),
+  {
+    opset: "own",
+    since: 1,
+    when: {
+      text: "a small result that is the same in every run",
+      holds: (node, facts) =>
+        !node.is("Constant") && node.domain === "" && node.outputs.every((output) => !output || facts.constant(output)),
+    },
+  },
+);
 
-/** Operators without a function body, written in older ones below their first version. */
-export const decompositions = (): Adapter[] => [
-  below("Expand", 8, expand, "Mul"),
-  below("ConstantOfShape", 9, constantOfShape),
-  below("IsNaN", 9, isNotANumber),
-  below("Sign", 9, sign),
-  below("Where", 9, where),
-  below("DequantizeLinear", 10, dequantized),
-  below("QuantizeLinear", 10, quantized),
-  below("IsInf", 10, isInf),
-  below("Mod", 10, mod, "Div"),
-  below("CumSum", 11, cumSum),
-  below("GatherND", 11, gatherTuples),
-  below("Round", 11, (op, node) => rounded(op, node.input(0))),
-  below("Einsum", 12, einsum, "MatMul"),
-  below("Trilu", 14, trilu, "Where"),
-  below("GridSample", 16, gridSample),
-  below("BitwiseNot", 18, bitwiseNot),
-  below("TensorScatter", 24, tensorScatter),
+/** Where two ways cost the same, the earlier one is taken. */
+export const decompositions = (): Lowering[] => [
+  constant,
+  ...basicLowerings(),
+  ...typeLowerings(),
+  ...formLowerings(),
+  lowering("CumSum", "as sums at doubling distances", cumSum),
+  lowering("Einsum", "as transposes and products", einsum),
+  lowering("GatherND", "as a Gather from the flattened data", gatherTuples),
+  lowering("GridSample", "as Gathers of the four neighbours", gridSample, {
+    opset: 15,
+    since: 16,
+    when: onTypes("floats", isFloat),
+  }),
+  lowering("TensorScatter", "as ScatterND", tensorScatter),
+  lowering("Trilu", "as Where", trilu),
 ];

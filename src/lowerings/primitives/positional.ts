@@ -1,6 +1,6 @@
 import type { Value } from "../../graph/value.ts";
-import type { Body } from "../functions/definition.ts";
 import { joined, productOf, sizeAt, sizesOf } from "../functions/sizes.ts";
+import type { Body } from "../lowering.ts";
 import { reshaped } from "../reshape.ts";
 import { checkedAxis, constantNumbers, fixedSize, positionsAlong, range, sizeScalar, swapping } from "../shapes.ts";
 import { dynamic, tooNew, unknownSize } from "../versions/adapter.ts";

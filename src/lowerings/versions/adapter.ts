@@ -7,7 +7,7 @@ import { trimmedPorts } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import { Value } from "../../graph/value.ts";
 import { signatureOf } from "../../schema/signature.ts";
-import type { Body } from "../functions/definition.ts";
+import type { Body } from "../lowering.ts";
 
 /** One way across a boundary. */
 export interface Crossing {
@@ -16,9 +16,9 @@ export interface Crossing {
    * attributes that the other version lacks.
    */
   readonly applies?: (node: Node, facts: Facts) => boolean;
-  /** Writes the node for the opset just across the boundary. `expand` stands for the operator's own definition. */
+  /** Writes the node for the opset just across the boundary. With `expand`, only the operator's body can cross. */
   readonly body: Body | "expand";
-  /** The body only numbers the axes in another way. See `Rule.isEvident`. */
+  /** The body only numbers the axes in another way. See `Lowering.isEvident`. */
   readonly isEvident?: boolean;
   /** For a node that the body does not apply to: the rare inputs on which the two versions differ. */
   readonly caveat?: (node: Node, facts: Facts) => Finding | undefined;
@@ -29,10 +29,6 @@ export interface Adapter {
   readonly operators: readonly string[];
   /** The first opset with the new behaviour. */
   readonly boundary: number;
-  /** Going down, the body itself deals with the types that came at the boundary. */
-  readonly handlesTypes?: boolean;
-  /** Going down, the operator that the body passes its data to, whose last input tells the types that it can take. */
-  readonly carrier?: string;
   readonly up?: Crossing;
   readonly down?: Crossing;
 }
@@ -68,10 +64,6 @@ export function dynamic(op: Primitives, node: Node, parameter: string): never {
   );
 }
 
-export function unknownSize(op: Primitives, feature: string): never {
-  return refuse(
-    "unknown-size",
-    `${feature} needs fixed input sizes to be written at opset ${op.opset}`,
-    "export with fixed sizes, or declare them in the model's value_info",
-  );
+export function unknownSize(_op: Primitives, feature: string): never {
+  return refuse("unknown-size", `${feature} needs fixed sizes`, "fix the input sizes with --shape or --dim");
 }

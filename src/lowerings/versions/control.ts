@@ -3,9 +3,9 @@ import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { type Dim, tensorType } from "../../tensor/value-type.ts";
-import type { Body } from "../functions/definition.ts";
 import { inlineGraph } from "../functions/inline.ts";
 import { loopOver } from "../functions/loop.ts";
+import type { Body } from "../lowering.ts";
 import { fixedSize, frontAxis, range } from "../shapes.ts";
 import { type Adapter, removed, restate, tooNew } from "./adapter.ts";
 
@@ -135,7 +135,6 @@ const scanNegativeAxes: Adapter = {
 const plainOptionals: Adapter = {
   operators: ["OptionalGetElement", "OptionalHasElement"],
   boundary: 18,
-  handlesTypes: true,
   down: {
     applies: ({ inputs: [input] }, facts) => !input || (facts.type(input)?.kind ?? "optional") !== "optional",
     body: (op, node) =>

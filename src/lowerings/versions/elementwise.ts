@@ -5,7 +5,7 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { bitsOf, isFloat } from "../../tensor/element-type.ts";
 import { scalarOf, sizeOf, type Tensor, vectorOf } from "../../tensor/tensor.ts";
-import { fitsIn } from "../retype.ts";
+import { fitsIn } from "../casts.ts";
 import { constantNumbers } from "../shapes.ts";
 import { type Adapter, restate, tooNew, unchanged } from "./adapter.ts";
 
@@ -90,7 +90,6 @@ function multipliedOut(op: Primitives, base: Value, exponent: number): Value {
 const powerTypes: Adapter = {
   operators: ["Pow"],
   boundary: 12,
-  handlesTypes: true,
   down: {
     applies(node, facts) {
       const [base, exponent] = [0, 1].map((i) => facts.element(node.input(i)));

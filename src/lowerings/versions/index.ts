@@ -1,4 +1,3 @@
-import { decompositions } from "../primitives/index.ts";
 import type { Adapter } from "./adapter.ts";
 import { axisAdapters } from "./axes.ts";
 import { controlAdapters } from "./control.ts";
@@ -22,7 +21,6 @@ export const allAdapters = (): Adapter[] => [
   ...layerAdapters(),
   ...legacyAdapters(),
   ...windowAdapters(),
-  ...decompositions(),
   ...padAdapters(),
   ...quantizationAdapters(),
   ...recentAdapters(),

@@ -1,6 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import type { Body } from "../lowering.ts";
 import { checkedAxis, constantNumbers, fixedSize, frontAxis, range, sizeScalar, spread } from "../shapes.ts";
 import { type Adapter, dynamic, restate, tooNew } from "./adapter.ts";
 
@@ -59,22 +60,21 @@ function wrapped(op: Primitives, data: Value, original: Value, axis: number, bef
   return op.call("Gather", [data, op.call("Mod", [places, size])], { axis });
 }
 
+export const wrappedPad: Body = (op, node) => {
+  const original = node.input(0);
+  const pads = constantNumbers(op.facts, node.input(1)) ?? dynamic(op, node, "pads");
+  if (pads.some((pad) => pad < 0)) tooNew(op, "Pad that both wraps and crops");
+  const axes = paddedAxes(op, node) ?? range(pads.length / 2);
+  return axes.reduce(
+    (data, axis, i) => wrapped(op, data, original, frontAxis(op, original, axis), pads[i], pads[i + axes.length]),
+    original,
+  );
+};
+
 const padWrap: Adapter = {
   operators: ["Pad"],
   boundary: 19,
-  down: {
-    applies: (node) => node.string("mode") === "wrap",
-    body(op, node) {
-      const original = node.input(0);
-      const pads = constantNumbers(op.facts, node.input(1)) ?? dynamic(op, node, "pads");
-      if (pads.some((pad) => pad < 0)) tooNew(op, "Pad that both wraps and crops");
-      const axes = paddedAxes(op, node) ?? range(pads.length / 2);
-      return axes.reduce(
-        (data, axis, i) => wrapped(op, data, original, frontAxis(op, original, axis), pads[i], pads[i + axes.length]),
-        original,
-      );
-    },
-  },
+  down: { applies: (node) => node.string("mode") === "wrap", body: wrappedPad },
 };
 
 export const padAdapters = (): Adapter[] => [padInputs, padAxes, padWrap];

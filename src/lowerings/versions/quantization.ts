@@ -6,8 +6,7 @@ import type { Value } from "../../graph/value.ts";
 import { type ElementType, elementTypeOfCode, integerRange, isInteger } from "../../tensor/element-type.ts";
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
-import type { Body } from "../functions/definition.ts";
-import { rounded } from "../primitives/basic.ts";
+import type { Body } from "../lowering.ts";
 import { alongAxis, positionsAlong, repeated } from "../shapes.ts";
 import { type Adapter, restate, unknownSize } from "./adapter.ts";
 
@@ -62,7 +61,7 @@ export const quantized: Body = (op, node) => {
     refuse("type-too-new", `this QuantizeLinear to ${type} has no form at opset ${op.opset}`, "stay at a later opset");
   const precision = typeAttribute(node, "precision") ?? op.elementOf(scale);
   const ratio = op.Div(op.cast(data, precision), broadcastable(op, node, op.cast(scale, precision)));
-  const steps = rounded(op, op.cast(ratio, "float32"));
+  const steps = op.call("Round", [op.cast(ratio, "float32")]);
   const shifted = zeroPoint ? op.Add(steps, broadcastable(op, node, op.cast(zeroPoint, "float32"))) : steps;
   const [low, high] = integerRange(type).map((bound) => op.scalar(Number(bound), "float32"));
   return op.cast(op.Min(op.Max(shifted, low), high), type);

@@ -57,7 +57,6 @@ function shiftsWithinWidth(node: Node, facts: Facts): boolean {
 const signedShifts: Adapter = {
   operators: ["BitShift"],
   boundary: 28,
-  handlesTypes: true,
   down: {
     applies: (node, facts) => !shiftsWithinWidth(node, facts) || !isUnsigned(facts.element(node.input(1)) ?? "int8"),
     body(op, node) {

@@ -53,7 +53,7 @@ function padded(op: Primitives, data: Value, windows: readonly Window[], mode?: 
 }
 
 /** The pool without `ceil_mode`. The padding that this adds must stay out of an average's divisor. */
-function roundedDown(op: Primitives, node: Node): Ports {
+export function roundedDown(op: Primitives, node: Node): Ports {
   const windows = sizedWindows(node, op.facts);
   const afters = windows.map((window) => afterRoundedDown(op, node, window));
   const plain: Settings = { ceil_mode: undefined, pads: paddingOf(windows, afters) };

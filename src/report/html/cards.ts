@@ -1,5 +1,5 @@
 import type { Fragment } from "../../graph/builder.ts";
-import type { Sample } from "../../rewrite/rule.ts";
+import type { Sample } from "../../rewrite/sample.ts";
 import type { ErrorCurve } from "../../verify/error-curve.ts";
 import type { Rewrite, RewriteVerdict } from "../../verify/verdict.ts";
 import { counted, errorText } from "../style.ts";

@@ -1,9 +1,9 @@
 import type { Fragment } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
-import { qualifiedName } from "../../graph/node.ts";
 import { attributeText } from "../../graph/text.ts";
 import type { Value } from "../../graph/value.ts";
+import { opIdOf } from "../../schema/signature.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { hasRepeats } from "../../tensor/indices.ts";
 import { typeText } from "../../tensor/value-type.ts";
@@ -38,7 +38,7 @@ function operatorBox(node: Node, constants: readonly (string | undefined)[]): Bo
 
   return {
     kind: "operator",
-    title: qualifiedName(node.domain, node.opType),
+    title: opIdOf(node.domain, node.opType),
     details: [
       ...(hasRepeats(node.inputs) || constants.some(Boolean) ? [`(${operands.join(", ")})`] : []),
       ...attributes,

@@ -1,6 +1,6 @@
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { holds } from "../../lowerings/retype.ts";
+import { holds } from "../../lowerings/casts.ts";
 import { isWorkingFloat } from "../../tensor/element-type.ts";
 import { storedOf } from "../folder.ts";
 import { type Match, type Rule, rule } from "../rule.ts";

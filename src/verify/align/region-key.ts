@@ -1,10 +1,10 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { LARGEST_PARAMETER } from "../../operators/alike.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, tensorKey } from "../../tensor/tensor.ts";
 import { typeText } from "../../tensor/value-type.ts";
-import { LARGEST_PARAMETER } from "../probe/constants.ts";
 import { type Cone, type Cones, storedOf } from "./cone.ts";
 
 /** Tells regions apart, so that those which are alike are evaluated once. */

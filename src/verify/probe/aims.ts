@@ -1,7 +1,8 @@
 import type { Node } from "../../graph/node.ts";
+import { LARGEST_PARAMETER } from "../../operators/alike.ts";
 import { type ElementType, elementTypeOfCode, integerRange, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, sizeOf } from "../../tensor/tensor.ts";
-import { LARGEST_PARAMETER, storedOrDefaultOf } from "./constants.ts";
+import { storedOrDefaultOf } from "./constants.ts";
 import { roleOf } from "./roles.ts";
 import type { Usage } from "./usage.ts";
 

@@ -1,21 +1,13 @@
 import type { Facts } from "../../graph/facts.ts";
-import type { Value } from "../../graph/value.ts";
+import { storedTensorOf, type Value } from "../../graph/value.ts";
+import { LARGEST_PARAMETER } from "../../operators/alike.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 
-/** The most elements of a constant that counts as a parameter, such as axes or sizes, and not as a weight. */
-export const LARGEST_PARAMETER = 64;
 /** Of a constant that only one side reads, and that therefore cannot be replaced by a probe. */
 const LARGEST_OWN_CONSTANT = 2 ** 22;
-
-/** The tensor of an initializer or a Constant node, unread. */
-export function storedTensorOf(value: Value): StoredTensor | undefined {
-  if (value.initializer) return value.isInput ? undefined : value.initializer;
-  const attribute = value.producer?.is("Constant") ? value.producer.attributes[0] : undefined;
-  return attribute?.kind === "tensor" || attribute?.kind === "sparse_tensor" ? attribute.value : undefined;
-}
 
 /** As `storedTensorOf`, and also the default of an input. */
 export const storedOrDefaultOf = (value: Value): StoredTensor | undefined => value.initializer ?? storedTensorOf(value);

@@ -1,14 +1,8 @@
 import type { Node } from "../../graph/node.ts";
-
-const ELEMENT_WISE =
-  " Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast CastLike" +
-  " Ceil Celu Clip Constant Cos Cosh Div Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual HardSigmoid HardSwish" +
-  " Identity IsInf IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul Neg Not Or Pow PRelu Reciprocal" +
-  " Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Sum SwiGLU Swish Tan Tanh ThresholdedRelu Where Xor ";
+import { traitsOf } from "../../operators/traits.ts";
 
 /** Whether each element of the result depends on the elements at the same place alone. */
-export const isElementWise = (node: Node): boolean =>
-  node.signature !== undefined && ELEMENT_WISE.includes(` ${node.opType} `) && !node.attribute("axis");
+export const isElementWise = (node: Node): boolean => traitsOf(node).elementWise === true && !node.attribute("axis");
 
 /** Whether the node may draw random numbers. Dropout does when it is told to train. */
 export const isRandom = (node: Node): boolean =>
@@ -18,7 +12,7 @@ export const isRandom = (node: Node): boolean =>
   (node.is("Dropout") && (node.inputs.length > 2 || node.get("int", "is_test") === 0));
 
 /** Their float vectors are scales and regions, and no data. */
-export const isResize = (node: Node): boolean => node.is("Resize") || node.is("Upsample");
+export const isResize = (node: Node): boolean => traitsOf(node).floatParameters === true;
 
 const COMMUTATIVE = ["Add", "And", "Equal", "Max", "Min", "Mul", "Or", "Sum", "Xor"];
 

@@ -2,7 +2,7 @@ import { refuse } from "../../../diagnostics/error.ts";
 import type { Node } from "../../../graph/node.ts";
 import type { Primitives } from "../../../graph/primitives.ts";
 import type { Value } from "../../../graph/value.ts";
-import type { Body } from "../definition.ts";
+import type { Body } from "../../lowering.ts";
 
 /** From here on, PyTorch takes Softplus to be the identity. */
 const SOFTPLUS_THRESHOLD = 20;

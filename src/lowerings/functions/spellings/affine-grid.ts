@@ -2,7 +2,7 @@ import type { Node } from "../../../graph/node.ts";
 import type { Primitives } from "../../../graph/primitives.ts";
 import type { Value } from "../../../graph/value.ts";
 import { tensorOf } from "../../../tensor/tensor.ts";
-import type { Body } from "../definition.ts";
+import type { Body } from "../../lowering.ts";
 import { spatialRankOf } from "../images.ts";
 
 const split = (op: Primitives, data: Value, count: number, axis = 0): Value[] =>

@@ -1,4 +1,4 @@
-import type { Body } from "../definition.ts";
+import type { Body } from "../../lowering.ts";
 import {
   eluAboveZero,
   geluWithFactoredCubic,

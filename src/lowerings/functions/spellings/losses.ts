@@ -1,6 +1,6 @@
 import { refuse } from "../../../diagnostics/error.ts";
 import { settingsOf } from "../../../graph/builder.ts";
-import type { Body } from "../definition.ts";
+import type { Body } from "../../lowering.ts";
 
 /** The documented body moves the classes to the last axis first, which opset 13 made needless. */
 export const crossEntropyOnClassAxis: Body = (op, node) => {

@@ -4,7 +4,7 @@ import type { Primitives } from "../../../graph/primitives.ts";
 import type { Value } from "../../../graph/value.ts";
 import { sizeOf } from "../../../tensor/tensor.ts";
 import { isStatic } from "../../../tensor/value-type.ts";
-import type { Body } from "../definition.ts";
+import type { Body } from "../../lowering.ts";
 import { affine, affineOnChannels } from "../normalizations.ts";
 import { trailingAxes } from "../sizes.ts";
 

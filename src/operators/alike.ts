@@ -1,21 +1,25 @@
 import type { Attribute } from "../graph/attribute.ts";
 import type { Facts } from "../graph/facts.ts";
+import { functionKey } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import type { Trie } from "../graph/trie.ts";
-import type { Value } from "../graph/value.ts";
+import { storedTensorOf, type Value } from "../graph/value.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { sizeOf, tensorKey } from "../tensor/tensor.ts";
 import { type Dim, isStatic, typeText, type ValueType } from "../tensor/value-type.ts";
-import { LARGEST_PARAMETER } from "../verify/probe/constants.ts";
-import { isResize } from "../verify/probe/operators.ts";
+import { traitsOf } from "./traits.ts";
 
+/** The most elements of a constant that counts as a parameter, such as axes or sizes, and not as a weight. */
+export const LARGEST_PARAMETER = 64;
 const MOST_COMPARED_INPUTS = 64;
 
 /** Whether an input's contents, and not only its type, may shape a rewrite: axes, sizes, bounds and scales. */
 export function isParameterType(node: Node, type: ValueType | undefined): boolean {
   if (type?.kind !== "tensor" || !type.element || !isStatic(type.shape)) return false;
   const size = sizeOf(type.shape);
-  return size <= 1 || (size <= LARGEST_PARAMETER && (!isFloat(type.element) || isResize(node)));
+  return (
+    size <= 1 || (size <= LARGEST_PARAMETER && (!isFloat(type.element) || traitsOf(node).floatParameters === true))
+  );
 }
 
 export function attributeKey(attribute: Attribute): string | undefined {
@@ -27,7 +31,7 @@ export function attributeKey(attribute: Attribute): string | undefined {
   return `${name}:${kind}=${numbers?.map((item) => (Object.is(item, -0) ? "-0" : item)) ?? JSON.stringify(value)}`;
 }
 
-/** Tells which nodes a rule must rewrite alike, so that it is built and verified once for all of them. */
+/** The one answer to "are these nodes alike?": same operator, attributes, types, shapes and small constants. */
 export class NodeKeys {
   private readonly facts: Facts;
   private readonly attributeKeys = new WeakMap<readonly Attribute[], string | null>();
@@ -43,7 +47,10 @@ export class NodeKeys {
     const { inputs, outputs } = node;
     const attributes = node.attributes.length === 0 ? "" : this.attributesKey(node.attributes);
     if (attributes === null || inputs.length > MOST_COMPARED_INPUTS) return undefined;
-    let at = start.step(node.operator).step(attributes).step(inputs.length);
+    let at = start
+      .step(node.signature ? node.operator : functionKey(node.domain, node.opType, node.operator.overload))
+      .step(attributes)
+      .step(inputs.length);
     this.symbolCount = 0;
     for (let i = 0; i < inputs.length; i++) {
       const input = inputs[i];
@@ -52,9 +59,19 @@ export class NodeKeys {
     }
     for (let i = 0; i < outputs.length; i++) {
       const output = outputs[i];
-      at = at.step(output && (outputs.length === 1 || output.useCount > 0));
+      at = at.step(output && (outputs.length === 1 || !node.graph || output.useCount > 0));
+      // A declaration can tell more of a result than its inputs do.
+      at = this.walkDims(at, output && this.facts.shape(output));
     }
     return at;
+  }
+
+  /** What `compute` gave for the first node that was like this one. */
+  once<Entry>(memory: Trie<Entry>, node: Node, compute: () => Entry): Entry {
+    const slot = this.walk(memory, node);
+    if (!slot) return compute();
+    slot.entry ??= compute();
+    return slot.entry;
   }
 
   private attributesKey(attributes: readonly Attribute[]): string | null {
@@ -72,6 +89,7 @@ export class NodeKeys {
     const type = facts.type(input);
     if (type?.kind !== "tensor") return start.step(typeText(type));
     let at = this.walkDims(start.step("tensor").step(type.element), type.shape);
+    at = at.step(storedTensorOf(input) !== undefined);
     if (!isParameterType(node, type)) return at;
     const constant = facts.constant(input);
     if (!constant) return this.walkDims(at, facts.dims(input));

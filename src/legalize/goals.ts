@@ -1,0 +1,75 @@
+import type { Finding } from "../diagnostics/finding.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { traitsOf } from "../operators/traits.ts";
+import { FUNCTION_OPERATORS, type Signature } from "../schema/signature.ts";
+import type { Target } from "../targets/index.ts";
+import { Placement } from "../targets/placement.ts";
+import { remarkFinding } from "../targets/remark-finding.ts";
+import { isFloat } from "../tensor/element-type.ts";
+import type { Named } from "./names.ts";
+
+/** What the result must satisfy besides its opset. A warning objects to a node that may stay, at a price. */
+export interface Goal {
+  objection(node: Node): Finding | undefined;
+}
+
+/** The first goal that objects speaks for all. */
+export const allOf = (goals: readonly Goal[]): Goal =>
+  goals.reduce((first, second) => ({ objection: (node) => first.objection(node) ?? second.objection(node) }));
+
+/** What the user asked to be rid of. */
+export interface Selection {
+  /** `default` is the function operators but the building blocks; `all` is every version that has a body. */
+  readonly scope: "none" | "default" | "all";
+  readonly added: Named;
+  readonly kept: Named;
+}
+
+function selects({ scope, added, kept }: Selection, { id, opType, hasBody }: Signature): boolean {
+  if (kept.operators.has(id)) return false;
+  if (added.operators.has(id)) return true;
+  if (scope === "none" || !FUNCTION_OPERATORS.includes(opType)) return false;
+  return !traitsOf(id).buildingBlock || (scope === "all" && hasBody);
+}
+
+export function selectionGoal(selection: Selection): Goal {
+  const objections = new Map<Signature | undefined, Finding | undefined>([[undefined, undefined]]);
+  const objectionTo = (signature: Signature): Finding => ({
+    code: "selected-operator",
+    severity: "error",
+    message: `${signature.id} is to be replaced, and has no form without itself for this node`,
+    help: `leave it as it is with --keep ${signature.id}`,
+  });
+  return {
+    objection({ operator: { signature } }) {
+      if (signature && !objections.has(signature))
+        objections.set(signature, selects(selection, signature) ? objectionTo(signature) : undefined);
+      return objections.get(signature);
+    },
+  };
+}
+
+/** Arithmetic on shapes and constants costs nothing on the CPU: a runtime folds it or keeps it there anyway. */
+function isBookkeeping({ outputs: [output] }: Node, facts: Facts): boolean {
+  const element = output && facts.element(output);
+  if (!output || !element) return false;
+  return facts.constant(output) !== undefined || (!isFloat(element) && (facts.shape(output)?.length ?? 2) <= 1);
+}
+
+/** Objects to what a runtime refuses or gets wrong, and warns of what it hands to the CPU. */
+export function targetGoal(target: Target, model: Model, facts: Facts): Goal {
+  const placement = new Placement(target, facts);
+  return {
+    objection(node) {
+      // Calls are dealt with by inlining.
+      if (model.functionOf(node)) return undefined;
+      const remarks = [...placement.remarksOn(node), ...placement.patternRemarksOn(node)];
+      const remark =
+        remarks.find(({ outcome }) => outcome === "fails") ??
+        remarks.find(({ outcome, node: inner }) => outcome === "falls-back" && !isBookkeeping(inner, facts));
+      return remark && remarkFinding(remark, node, target);
+    },
+  };
+}

@@ -1,0 +1,146 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import type { Finding } from "../diagnostics/finding.ts";
+import type { Graph } from "../graph/graph.ts";
+import { placeOf } from "../graph/locate.ts";
+import type { Node } from "../graph/node.ts";
+import { applyPatch, Stamp } from "../graph/patch.ts";
+import type { Value } from "../graph/value.ts";
+import type { Lowering } from "../lowerings/lowering.ts";
+import type { Rewriter } from "../rewrite/rewriter.ts";
+import type { Sample } from "../rewrite/sample.ts";
+import { latestOpsetOf } from "../schema/signature.ts";
+import { isPlan, isRefusal, type Kept, type Plan } from "./plan.ts";
+import { type Replacement, replacementOf } from "./replacement.ts";
+import { Search, type SearchSetting } from "./search.ts";
+
+/** How many of a node's lowerings may fail verification before the node is refused. */
+const MOST_TRIES = 3;
+
+/** The opset for new nodes in a model that imports none. */
+const DEFAULT_OPSET = 17;
+
+const DEPENDS_ON_CALL: Finding = {
+  code: "depends-on-call",
+  severity: "error",
+  message: "a node that must be rewritten takes its attributes or inputs from each call of its function",
+  help: "do not keep the function",
+};
+
+/** Replaces each node that a goal objects to by its plan, and records in the rewriter's findings what has none. */
+export class Legalizer {
+  private readonly rewriter: Rewriter;
+  private readonly setting: SearchSetting;
+  private readonly searches: Search[] = [];
+  private readonly replacements = new Map<Plan, Replacement>();
+
+  constructor(rewriter: Rewriter, setting: SearchSetting) {
+    this.rewriter = rewriter;
+    this.setting = setting;
+  }
+
+  searchAt(opset: number): Search {
+    this.searches[opset] ??= new Search(opset, this.setting);
+    return this.searches[opset];
+  }
+
+  /** Without an opset, each node stays at its own. */
+  legalize(opset: number | undefined): void {
+    this.rewriter.forEachBody((body) => this.legalizeBody(body, opset));
+  }
+
+  /** Goes from the last node to the first, so that what only fed a parameter is gone before it can be refused. */
+  private legalizeBody(body: Graph, opset: number | undefined): void {
+    const pending = body.nodes();
+    const ownOpset = this.rewriter.model.opset;
+    for (let node = pending.pop(); node; node = pending.pop()) {
+      if (!node.graph) continue;
+      const search = this.searchAt((opset ?? (node.domain === "" ? node.opset : ownOpset)) || DEFAULT_OPSET);
+      search.versions.isInFunction = body.owner !== undefined;
+      const sample = this.decide(node, search);
+      if (sample) this.replace(node, sample, pending);
+      else if (node.hasSubgraphs) addSubgraphNodes(node, pending);
+    }
+  }
+
+  /** The verified rewrite for a node that needs one and has one. */
+  private decide(node: Node, search: Search): Sample | undefined {
+    try {
+      if (!this.mayLower(node)) return this.leave(node, search.keep(node));
+      const rejected: Lowering[] = [];
+      let outcome = search.solve(node);
+      let rejection: Finding | undefined;
+      while (isPlan(outcome) && rejected.length < MOST_TRIES) {
+        const { sample, findings } = this.replacementOf(outcome, search);
+        if (sample) for (const finding of findings) this.report(node, finding);
+        if (sample) return sample;
+        rejection ??= findings[0];
+        rejected.push(outcome.lowering);
+        const key = rejected.map(({ name }) => name).join();
+        outcome = search.solve(node, { key, allows: (lowering) => !rejected.includes(lowering) });
+      }
+      if (!isPlan(outcome) && !isRefusal(outcome)) return this.leave(node, outcome);
+      this.report(node, rejection ?? (outcome as { finding: Finding }).finding);
+    } catch (error) {
+      if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
+      this.report(node, error.toFinding());
+    }
+    return undefined;
+  }
+
+  /** An opset past ours may have changed the operator, and in a function the calls may give a node its meaning. */
+  private mayLower(node: Node): boolean {
+    return !isPastOurOpsets(node) && !this.rewriter.dependsOnCall(node);
+  }
+
+  private leave(node: Node, kept: Kept | undefined): undefined {
+    if (kept) node.operator = kept.operator;
+    const finding = kept ? kept.caveat : isPastOurOpsets(node) ? this.unknownOpset(node) : DEPENDS_ON_CALL;
+    if (finding) this.report(node, finding);
+    return undefined;
+  }
+
+  private unknownOpset(node: Node): Finding {
+    const latest = latestOpsetOf(node.domain);
+    return {
+      code: "unknown-opset",
+      severity: this.setting.named.has(node.id) ? "error" : "warning",
+      message: `${node.opType} is not expanded: opset ${node.opset} is newer than ${latest}, the newest that we know`,
+      help: "update onnx-fn, or export at an older opset",
+    };
+  }
+
+  private replacementOf(plan: Plan, search: Search): Replacement {
+    const replacement =
+      this.replacements.get(plan) ?? replacementOf(plan, search, this.rewriter, this.setting.registry.isLiteral);
+    this.replacements.set(plan, replacement);
+    return replacement;
+  }
+
+  private replace(node: Node, sample: Sample, pending: Node[]): void {
+    const { model, facts, inliner } = this.rewriter;
+    // The outputs keep what is known of them, so later questions need not go through the new nodes.
+    for (const output of node.outputs) if (output) facts.type(output);
+    const stamp = new Stamp(model, node);
+    const [{ inputs }, fragment] = [sample.before.nodes[0], sample.after];
+    for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
+    sample.count++;
+    inliner.growth?.countRewritten(fragment.nodes.length);
+    const added = applyPatch(model, { at: node, fragment, stamp });
+    // The search has not seen the nodes in subgraphs, nor an Identity that the patch added.
+    for (let i = 0; i < added.length; i++) {
+      if (i >= fragment.nodes.length) pending.push(added[i]);
+      else if (added[i].hasSubgraphs) addSubgraphNodes(added[i], pending);
+    }
+  }
+
+  private report(node: Node, finding: Finding): void {
+    this.rewriter.findings.add(finding, () => placeOf(node));
+  }
+}
+
+const isPastOurOpsets = ({ operator: { signature, opset, domain } }: Node): boolean =>
+  signature !== undefined && opset > (latestOpsetOf(domain) ?? Infinity);
+
+function addSubgraphNodes({ subgraphs }: Node, pending: Node[]): void {
+  for (const subgraph of subgraphs) for (let node = subgraph.first; node; node = node.next) pending.push(node);
+}

@@ -1,0 +1,112 @@
+import { type Finding, isError } from "../diagnostics/finding.ts";
+import type { Fragment } from "../graph/builder.ts";
+import type { Facts } from "../graph/facts.ts";
+import { Node } from "../graph/node.ts";
+import { Value } from "../graph/value.ts";
+import type { Rewriter } from "../rewrite/rewriter.ts";
+import type { Sample } from "../rewrite/sample.ts";
+import { verifyRewrite } from "../verify/rewrite.ts";
+import { smallInputs } from "../verify/shrink.ts";
+import { tally } from "../verify/tally.ts";
+import type { Rewrite, RewriteVerdict } from "../verify/verdict.ts";
+import { elementsIn, flatten, isPlan, type Plan, plansIn } from "./plan.ts";
+import { titleOf } from "./refusals.ts";
+import type { Search } from "./search.ts";
+
+/** A plan as legal nodes that are verified from end to end. */
+export interface Replacement {
+  /** Undefined if verification stands against it. */
+  readonly sample: Sample | undefined;
+  readonly findings: readonly Finding[];
+}
+
+/** A lowering is worth a note from this many nodes on, or if it writes this many times the node's own data. */
+const MANY_NODES = 100;
+const MUCH_DATA = 50;
+
+const rewriteOf = (plan: Plan, opset: number, facts: Facts): Rewrite => {
+  const { node } = plan;
+  const before: Fragment = { opset: node.opset, nodes: [node], outputs: node.outputs };
+  return { before, after: flatten(plan, opset), facts };
+};
+
+/** The same node on small inputs, if its own are large. */
+function smallTwin(node: Node, facts: Facts): Node | undefined {
+  const standIns = smallInputs(node, facts);
+  if (!standIns) return undefined;
+  const inputs = node.inputs.map((input) => standIns[node.inputs.indexOf(input)]);
+  const outputs = node.outputs.map((output) => output && Object.assign(new Value(""), { useCount: output.useCount }));
+  const twin = new Node(node.operator, inputs, outputs, node.attributes);
+  for (const output of outputs) if (output) output.producer = twin;
+  return twin;
+}
+
+/** A lowering may hold its node's static sizes as constants, so a large node is verified by its small twin's plan. */
+function verdictOn({ node, lowering }: Plan, rewrite: Rewrite, search: Search): RewriteVerdict {
+  const twin = smallTwin(node, rewrite.facts);
+  const small = twin && search.solve(twin, { key: lowering, allows: (other) => other === lowering });
+  return verifyRewrite(
+    isPlan(small) ? { ...rewrite, ...rewriteOf(small, rewrite.after.opset, rewrite.facts) } : rewrite,
+  );
+}
+
+function judge(
+  verdict: RewriteVerdict | undefined,
+  plan: Plan,
+  title: string,
+  isLiteral: boolean,
+): Finding | undefined {
+  if (!verdict || verdict.outcome === "equivalent") return undefined;
+  const lowerings = plansIn(plan).map(({ lowering }) => lowering);
+  if (verdict.outcome === "undecided") {
+    if (lowerings.every(({ isEvident }) => isEvident)) return undefined;
+    const message = `cannot ${title}: the result could not be verified: ${verdict.reason}`;
+    return { code: "unverified", severity: "error", message, help: "--no-verify writes it unchecked" };
+  }
+  if (isLiteral && lowerings.some(({ kind }) => kind === "body")) {
+    const message = `the documented body of ${plan.node.opType} changes the numbers: ${verdict.reason}`;
+    return { code: "literal-deviates", severity: "warning", message, help: "leave out --literal for a corrected body" };
+  }
+  const message = `cannot ${title}: the numbers would change: ${verdict.reason}`;
+  return { code: "numbers-differ", severity: "error", message, help: `leave it as it is with --keep ${plan.node.id}` };
+}
+
+function costNote({ node, cost }: Plan, { nodes }: Fragment, facts: Facts): Finding | undefined {
+  const count = nodes.filter((inner) => !inner.is("Constant")).length;
+  const ratio = Math.round(cost.elements / (1024 + elementsIn([...node.inputs, ...node.outputs], facts)));
+  if (count < MANY_NODES && ratio < MUCH_DATA) return undefined;
+  const message = `${node.opType} became ${count} nodes${ratio < MUCH_DATA ? "" : `, which write ${ratio} times its data`}`;
+  return { code: "costly-lowering", severity: "note", message, help: "time the model before you ship it" };
+}
+
+/** What a plan does to its node's own operator, past the version steps that lead there. */
+function mainPlan(plan: Plan): Plan {
+  const next =
+    plan.lowering.kind === "version" && plan.parts.filter(isPlan).find(({ node }) => node.id === plan.node.id);
+  const main = next ? mainPlan(next) : plan;
+  return main.lowering.kind === "version" ? plan : main;
+}
+
+export function replacementOf(plan: Plan, search: Search, rewriter: Rewriter, isLiteral: boolean): Replacement {
+  const { facts, model, verifies } = rewriter;
+  const { opset } = search.versions;
+  const rewrite = { ...rewriteOf(plan, opset, facts), model };
+  const { lowering, node } = mainPlan(plan);
+  const name = titleOf(lowering, node, opset);
+  const verdict = verifies ? verdictOn(plan, rewrite, search) : undefined;
+  const judgement = judge(verdict, plan, name, isLiteral);
+  if (judgement && isError(judgement)) return { sample: undefined, findings: [judgement] };
+
+  const plans = plansIn(plan);
+  const expansions = plans.flatMap(({ lowering: { kind, correction }, node: { opType, id, domain } }) =>
+    kind === "body" ? { operator: domain.startsWith("ai.onnx") ? opType : id, correction } : [],
+  );
+  const kind = lowering.kind === "body" ? "expansion" : "adaptation";
+  const sample: Sample = { ...rewrite, name, kind, expansions, verdict, count: 0 };
+  if (verdict) tally(rewriter.verification, verdict);
+  // Nodes are visited from the last to the first.
+  rewriter.samples.unshift(sample);
+  const caveats = plans.flatMap(({ parts }) => parts.map((part) => (isPlan(part) ? undefined : part?.caveat)));
+  const findings = new Set([judgement, costNote(plan, rewrite.after, facts), ...caveats]);
+  return { sample, findings: [...findings].filter((finding) => finding !== undefined) };
+}

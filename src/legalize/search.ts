@@ -1,0 +1,235 @@
+import { OnnxFnError } from "../diagnostics/error.ts";
+import { type Finding, isError } from "../diagnostics/finding.ts";
+import type { Fragment } from "../graph/builder.ts";
+import type { Facts } from "../graph/facts.ts";
+import type { Model } from "../graph/model.ts";
+import { asPorts, Node, type Operator, operatorOf } from "../graph/node.ts";
+import { Primitives } from "../graph/primitives.ts";
+import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
+import { ANY_OPERATOR, type Lowering } from "../lowerings/lowering.ts";
+import type { Registry } from "../lowerings/registry.ts";
+import { nextStep, type Route, routeOf } from "../lowerings/versions/route.ts";
+import { LATEST_OPSET, type OpId } from "../schema/signature.ts";
+import type { Goal } from "./goals.ts";
+import { Memory } from "./memory.ts";
+import { OpsetGoal, type Standing } from "./opset-goal.ts";
+import {
+  type Cost,
+  costOf,
+  isCheaper,
+  isPlan,
+  isRefusal,
+  type Kept,
+  type Outcome,
+  type Plan,
+  stillRead,
+} from "./plan.ts";
+import {
+  type Attempt,
+  keptRefusal,
+  refusalOf,
+  requireValidTypes,
+  SEARCH_LIMIT,
+  unknownAttributeRefusal,
+} from "./refusals.ts";
+
+/** The most nodes that the lowerings tried for one node of the model may write, and the longest chain of them. */
+const MOST_NODES_TRIED = 250_000;
+const LONGEST_CHAIN = 32;
+
+/** A node on the CPU counts as this many on the accelerator, since its data crosses twice. */
+const FALLBACK_PENALTY = 200;
+
+const NONE: readonly never[] = [];
+
+export interface SearchSetting {
+  readonly model: Model;
+  readonly facts: Facts;
+  readonly registry: Registry;
+  readonly goal: Goal;
+  /** These may change their version, and nothing else. */
+  readonly kept: ReadonlySet<OpId>;
+  /** Those that the user selected by name. */
+  readonly named: ReadonlySet<OpId>;
+}
+
+/** Narrows the lowerings that are tried for the node itself. */
+export interface Restriction {
+  /** Tells this restriction from others. */
+  readonly key: unknown;
+  readonly allows: (lowering: Lowering) => boolean;
+}
+
+/** A lowering, and the node in the version that it reads. */
+type Option = readonly [lowering: Lowering, node: Node];
+
+/** Finds, for a node that a goal objects to, the cheapest chain of lowerings that ends in nodes that it accepts. */
+export class Search {
+  readonly versions: OpsetGoal;
+  /** The operators that a goal has objected to, at any depth. Another opset may have them. */
+  readonly objected = new Set<OpId>();
+  private readonly setting: SearchSetting;
+  private readonly memory: Memory;
+  private readonly facts: Facts;
+  private readonly routesUp = new Map<Operator, Route>();
+  /** The lowerings in use, outermost first, each with the types of its node. */
+  private readonly chain: { lowering: Lowering; types: string }[] = [];
+  private nodesTried = 0;
+
+  constructor(opset: number, setting: SearchSetting) {
+    this.setting = setting;
+    this.memory = new Memory(setting.facts);
+    this.facts = this.memory.facts;
+    this.versions = new OpsetGoal(opset, setting.model, this.facts);
+  }
+
+  /** The node's standing if it is legal as it is written, which takes no search. */
+  keep(node: Node): Kept | undefined {
+    const standing = this.versions.standingOf(node);
+    return standing.operator && !this.objectionTo(node, standing) ? (standing as Kept) : undefined;
+  }
+
+  solve(node: Node, restriction?: Restriction): Outcome {
+    const standing = this.versions.standingOf(node);
+    const objection = this.objectionTo(node, standing);
+    if (!objection && !standing.step) return standing as Kept;
+    if (this.chain.length === 0) this.nodesTried = 0;
+    const situation = restriction?.key ?? (this.versions.isInFunction ? `${objection?.message} ` : objection?.message);
+    return this.memory.outcomeOf(node, situation, () => this.cheapest(node, standing, objection, restriction));
+  }
+
+  /** A node that is not yet at the opset is judged by the other goals once it is there, unless it is selected. */
+  private objectionTo(node: Node, { operator, objection }: Standing): Finding | undefined {
+    const own = node.operator;
+    node.operator = operator ?? own;
+    const other = this.setting.goal.objection(node);
+    node.operator = own;
+    return operator || other?.code === "selected-operator" ? other : objection;
+  }
+
+  private cheapest(node: Node, standing: Standing, objection: Finding | undefined, restriction?: Restriction): Outcome {
+    const mayStay = objection !== undefined && !isError(objection);
+    let best: Kept | Plan | undefined = mayStay ? { ...(standing as Kept), penalty: FALLBACK_PENALTY } : undefined;
+    const unknown = unknownAttributeOf(node);
+    if (unknown) return best ?? unknownAttributeRefusal(node, unknown);
+    // At the calls of its function the node has types, and may well be legal.
+    if (objection?.code === "unchecked-type") return { finding: objection };
+    if (objection) this.objected.add(node.id);
+    const attempts: Attempt[] = [];
+    const consider = ([lowering, version]: Option): void => {
+      if (restriction?.allows(lowering) === false) return;
+      if (lowering.remedies && !(objection && lowering.remedies.includes(objection.code))) return;
+      const result = this.attempt(lowering, node, version, best && costOf(node, best, this.facts));
+      if (result && "parts" in result) best = result;
+      else if (result) attempts.push(result);
+    };
+
+    const isSelected = objection?.code === "selected-operator";
+    if (standing.step && !isSelected) consider([standing.step, node]);
+    // A node that only needs another spelling keeps its operator.
+    if (isPlan(best) && keepsOperator(best)) return best;
+    if (this.setting.kept.has(node.id) && !best && objection?.code === "operator-too-new")
+      return keptRefusal(node, this.versions.opset);
+    const isKept = this.setting.kept.has(node.id);
+    if (!isKept) for (const body of this.setting.registry.bodiesOf(node.id)) consider([body, node]);
+    // Whoever selects a function operator asks for its body.
+    if (!isSelected || !(best || this.setting.registry.isLiteral))
+      for (const option of this.decompositionsOf(node, isKept)) consider(option);
+    if (this.nodesTried > MOST_NODES_TRIED && !best) return { finding: SEARCH_LIMIT };
+    return best ?? refusalOf(node, objection, attempts, this.versions.opset);
+  }
+
+  /** Most lowerings read an operator's newest version. An older node that needs a step to get there takes that first. */
+  private decompositionsOf(node: Node, isKept: boolean): Option[] {
+    const { registry } = this.setting;
+    const general = registry.decompositionsOf(ANY_OPERATOR).filter(({ remedies }) => !isKept || remedies);
+    const own = isKept ? NONE : registry.decompositionsOf(node.id);
+    const options = (node.signature ? general : NONE).map((lowering): Option => [lowering, node]);
+    if (node.domain !== "" || !node.signature) return [...options, ...own.map((lowering): Option => [lowering, node])];
+    const route = this.routesUp.get(node.operator) ?? routeOf(node.operator, LATEST_OPSET);
+    this.routesUp.set(node.operator, route);
+    const step = nextStep(route, node, this.facts);
+    const newest = step
+      ? undefined
+      : new Node(operatorOf(node.opType, LATEST_OPSET), node.inputs, node.outputs, node.attributes);
+    const versions = own.map((lowering) => (node.opset >= (lowering.since ?? Infinity) ? node : newest));
+    for (const [i, version] of versions.entries()) if (version) options.push([own[i], version]);
+    if (step && !isKept && (versions.includes(undefined) || !route.destination)) options.push([step, node]);
+    return options;
+  }
+
+  /** A plan if the lowering leads to legal nodes that are cheaper than `bound`, or else what stood in its way. */
+  private attempt(lowering: Lowering, node: Node, version: Node, bound: Cost | undefined): Plan | Attempt | undefined {
+    const { facts, chain } = this;
+    const types = node.inputs.map((input) => input && facts.element(input)).join();
+    const use = chain.findIndex((link) => link.lowering === lowering && link.types === types);
+    const isExhausted = chain.length >= LONGEST_CHAIN || this.nodesTried > MOST_NODES_TRIED;
+    if (isExhausted || (use >= 0 && !isReentrant(lowering, version))) {
+      this.memory.cut(isExhausted ? 0 : use);
+      return undefined;
+    }
+    let fragment: Fragment;
+    try {
+      if (lowering.when && !lowering.when.holds(version, facts)) return { lowering };
+      const op = new Primitives(lowering.opset === "own" ? node.opset : (lowering.opset ?? LATEST_OPSET), facts);
+      const results = asPorts(lowering.build(op, version));
+      fragment = op.finish(node.outputs.map((output, i) => output && results[i]));
+      if (lowering.kind === "body" && this.setting.registry.isLiteral) requireValidTypes(fragment, facts);
+    } catch (error) {
+      if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
+      return { lowering, finding: error.toFinding() };
+    }
+    this.nodesTried += fragment.nodes.length + 1;
+    chain.push({ lowering, types });
+    const result = this.legalized(lowering, node, fragment, bound);
+    chain.pop();
+    return result;
+  }
+
+  /** Goes from the last node to the first, so that what only fed a parameter is gone before it can be refused. */
+  private legalized(
+    lowering: Lowering,
+    node: Node,
+    fragment: Fragment,
+    bound: Cost | undefined,
+  ): Plan | Attempt | undefined {
+    const reads = new Set(fragment.outputs);
+    const parts: Plan["parts"][number][] = [];
+    const cost = { nodes: lowering.penalty ?? 0, elements: 0 };
+    for (let i = fragment.nodes.length - 1; i >= 0; i--) {
+      const inner = fragment.nodes[i];
+      if (!inner.outputs.some((output) => output && reads.has(output))) continue;
+      const part = this.solveInner(inner);
+      if (isRefusal(part)) return { lowering, finding: part.finding, inner };
+      parts[i] = part;
+      for (const value of stillRead(inner, part)) reads.add(value);
+      const { nodes, elements } = costOf(inner, part, this.facts);
+      cost.nodes += nodes;
+      cost.elements += elements;
+      if (bound && !isCheaper(cost, bound)) return undefined;
+    }
+    // In the model, a value that is only passed on needs an Identity to get its name.
+    const isCircular = node.graph && node.is("Identity") && cost.nodes === 0 && reads.has(node.inputs[0]);
+    return isCircular || (bound && !isCheaper(cost, bound))
+      ? undefined
+      : { node, lowering, fragment, parts, reads, cost };
+  }
+
+  /** The model's own nodes in a body's subgraphs may be damaged, and then cannot be judged. */
+  private solveInner(node: Node): Outcome {
+    try {
+      return this.solve(node);
+    } catch (error) {
+      if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
+      return { finding: error.toFinding() };
+    }
+  }
+}
+
+/** A version step always makes progress or meets its own node again, and a subgraph is smaller than its holder. */
+const isReentrant = ({ kind }: Lowering, node: Node): boolean => kind === "version" || node.hasSubgraphs;
+
+/** Whether the node's own operator is only converted, whatever becomes of the nodes that this puts around it. */
+const keepsOperator = ({ node, lowering, fragment, parts }: Plan): boolean =>
+  lowering.kind === "version" &&
+  parts.every((part, i) => !isPlan(part) || fragment.nodes[i].id !== node.id || keepsOperator(part));

@@ -1,0 +1,76 @@
+import { Primitives } from "../graph/primitives.ts";
+import { LATEST_OPSET, type OpId, opIdOf } from "../schema/signature.ts";
+import { castLowerings } from "./casts.ts";
+import { correctionFor, type Definition } from "./functions/definition.ts";
+import { DEFINITIONS, definitionOf } from "./functions/index.ts";
+import { RETIRED_DEFINITIONS } from "./functions/retired.ts";
+import { ANY_OPERATOR, type Lowering, lowering } from "./lowering.ts";
+import { decompositions } from "./primitives/index.ts";
+
+/** The documented body, and the corrected one for the nodes that need it. */
+function bodiesOf(definition: Definition, isLiteral: boolean): Lowering[] {
+  const { opType, domain = "", documented, corrected } = definition;
+  const options = { kind: "body", opset: domain ? LATEST_OPSET : "own", since: 1 } as const;
+  const body = lowering(opIdOf(domain, opType), "as its documented body", documented, options);
+  if (!corrected || isLiteral) return [body];
+  const isWrong: NonNullable<Lowering["when"]>["holds"] = (node, facts) =>
+    correctionFor(definition, new Primitives(domain ? LATEST_OPSET : node.opset, facts), node) !== undefined;
+  return [
+    { ...body, when: { text: "where it is right", holds: (node, facts) => !isWrong(node, facts) } },
+    {
+      ...body,
+      name: "as its corrected body",
+      build: corrected.body,
+      correction: corrected.reason,
+      when: { text: `where the documented one ${corrected.reason}`, holds: isWrong },
+    },
+  ];
+}
+
+/** Every way to write each operator. One is made for each call, and builds its tables only when they are needed. */
+export class Registry {
+  /** The documented bodies are taken even where they are wrong. */
+  readonly isLiteral: boolean;
+  private readonly bodies = new Map<OpId, readonly Lowering[]>();
+  private byOperator: Map<OpId, Lowering[]> | undefined;
+
+  constructor(isLiteral = false) {
+    this.isLiteral = isLiteral;
+  }
+
+  /** The bodies that define an operator. At most one of them applies to a node. */
+  bodiesOf(operator: OpId): readonly Lowering[] {
+    let bodies = this.bodies.get(operator);
+    if (!bodies) {
+      const definition = definitionOf(operator);
+      bodies = definition ? bodiesOf(definition, this.isLiteral) : [];
+      this.bodies.set(operator, bodies);
+    }
+    return bodies;
+  }
+
+  /** The other lowerings of an operator. With `ANY_OPERATOR`, those that fit every operator. */
+  decompositionsOf(operator: OpId): readonly Lowering[] {
+    return this.decompositions().get(operator) ?? [];
+  }
+
+  /** The operators that have a body. */
+  definedOperators(): OpId[] {
+    return [...DEFINITIONS, ...RETIRED_DEFINITIONS].map(({ domain = "", opType }) => opIdOf(domain, opType));
+  }
+
+  /** The operators that have a lowering of their own, in alphabetical order. */
+  operators(): OpId[] {
+    const all = new Set([...this.definedOperators(), ...this.decompositions().keys()]);
+    return [...all].filter((operator) => operator !== ANY_OPERATOR).sort();
+  }
+
+  private decompositions(): Map<OpId, Lowering[]> {
+    if (this.byOperator) return this.byOperator;
+    this.byOperator = new Map();
+    for (const entry of [...decompositions(), ...castLowerings()])
+      for (const operator of entry.operators)
+        this.byOperator.set(operator, [...(this.byOperator.get(operator) ?? []), entry]);
+    return this.byOperator;
+  }
+}
