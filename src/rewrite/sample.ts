@@ -12,7 +12,7 @@ export interface Sample extends Rewrite {
   /** Says what was done, as in "expand Mish". */
   readonly name: string;
   /** Summaries count an `adaptation` by its name, and the other kinds in ways of their own. */
-  readonly kind: "expansion" | "adaptation" | "fusion";
+  readonly kind: "expansion" | "adaptation" | "fusion" | "simplification";
   /** The bodies that it holds, at any depth. */
   readonly expansions?: readonly Expansion[];
   /** Undefined if verification was off. */

@@ -39,6 +39,12 @@ export class RuleVerifier {
     const { facts, model } = this.rewriter;
     const outputs = (nodes.at(-1) as Node).outputs.map((output, i) => after.outputs[i] && output);
     const rewrite = { before: { opset: after.opset, nodes, outputs }, after, facts, model };
-    return { ...rewrite, name, verdict: this.verifies ? verifyRewrite(rewrite) : undefined, count: 0 };
+    return {
+      ...rewrite,
+      name,
+      kind: "simplification",
+      verdict: this.verifies ? verifyRewrite(rewrite) : undefined,
+      count: 0,
+    };
   }
 }
