@@ -1,5 +1,6 @@
+import { operatorLowerings } from "../src/api/lowerings.ts";
 import { type FunctionOperator, functionOperators } from "../src/api/ops.ts";
-import { overviewOf } from "../src/report/ops-text.ts";
+import { loweringText, overviewOf } from "../src/report/ops-text.ts";
 
 /** What the default body does instead, for each operator that has a correction. */
 const REMEDIES: Record<string, string> = {
@@ -44,9 +45,18 @@ function correctionRows({ name, correction }: FunctionOperator): string[][] {
 /** The text of docs/operators.md. */
 export function operatorTable(): string {
   const operators = functionOperators();
-  return `# Function operators
+  return `# Operators
 
 <!-- Generated from scripts/operator-table.ts by \`npm run generate:docs\`. -->
+
+\`\`\`sh
+onnx-fn ops Mod                    # the ways to write one operator
+onnx-fn expand model.onnx --op Mod # use one of them
+\`\`\`
+
+\`--op\`, \`--opset\` and \`--target\` choose among the same [lowerings](#lowerings), and chain them until every node is legal.
+
+## Function operators
 
 \`expand\` can spell out these ${operators.length} operators at every opset that has them, also in versions for which the standard
 documents no body. Those marked "on request" are the building blocks: they are expanded only when \`--op\`, \`--all\`,
@@ -95,5 +105,12 @@ declaring it in the model's \`value_info\` helps.
 | CastLike, SequenceMap, and bodies that compute in another type than their data | The element type |
 
 Attention and RMSNormalization are refused when their inputs differ in element type.
+
+## Lowerings
+
+A condition is in brackets. A way that needs fixed sizes says so when it is tried, and names \`--shape\`. The last row
+holds for every operator. [Opsets](opsets.md) lists the steps between versions of one operator.
+
+${table([["Operator", "Can be written"], ...operatorLowerings().map(({ operator, lowerings }) => [operator === "*" ? "Any" : operator, lowerings.map(loweringText).join("; ")])])}
 `;
 }

@@ -5,6 +5,7 @@ export type { Engine } from "./api/engine.ts";
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
 export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";
 export { type InspectResult, inspect } from "./api/inspect.ts";
+export { type OperatorLowering, type OperatorLowerings, operatorLowerings } from "./api/lowerings.ts";
 export type { BytesOptions, LoadOptions, OnnxModel } from "./api/model.ts";
 export {
   type FunctionOperator,

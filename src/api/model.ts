@@ -133,7 +133,8 @@ export interface BytesOptions {
 
 /** The model's file. Without `embedData`, references to data files stay as they were loaded. */
 export function bytesOf(handle: OnnxModel, { embedData }: BytesOptions = {}): Uint8Array {
-  const ranges = (embedData ? embeddedRanges : modelRanges)(contentsOf(handle));
+  const model = contentsOf(handle);
+  const ranges = ((embedData ?? model.mustEmbedData) ? embeddedRanges : modelRanges)(model);
   if (joinRanges(ranges).size > MAX_FILE_BYTES) {
     throw new OnnxFnError("model-too-large", "refused", "the model is past protobuf's limit of 2 GiB", {
       help: "save it to a path, which moves its weights to a data file",

@@ -5,7 +5,7 @@ import type { Model } from "../graph/model.ts";
 import { type InputOptions, requireFittingShapes } from "../infer/fix-inputs.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
-import type { TargetProfile } from "../targets/index.ts";
+import { resolveTarget, type TargetProfile } from "../targets/index.ts";
 import type { Verification } from "../verify/tally.ts";
 import { contentsOf, hasChosenShapes, type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
 import { runtimeWarnings } from "./runtime-warning.ts";
@@ -97,6 +97,7 @@ export function finishRewrite(
   const { model } = rewriter;
   const warnings = target === undefined ? runtimeWarnings(rewriter, before.opset, () => contentsOf(handle)) : [];
   for (const warning of warnings) rewriter.findings.add(warning);
+  model.mustEmbedData ||= target !== undefined && !resolveTarget(target).readsExternalData;
   const result = rewrittenModel(handle, model);
   const adapted = new Map<string, number>();
   const expanded = new Map<string, RewriteResult["expanded"][number]>();

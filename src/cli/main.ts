@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { type Failure, OnnxFnError } from "../diagnostics/error.ts";
+import { asFailure, type Failure, type OnnxFnError } from "../diagnostics/error.ts";
 import { cleanUpOnSignals } from "../node/atomic-file.ts";
 import { counted, printable } from "../report/style.ts";
 import { createProgram } from "./program.ts";
@@ -15,13 +15,6 @@ function reportFailure(error: OnnxFnError, wantsJson: boolean): void {
   if (findings.length === 0) return;
   const errors = findings.reduce((sum, { severity, count = 1 }) => sum + (severity === "error" ? count : 0), 0);
   stderr.lines([`${counted(errors, "error")}; no model written.`, ...(help ? [`help: ${printable(help)}`] : [])]);
-}
-
-function asFailure(error: unknown): OnnxFnError {
-  if (error instanceof OnnxFnError) return error;
-  return new OnnxFnError("internal", "undecided", `onnx-fn failed: ${String(error)}`, {
-    help: "this is a bug; please report it, with the output of the same command under ONNX_FN_DEBUG=1",
-  });
 }
 
 /** Runs one command line. A command whose answer is no sets `process.exitCode` itself. */

@@ -36,6 +36,14 @@ export class OnnxFnError extends Error {
   }
 }
 
+/** Any exception as an error to report. One that is not ours is a bug. */
+export function asFailure(error: unknown): OnnxFnError {
+  if (error instanceof OnnxFnError) return error;
+  return new OnnxFnError("internal", "undecided", `onnx-fn failed: ${String(error)}`, {
+    help: "this is a bug; please report it, with the output of the same command under ONNX_FN_DEBUG=1",
+  });
+}
+
 /** Gives up on one rewrite. The driver adds the place and reports every refusal together. */
 export function refuse(code: Code, message: string, help?: string): never {
   throw new OnnxFnError(code, "refused", message, { help });

@@ -4,6 +4,7 @@ import type { Inference } from "../infer/inference.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
+import { DEFAULT_TARGET } from "../targets/built-in.ts";
 import type { Target } from "../targets/index.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
 import { tally } from "../verify/tally.ts";
@@ -125,7 +126,7 @@ export class Assessor {
     if (target && (opset > (target.opset.max ?? opset) || !target.runs(node, this.facts)))
       return { code: "target-lacks", reason: `${target.name} does not run it` };
     const { onnxruntimeFault } = candidate.proposal;
-    if (onnxruntimeFault && target?.name.startsWith("onnxruntime"))
+    if (onnxruntimeFault && target?.name.startsWith(DEFAULT_TARGET))
       return { code: "target-lacks", reason: onnxruntimeFault };
     // Without a target, the runtime may well be that one, and the model would silently compute something else there.
     if (onnxruntimeFault && !target && !this.options.named?.has(node.opType))

@@ -81,6 +81,8 @@ export class Model {
   readonly trainingCalls = new Set<string>();
   /** Has multi-device configurations, which came with IR 11. */
   hasDeviceConfigurations = false;
+  /** It was fitted to a runtime that reads no data files, so saving embeds the weights by default. */
+  mustEmbedData = false;
   /** Until this is set, writing copies the file. The patch operation sets it; so must any other edit. */
   isModified = false;
   readonly source: ByteSource;

@@ -30,7 +30,7 @@ export function operatorNamed(name: string, operators: readonly OpId[]): OpId | 
 
 export function unknownName(name: string, known: readonly string[], what: string): OnnxFnError {
   const standard = operatorsOf("").find((id) => isSameName(id, name));
-  const message = standard ? `${standard} is no ${what}` : `${name} is no ${what}, and no function of this model`;
+  const message = `${standard ?? name} is no ${what}`;
   const help = (standard ? undefined : didYouMean(name, known)) ?? "`onnx-fn ops` lists the operators";
   return new OnnxFnError("unknown-name", "bad-input", message, { help });
 }
@@ -51,7 +51,7 @@ export function resolveNames(
     if (operator) named.operators.add(operator);
     for (const local of functions) named.functions.add(local);
     if (operator || functions.length > 0) continue;
-    const what = bodiesOnly ? "function operator" : "operator that has a lowering";
+    const what = `${bodiesOnly ? "function operator" : "operator that has a lowering"}, and no function of this model`;
     throw unknownName(name, [...known(), ...locals.map((local) => local.name)], what);
   }
   return named;

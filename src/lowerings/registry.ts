@@ -15,14 +15,15 @@ function bodiesOf(definition: Definition, isLiteral: boolean): Lowering[] {
   if (!corrected || isLiteral) return [body];
   const isWrong: NonNullable<Lowering["when"]>["holds"] = (node, facts) =>
     correctionFor(definition, new Primitives(domain ? LATEST_OPSET : node.opset, facts), node) !== undefined;
+  const isRight: typeof isWrong = (node, facts) => !isWrong(node, facts);
   return [
-    { ...body, when: { text: "where it is right", holds: (node, facts) => !isWrong(node, facts) } },
+    ...(corrected.applies ? [{ ...body, when: { text: "where it is right", holds: isRight } }] : []),
     {
       ...body,
       name: "as its corrected body",
       build: corrected.body,
       correction: corrected.reason,
-      when: { text: `where the documented one ${corrected.reason}`, holds: isWrong },
+      when: corrected.applies && { text: "where the documented one is wrong", holds: isWrong },
     },
   ];
 }

@@ -113,7 +113,7 @@ function encodeWithDataFile(model: Model, path: string, isShared: boolean): Enco
 export async function saveToPath(
   handle: OnnxModel,
   path: string,
-  { shareData = false, embedData = false, onProgress }: SaveOptions = {},
+  { shareData = false, embedData, onProgress }: SaveOptions = {},
 ): Promise<Saved> {
   if (shareData && embedData) {
     throw new OnnxFnError("usage", "bad-input", "the weights cannot be both shared and embedded", {
@@ -124,7 +124,7 @@ export async function saveToPath(
   const { source, data } = withFile("write", path, (): Encoded => {
     const output = entryPath(path);
     requireNoDataFile(model, output);
-    if (embedData) return { source: joinRanges(embeddedRanges(model)) };
+    if (embedData ?? (model.mustEmbedData && !shareData)) return { source: joinRanges(embeddedRanges(model)) };
     return encodeWithDataFile(model, path, sharesData(handle, output, shareData));
   });
   if (source.size > MAX_FILE_BYTES) {

@@ -1,3 +1,4 @@
+import type { OperatorLowering } from "../api/lowerings.ts";
 import type { FunctionOperator, OperatorBody } from "../api/ops.ts";
 import { opIdOf } from "../schema/signature.ts";
 import { counted, type Style, table } from "./style.ts";
@@ -15,9 +16,18 @@ export const overviewOf = (operators: readonly FunctionOperator[]): string[][] =
 
 export function operatorLines(operators: readonly FunctionOperator[], style: Style): string[] {
   const [header, ...rows] = table(overviewOf(operators), "");
-  const footer = `${counted(operators.length, "function operator")}. \`onnx-fn ops NAME\` shows a body.`;
+  const footer = `${counted(operators.length, "function operator")}. \`onnx-fn ops NAME\` shows the ways to write these and most others.`;
   return [style.bold(header), ...rows, "", footer];
 }
+
+export const loweringText = ({ name, condition }: OperatorLowering): string =>
+  condition ? `${name} (${condition})` : name;
+
+/** As comments, so that a body after them is still ONNX text. */
+export const loweringLines = (operator: string, lowerings: readonly OperatorLowering[], style: Style): string[] => [
+  style.bold(`# ${operator} can be written:`),
+  ...lowerings.map((lowering) => `#   ${loweringText(lowering)}`),
+];
 
 /** The comments are part of ONNX text syntax, so the whole parses as a graph. */
 export function operatorBodyLines(

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { asFailure } from "../../diagnostics/error.ts";
 import { type Found, findModels } from "../../node/find-models.ts";
 import { type CheckOptions, check, load, OnnxFnError, type OpsetRange, readTarget } from "../../node/index.ts";
 import { ReportFile } from "../../node/report-file.ts";
@@ -42,8 +43,10 @@ async function reportOn(
     page?.spareDataOf(model);
     const result = await check(model, options);
     return { file, status: result.passed ? "passed" : "failed", ...result };
-  } catch (cause) {
-    if (!(cause instanceof OnnxFnError)) throw cause;
+  } catch (thrown) {
+    if (process.env.ONNX_FN_DEBUG && !(thrown instanceof OnnxFnError)) throw thrown;
+    // Even a bug of ours costs only this model's result, and not the folder's.
+    const cause = asFailure(thrown);
     const status = cause.failure === "refused" ? "failed" : "unreadable";
     return { file, status, passed: false, findings: [cause.toFinding()] };
   }

@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { Trie } from "../../src/graph/trie.ts";
+import { Inference } from "../../src/infer/inference.ts";
+import { NodeKeys } from "../../src/operators/alike.ts";
+import { decodeText } from "../support/index.ts";
+
+function areAlike(first, second) {
+  const model = decodeText(`<ir_version: 10, opset_import: ["": 18, "a": 1, "b": 1]>
+    g (float[N,4] x, float[M,4] w, float[N,1,4] deep, float[N,5] wide, double[N,4] d, int64[1] given) => ()
+    <int64[1] zero = {0}, int64[1] again = {0}, int64[1] one = {1}, float[4] u = {1,2,3,4}, float[4] v = {5,6,7,8}>
+    { p = ${first} q = ${second} }`);
+  const [keys, memory] = [new NodeKeys(new Inference(model)), new Trie()];
+  const [a, b] = model.graph.nodes().map((node) => keys.walk(memory, node));
+  return a !== undefined && a === b;
+}
+
+test.each([
+  ["the names of free sizes", "Relu(x)", "Relu(w)"],
+  ["which of two equal constants they read", "ReduceSum(x, zero)", "ReduceSum(x, again)"],
+  ["their weights", "Mul(x, u)", "Mul(x, v)"],
+  ["the object that holds their attributes", "Elu <alpha = 2.0> (x)", "Elu <alpha = 2.0> (w)"],
+])("nodes that differ only in %s are alike", (_, first, second) => {
+  expect(areAlike(first, second)).toBe(true);
+});
+
+test.each([
+  ["an attribute", "Elu <alpha = 2.0> (x)", "Elu <alpha = 3.0> (x)"],
+  ["the sign of a zero", "Elu <alpha = 0.0> (x)", "Elu <alpha = -0.0> (x)"],
+  ["a rank", "Relu(x)", "Relu(deep)"],
+  ["a size", "Relu(x)", "Relu(wide)"],
+  ["a type", "Relu(x)", "Relu(d)"],
+  ["a constant", "ReduceSum(x, zero)", "ReduceSum(x, one)"],
+  ["whether an input is constant", "ReduceSum(x, zero)", "ReduceSum(x, given)"],
+  ["which sizes are equal", "Concat <axis = 0> (x, x)", "Concat <axis = 0> (x, w)"],
+  ["the domain", "a.Op(x)", "b.Op(x)"],
+])("nodes that differ in %s are not", (_, first, second) => {
+  expect(areAlike(first, second)).toBe(false);
+});
