@@ -16,7 +16,7 @@ export interface ProbeGroup {
   readonly unmet?: string;
 }
 
-function sizeGroups(prober: Prober, { filled, overrides }: Scale): ProbeGroup[] {
+function sizeGroups(prober: Prober, { filled, overrides }: Scale, accepted: Layout): ProbeGroup[] {
   const { isSameStructure } = prober;
   // Where the operators are the same, nothing but a number can differ, and sizes have to show which.
   const needed = prober.unshared.flatMap(({ number, kind }) =>
@@ -29,8 +29,9 @@ function sizeGroups(prober: Prober, { filled, overrides }: Scale): ProbeGroup[] 
       elementCount(layout) <= largest ? () => prober.probe(layout, "ordinary", overrides) : [],
     );
   const usual = (isSameStructure ? [3, 4, 5, 7] : [5]).map((from) => filled({ from }));
-  // Some sizes may have to be equal, so that all of those fail. If all were equal, one could pass for another.
-  usual.push(...layoutsOfSize(3, filled, prober.freeNames, 4));
+  // The nodes refused distinct sizes, so some are tied. With all of them equal, one could pass for another.
+  if (accepted.shapes.join(";") !== filled({ from: 2 }).shapes.join(";"))
+    usual.push(...[2, 3].flatMap((size) => layoutsOfSize(size, filled, prober.freeNames, 4)));
   const aimed = aimsOf(prober.unshared).sizes.flatMap((size, i): ProbeGroup[] => {
     const isNeeded = needed.includes(size);
     if (size <= 5 || (i >= MOST_AIMS && !isNeeded)) return [];
@@ -58,5 +59,5 @@ export function aimedProbes(prober: Prober, scale: Scale, layout: Layout): Probe
     ...integers.slice(0, MOST_AIMS).map((integer) => () => prober.probeAround(layout, integer, overrides)),
     ...later.map((input) => () => prober.probe(layout, "large", overrides, input)),
   ];
-  return [{ probes }, ...(prober.hasFreeSizes ? sizeGroups(prober, scale) : [])];
+  return [{ probes }, ...(prober.hasFreeSizes ? sizeGroups(prober, scale, layout) : [])];
 }
