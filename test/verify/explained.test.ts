@@ -160,6 +160,16 @@ describe("a BatchNormalization that is folded into a large Conv", () => {
   });
 });
 
+test("a size that is computed twice matches the one that a simplified model keeps", async () => {
+  const start = "n = Shape(x) a = custom.Op(x, n) e = Exp(x)";
+  const result = await compare(
+    "float[N,4] x",
+    `${start} m = Shape(e) y = custom.Op(a, e, m)`,
+    `${start} y = custom.Op(a, e, n)`,
+  );
+  expect(result).toMatchObject({ outcome: "equivalent", regions: { count: 0 } });
+});
+
 describe("given inputs", () => {
   test("hold float64 to its own precision", async () => {
     const inputs = { x: tensorOf("float64", [1], [1 + 1e-9]) };

@@ -11,6 +11,7 @@ import { isElementWise, isRandom } from "../probe/operators.ts";
 import { Candidates } from "./candidates.ts";
 import { LARGEST_CONE } from "./cone.ts";
 import { type Divergence, moreTelling } from "./divergence.ts";
+import { EqualSizes } from "./equal-sizes.ts";
 import { differsInValues, type Regions } from "./regions.ts";
 import type { Sameness } from "./sameness.ts";
 
@@ -70,13 +71,15 @@ export class Aligner {
   /** The inputs of the graphs have been paired. */
   align(first: Graph, second: Graph, onProgress?: OnProgress): void {
     let done = 0;
+    const sizes = new EqualSizes(this.sameness);
     for (let node = first.first; node; node = node.next) {
       if (++done % PROGRESS_INTERVAL === 0) onProgress?.({ task: "aligning", done, total: first.nodeCount });
       const output = node.outputs[0];
       if (output && this.sameness.isConstant(output)) continue;
       const state = this.stateAfter(node);
       if (!(state && isLost(state)) && this.findCounterpart(node, second, state)) this.identicalNodes++;
-      this.leaveLoose(node, second);
+      this.leaveLoose(node, second, sizes);
+      if (output) sizes.add(output);
     }
   }
 
@@ -122,9 +125,14 @@ export class Aligner {
     return divergence && { depth, failures, isWeighted: isWeighted || hasMatrix(node), divergence };
   }
 
-  private leaveLoose(node: Node, graph: Graph): void {
+  private leaveLoose(node: Node, graph: Graph, sizes: EqualSizes): void {
     for (const output of node.outputs) {
       if (!output?.useCount || this.sameness.matchOf(output)) continue;
+      const equal = this.candidates.namesake(output, graph) ? undefined : sizes.counterpartOf(output);
+      if (equal) {
+        this.sameness.join(output, equal);
+        continue;
+      }
       const state = this.stateAfter(node) ?? {
         depth: 1,
         isWeighted: hasMatrix(node),

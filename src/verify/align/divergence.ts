@@ -7,6 +7,8 @@ export interface Divergence {
   readonly second: Node | undefined;
   /** Absent if the nodes there could not be tested on their own. */
   readonly verdict?: FailedVerdict;
+  /** The sides were given unrelated probes for computed values that may be equal, so the verdict proves nothing. */
+  readonly isDoubtful?: boolean;
   /** The nodes are known to correspond, so agreement further on does not make the models equivalent. */
   readonly isBinding?: boolean;
 }

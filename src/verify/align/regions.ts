@@ -11,12 +11,12 @@ import { passes, type Trial, Trials } from "./trials.ts";
 const binding = (divergence: Divergence): Divergence => ({ ...divergence, isBinding: true });
 
 /** Results of other shapes may be the same data in another layout, which a later Reshape or broadcast evens out. */
-export const differsInValues = ({ verdict }: Divergence): boolean =>
-  verdict?.outcome === "different" && !verdict.isInShape;
+export const differsInValues = ({ verdict, isDoubtful }: Divergence): boolean =>
+  !isDoubtful && verdict?.outcome === "different" && !verdict.isInShape;
 
 /** A region that could not be evaluated still speaks against the models where it looks like an edit of one node. */
-function isEvidence({ first, second, verdict }: Divergence): boolean {
-  if (!verdict) return false;
+function isEvidence({ first, second, verdict, isDoubtful }: Divergence): boolean {
+  if (!verdict || isDoubtful) return false;
   if (verdict.outcome === "different" || verdict.isOutOfReach) return true;
   return first?.signature !== undefined && first.signature === second?.signature;
 }
@@ -126,6 +126,9 @@ export class Regions {
     const [first, second] = trial.cones.map(
       ({ nodes }): Node | undefined => nodes.find((node) => !this.sameness.readsConstantsOnly(node)) ?? nodes.at(-1),
     );
-    return { first, second, verdict };
+    const isDoubtful = trial.cones.every((cone, side) =>
+      cone.matches.some((match) => match.first.producer && !trial.cones[1 - side].matches.includes(match)),
+    );
+    return { first, second, verdict, isDoubtful };
   }
 }

@@ -6,8 +6,8 @@ import { storedOrDefaultOf } from "./constants.ts";
 import { roleOf } from "./roles.ts";
 import type { Usage } from "./usage.ts";
 
-/** Integers from here on mean "to the end". */
-export const UNBOUNDED = 2 ** 31 - 1;
+/** Integers from here on mean "to the end". tf2onnx writes this one, and other exporters larger ones. */
+export const UNBOUNDED = 1e9;
 
 /** Where probes should look for a difference. */
 export interface Aims {
