@@ -22,9 +22,9 @@ export function sizesOf(op: Primitives, data: Value, start = 0, end?: number): S
   return isStatic(dims) ? [...dims] : [op.Shape(data, start, end)];
 }
 
-const vectorOfSize = (op: Primitives, size: Size): Value => (typeof size === "number" ? op.ints([size]) : size);
+export const vectorOfSize = (op: Primitives, size: Size): Value => (typeof size === "number" ? op.ints([size]) : size);
 
-const scalarOfSize = (op: Primitives, size: Size): Value =>
+export const scalarOfSize = (op: Primitives, size: Size): Value =>
   typeof size === "number" ? op.scalar(size, "int64") : op.Squeeze(size, [0]);
 
 /** Joins sizes into one vector. */

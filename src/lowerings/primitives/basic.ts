@@ -1,12 +1,10 @@
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { integerRange, isFloat, isInteger, isUnsigned } from "../../tensor/element-type.ts";
-import { scalarOf, tensorOf } from "../../tensor/tensor.ts";
-import { isStatic } from "../../tensor/value-type.ts";
+import { scalarOf } from "../../tensor/tensor.ts";
 import type { Body } from "../lowering.ts";
 import { type Lowering, lowering, onTypes } from "../lowering.ts";
-import { fixedSize, range, repeated } from "../shapes.ts";
-import { tooNew, unknownSize } from "../versions/adapter.ts";
+import { tooNew } from "../versions/adapter.ts";
 
 const isBelow = (op: Primitives, x: Value, bound: number): Value => op.Less(x, op.scalarLike(bound, x));
 
@@ -55,44 +53,6 @@ const bitwiseNot: Body = (op, node) => {
   return op.Sub(op.constant(scalarOf(type, isUnsigned(type) ? integerRange(type)[1] : -1)), node.input(0));
 };
 
-const constantOfShape: Body = (op, node) => {
-  const value = node.get("tensor", "value")?.read() ?? scalarOf("float32", 0);
-  return op.call("Expand", [op.constant({ ...value, shape: [] }), node.input(0)]);
-};
-
-/** Broadcasts against ones of the wanted shape. */
-const expand: Body = (op, node) => {
-  const [data, shape] = [node.input(0), node.input(1)];
-  const rank = fixedSize(op.facts, shape, 0) ?? unknownSize(op, "Expand");
-  if (rank === 0) return data;
-  const ones = op.call("Tile", [op.constant(tensorOf("float32", repeated(1, rank), [1])), shape]);
-  return op.Mul(data, op.castLike(ones, data));
-};
-
-/** The longest axis of a Where whose positions are stored. */
-const MAX_STORED_POSITIONS = 2 ** 16;
-
-/** Picks by index from both inputs laid end to end. Arithmetic would let a NaN of the other input through. */
-const where: Body = (op, node) => {
-  const choices = [node.input(2), node.input(1)];
-  let start = 0;
-  const [whenFalse, whenTrue] = choices.map((choice) => {
-    const shape = op.facts.shape(choice);
-    if (!isStatic(shape) || shape.some((size) => size > MAX_STORED_POSITIONS)) return unknownSize(op, "Where");
-    let [places, stride] = [op.scalar(start, "int64"), 1];
-    for (const [following, size] of shape.toReversed().entries()) {
-      const offsets = range(size).map((i) => i * stride);
-      places = op.Add(places, op.constant(tensorOf("int64", [size, ...repeated(1, following)], offsets)));
-      stride *= size;
-    }
-    start += stride;
-    return places;
-  });
-  const picks = op.Add(whenFalse, op.Mul(op.cast(node.input(0), "int64"), op.Sub(whenTrue, whenFalse)));
-  const flattened = choices.map((choice) => op.Reshape(choice, [-1]));
-  return op.call("Gather", [op.Concat(flattened, 0), picks]);
-};
-
 const negated = (op: Primitives, x: Value): Value => op.Mul(x, op.scalarLike(-1, x));
 
 export function basicLowerings(): Lowering[] {
@@ -100,8 +60,6 @@ export function basicLowerings(): Lowering[] {
   return [
     lowering("Abs", "as Max", (op, node) => op.Max(node.input(0), op.call("Neg", [node.input(0)])), floats),
     lowering("BitwiseNot", "as a difference", bitwiseNot),
-    lowering("ConstantOfShape", "as Expand", constantOfShape),
-    lowering("Expand", "as a product with ones", expand),
     lowering("IsInf", "as comparisons", isInf, {
       when: onTypes("float32 and float64", (type) => type === "float32" || type === "float64"),
     }),
@@ -112,6 +70,5 @@ export function basicLowerings(): Lowering[] {
     lowering("Round", "as Floor and comparisons", (op, node) => rounded(op, node.input(0))),
     lowering("Sign", "as comparisons", sign),
     lowering("Sum", "as Add", (op, node) => node.inputs.map((_, i) => node.input(i)).reduce((a, b) => op.Add(a, b))),
-    lowering("Where", "as a Gather from both inputs", where, { penalty: 20 }),
   ];
 }

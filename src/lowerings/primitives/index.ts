@@ -5,6 +5,7 @@ import { basicLowerings } from "./basic.ts";
 import { einsum } from "./einsum.ts";
 import { formLowerings } from "./forms.ts";
 import { gridSample } from "./grid-sample.ts";
+import { layoutLowerings } from "./layout.ts";
 import { cumSum, gatherTuples, tensorScatter, trilu } from "./positional.ts";
 import { typeLowerings } from "./types.ts";
 
@@ -29,6 +30,7 @@ export const decompositions = (): Lowering[] => [
   ...basicLowerings(),
   ...typeLowerings(),
   ...formLowerings(),
+  ...layoutLowerings(),
   lowering("CumSum", "as sums at doubling distances", cumSum),
   lowering("Einsum", "as transposes and products", einsum),
   lowering("GatherND", "as a Gather from the flattened data", gatherTuples),

@@ -4,6 +4,7 @@ import type { Value } from "../../graph/value.ts";
 import { staticCut } from "../../tensor/indices.ts";
 import { zeros } from "../../tensor/tensor.ts";
 import { combined, isStorable, joined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
+import type { Body } from "../lowering.ts";
 import { KEEP, needsNoAllowzero, reshaped, reshapedLike, reshapedWithoutAllowzero } from "../reshape.ts";
 import { constantNumbers, fixedSize, frontAxis, range, sizeVector } from "../shapes.ts";
 import { type Adapter, dynamic, restate, tooNew } from "./adapter.ts";
@@ -19,6 +20,29 @@ function slicedParts(op: Primitives, node: Node, endOf: (part: number, start: Va
     return slice;
   });
 }
+
+/** The lengths of a Split's parts, if they are the same in every run. */
+function partLengths(op: Primitives, node: Node): number[] | undefined {
+  if (node.inputs[1]) return constantNumbers(op.facts, node.inputs[1]);
+  const [size, count] = [fixedSize(op.facts, node.input(0), node.int("axis")), node.outputs.length];
+  if (size === undefined) return undefined;
+  const length = Math.ceil(size / count);
+  return range(count).map((part) => Math.max(0, Math.min(length, size - part * length)));
+}
+
+export const splitAsSlices: Body = (op, node) => {
+  const [data, sizes, count] = [node.input(0), node.inputs[1], node.outputs.length];
+  const lengths = partLengths(op, node);
+  let end = 0;
+  if (lengths)
+    return slicedParts(op, node, (part) => {
+      end += lengths[part];
+      return op.ints([end]);
+    });
+  if (sizes) return slicedParts(op, node, (part, start) => op.Add(start, op.Slice(sizes, [part], [part + 1])));
+  const length = op.Div(op.Add(sizeVector(op, data, node.int("axis")), op.ints([count - 1])), op.ints([count]));
+  return slicedParts(op, node, (part, start) => (part === 0 ? length : op.Add(start, length)));
+};
 
 /** `split` becomes an input. */
 const splitSizes: Adapter = {
@@ -37,7 +61,7 @@ const splitSizes: Adapter = {
       const sizes = node.inputs[1];
       const split = constantNumbers(op.facts, sizes);
       if (!sizes || split) return restate(op, node, [node.input(0)], { split: split?.length ? split : undefined });
-      return slicedParts(op, node, (part, start) => op.Add(start, op.Slice(sizes, [part], [part + 1])));
+      return splitAsSlices(op, node);
     },
   },
 };
@@ -68,15 +92,12 @@ const splitCount: Adapter = {
   down: {
     applies: (node) => !node.inputs[1],
     body(op, node) {
-      const [data, axis, count] = [node.input(0), node.int("axis"), node.outputs.length];
-      const size = fixedSize(op.facts, data, axis);
-      if (size === undefined) {
-        const length = op.Div(op.Add(sizeVector(op, data, axis), op.ints([count - 1])), op.ints([count]));
-        return slicedParts(op, node, (part, start) => (part === 0 ? length : op.Add(start, length)));
-      }
-      const length = Math.ceil(size / count);
-      const split = range(count).map((part) => Math.max(0, Math.min(length, size - part * length)));
-      return restate(op, node, [data, size % count === 0 ? undefined : op.ints(split)]);
+      const split = partLengths(op, node);
+      if (!split) return splitAsSlices(op, node);
+      return restate(op, node, [
+        node.input(0),
+        split.every((length) => length === split[0]) ? undefined : op.ints(split),
+      ]);
     },
   },
 };
@@ -108,7 +129,7 @@ const sliceBounds: Adapter = {
   },
 };
 
-function steppedIndices(start: number, end: number, step: number, size: number): number[] {
+export function steppedIndices(start: number, end: number, step: number, size: number): number[] {
   const [first, count] = staticCut(size, [start, end, step]);
   return range(count).map((i) => first + i * step);
 }
