@@ -50,6 +50,24 @@ const FIXTURES = {
     ["pool/weigh"] w = Mul(r, p)
     ["pool/mean"] pooled = ReduceMean <keepdims = 0> (w, token_axis)
   }`,
+  traced: `${header(8, 17)} traced (float[batch, 8] x) => (float[batch, 4, 4] y)
+    <${weights("weight", 16, 8)}, ${weights("bias", 16)}> {
+    ["linear/Transpose"] w = Transpose <perm = [1, 0]> (weight)
+    ["linear/MatMul"] p = MatMul(x, w)
+    ["linear/Add"] h = Add(p, bias)
+    ["dropout"] d = Identity(h)
+    ["size/Shape"] s = Shape(d)
+    ["size/Constant"] zero = Constant <value = int64 {0}> ()
+    ["size/Gather"] n = Gather(s, zero)
+    ["view/Constant"] axes = Constant <value = int64[1] {0}> ()
+    ["view/Unsqueeze"] rows = Unsqueeze(n, axes)
+    ["view/Constant_1"] rest = Constant <value = int64[2] {4, 4}> ()
+    ["view/Concat"] target = Concat <axis = 0> (rows, rest)
+    ["view/Reshape"] v = Reshape(d, target)
+    ["view_as/Shape"] same = Shape(v)
+    ["view_as/Reshape"] r = Reshape(v, same)
+    ["relu"] y = Relu(r)
+  }`,
 };
 
 for (const [name, text] of Object.entries(FIXTURES)) writeFileSync(`fixtures/${name}.onnx`, modelFromText(text));

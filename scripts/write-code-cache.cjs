@@ -11,6 +11,7 @@ async function warmUpAndCache() {
   await main(["expand", "fixtures/activations.onnx", "-o", output]);
   await main(["verify", "fixtures/activations.onnx", output]);
   await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
+  await main(["simplify", "fixtures/traced.onnx", "--shape", "x=2,8", "-o", output]);
   await main(["check", "fixtures/encoder.onnx"]);
   rmSync(folder, { recursive: true });
   writeCodeCache(script);

@@ -1,21 +1,31 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { OnnxFnError, unlessRefused } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
+import type { InputOptions } from "../infer/fix-inputs.ts";
+import { separateNamedSizes } from "../infer/separate-sizes.ts";
 import { adaptersOf } from "../lowerings/versions/index.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Inliner } from "../rewrite/inline.ts";
+import { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
 import { latestOpsetOf } from "../schema/signature.ts";
+import { simplifyModel } from "../simplify/simplifier.ts";
 import type { SameBytes } from "../tensor/range-comparer.ts";
+import { asTensorType, type Dims } from "../tensor/value-type.ts";
 import { type ComparisonOptions, compareModels, type ModelVerdict } from "../verify/models.ts";
 import type { EvaluatedRegion } from "../verify/verdict.ts";
 import type { Engine } from "./engine.ts";
-import { contentsOf, type OnnxModel, takeContents } from "./model.ts";
+import { contentsOf, type OnnxModel, takeContents, withFixedInputs } from "./model.ts";
 import { type Outline, outlineOf, requireWhole } from "./rewriting.ts";
 
 export interface VerifyOptions extends ComparisonOptions {
   /** Runs the whole models in place of the built-in evaluator. */
   readonly engine?: Engine;
+  /** Fixes the shapes of these inputs in both models first, as it was done for `simplify` or `expand`. */
+  readonly shapes?: InputOptions["shapes"];
+  /** Takes the initializers that are also listed as inputs for constants, in both models. */
+  readonly freezeWeights?: boolean;
 }
 
 export interface VerifyResult extends ModelVerdict {
@@ -23,6 +33,8 @@ export interface VerifyResult extends ModelVerdict {
   readonly models: readonly [string, string];
   /** The name of the engine, if it is not the built-in one. */
   readonly engine?: string;
+  /** The models were compared after both had been simplified, since some part was not shown equal before. */
+  readonly isSimplified?: boolean;
 }
 
 /** Inlining is substitution, so a call and its body need no evaluation to be found equal. */
@@ -33,6 +45,29 @@ function withoutFunctions(handle: OnnxModel): Model {
   const copy = takeContents(handle);
   new Inliner(copy).inline(() => true);
   return copy;
+}
+
+/** A copy in the normal form that `simplify` gives. */
+function simplified(handle: OnnxModel): Model {
+  const model = takeContents(handle);
+  new Inliner(model).inline(() => true);
+  separateNamedSizes(model);
+  simplifyModel(new Rewriter(model));
+  return model;
+}
+
+/** Those of the named sizes that the other model has as that very number. */
+function sizesFixedIn(other: OnnxModel, handle: OnnxModel, dims: VerifyOptions["dims"] = {}): InputOptions["dims"] {
+  const shapeIn = (input: Value | undefined): Dims => asTensorType(input?.declared)?.shape ?? [];
+  const fixed = Object.entries(dims).filter(([name, size]) =>
+    contentsOf(handle).graph.inputs.some((input) => {
+      const axis = shapeIn(input).indexOf(name);
+      return (
+        axis >= 0 && shapeIn(contentsOf(other).graph.inputs.find((twin) => twin.name === input.name))[axis] === size
+      );
+    }),
+  );
+  return fixed.length > 0 ? Object.fromEntries(fixed) : undefined;
 }
 
 /** True where no step between the two versions changes what an older node means. Any other node is evaluated. */
@@ -79,22 +114,34 @@ export function evidenceOf({ models }: VerifyResult): { outlines: Outline[]; sam
 /** As `verify`, for a platform that compares bytes faster than a loop does. */
 export async function verifyWith(
   sameBytes: SameBytes | undefined,
-  first: OnnxModel,
-  second: OnnxModel,
+  givenFirst: OnnxModel,
+  givenSecond: OnnxModel,
   options: VerifyOptions = {},
 ): Promise<VerifyResult> {
   requireValid(options);
-  const { engine } = options;
+  const { engine, shapes, freezeWeights } = options;
+  const fixed = sizesFixedIn(givenSecond, givenFirst, options.dims);
+  const dims = fixed
+    ? Object.fromEntries(Object.entries(options.dims ?? {}).filter(([name]) => !Object.hasOwn(fixed, name)))
+    : options.dims;
+  const first = withFixedInputs(givenFirst, { shapes, freezeWeights, dims: fixed });
+  const second = withFixedInputs(givenSecond, { shapes, freezeWeights });
   const models = [first.name, second.name] as const;
   evidence.set(models, { handles: [first, second], regions: [] });
+  const comparison = { ...options, dims, sameBytes, keepsMeaning: meaningKeeper() };
   const verdict = await compareModels(withoutFunctions(first), withoutFunctions(second), {
-    ...options,
-    sameBytes,
-    keepsMeaning: meaningKeeper(),
+    ...comparison,
     onRegions: (regions) => evidence.set(models, { handles: [first, second], regions }),
     runElsewhere: engine && ((side, inputs) => engine.run([first, second][side], inputs)),
   });
-  return { models, engine: engine?.name, ...verdict };
+  const result = { models, engine: engine?.name, ...verdict };
+  // A part may hold only for the sizes that reach it. If the runs agreed, equal normal forms explain such a part.
+  if (verdict.outcome !== "undecided" || !verdict.runs?.compared || engine || options.inputs) return result;
+  const forms = unlessRefused(() => [simplified(first), simplified(second)]);
+  const retried = forms && (await compareModels(forms[0], forms[1], comparison));
+  if (retried?.outcome !== "equivalent" || retried.runs) return result;
+  evidence.set(models, { handles: [first, second], regions: [] });
+  return { models, ...retried, isSimplified: true };
 }
 
 /** Whether two models compute the same. The first is the reference. What they share is not evaluated. */

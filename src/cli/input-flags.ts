@@ -8,22 +8,21 @@ export interface InputFlags {
 }
 
 /** Splits at the last `=`, since a name may hold one. The sizes may stand in brackets, as `inspect` prints them. */
-function namedSizes(text: string, example: string, earlier: object): [name: string, sizes: number[]] {
+function namedSizes(text: string, example: string): [name: string, sizes: number[]] {
   const [, name, list] = /^(.+)=\s*[[(]?([\d\s,x]*)[\])]?\s*$/s.exec(text) ?? [];
   const sizes = list?.trim() ? list.replace(/,\s*$/, "").split(/[,x]/) : [];
   if (name === undefined || !sizes.every((size) => /^\s*\d{1,15}\s*$/.test(size)))
     throw new InvalidArgumentError(`Expected a name and whole numbers, such as ${example}.`);
-  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError("This name is given twice.");
   return [name, sizes.map(Number)];
 }
 
-function addShape(text: string, earlier: InputFlags["shape"] = {}): InputFlags["shape"] {
-  const [name, sizes] = namedSizes(text, "image=1,3,224,224", earlier);
+export function addShape(text: string, earlier: InputFlags["shape"] = {}): InputFlags["shape"] {
+  const [name, sizes] = namedSizes(text, "image=1,3,224,224");
   return { ...earlier, [name]: sizes };
 }
 
-function addDim(text: string, earlier: InputFlags["dim"] = {}): InputFlags["dim"] {
-  const [name, sizes] = namedSizes(text, "batch=1", earlier);
+export function addDim(text: string, earlier: InputFlags["dim"] = {}): InputFlags["dim"] {
+  const [name, sizes] = namedSizes(text, "batch=1");
   if (sizes.length !== 1) throw new InvalidArgumentError("Expected one size, such as batch=1.");
   return { ...earlier, [name]: sizes[0] };
 }

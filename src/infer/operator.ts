@@ -69,8 +69,10 @@ function tensorFacts(site: Site, rules: RuleSet): Fact[] {
   const facts = new Array<Fact>(site.node.outputs.length);
   for (let i = 0; i < facts.length; i++) {
     const plain = tensorFact(site, rules.element(site, i), i === 0 ? firstShape : site.outputShapes?.[i]);
-    if (constants) facts[i] = foldedFact(site, constants, i, plain);
-    else facts[i] = rules.entries && i === 0 ? withEntries(site, rules, plain) : plain;
+    // Entries that are at hand give shape arithmetic for less than a kernel does.
+    const isListed = rules.entries && i === 0 && (!constants || constants[0]?.entries);
+    const listed = isListed ? withEntries(site, rules, plain) : plain;
+    facts[i] = constants && !listed.contents ? foldedFact(site, constants, i, plain) : listed;
   }
   return facts;
 }

@@ -33,8 +33,8 @@ function partingLines(result: VerifyResult, style: Style): string[] {
   ];
 }
 
-export function evidenceLines({ outcome, identical, regions, runs, engine }: VerifyResult): string[] {
-  const lines: string[] = [];
+export function evidenceLines({ outcome, identical, regions, runs, engine, isSimplified }: VerifyResult): string[] {
+  const lines = isSimplified ? ["  Both models were simplified first."] : [];
   if (identical.nodes > 0) {
     const weights = identical.weightBytes > 0 ? ` and ${counted(identical.weightBytes, "byte")} of constants` : "";
     lines.push(`  Identical: ${counted(identical.nodes, "node")}${weights}.`);

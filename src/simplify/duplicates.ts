@@ -46,6 +46,7 @@ const computesSame = (node: Node, other: Node): boolean =>
 export class Duplicates {
   private readonly facts: Facts;
   private readonly earlier = new Set<Node>();
+  private readonly keys = new Map<StoredTensor, string>();
   private readonly byContents = new Map<string, Value>();
 
   constructor(facts: Facts) {
@@ -55,7 +56,10 @@ export class Duplicates {
   /** The first small constant with the same contents. */
   firstParameter(value: Value): Value {
     const stored = storedOf(value);
-    return stored && isParameter(stored) && !stored.defect() ? this.first(tensorKey(stored.read()), value) : value;
+    if (!stored || !isParameter(stored) || stored.defect()) return value;
+    const key = this.keys.get(stored) ?? tensorKey(stored.read());
+    this.keys.set(stored, key);
+    return this.first(key, value);
   }
 
   /** The outputs of an earlier node that equal the node's own. */

@@ -1,4 +1,4 @@
-import { expand, fuse } from "../../src/index.ts";
+import { expand, fuse, simplify } from "../../src/index.ts";
 
 const modelAfter = async (job) => (await job).model;
 
@@ -8,6 +8,8 @@ export const JOBS = {
   "expand --all": (model) => modelAfter(expand(model, { all: true })),
   "expand --opset, low": (model, pick) => modelAfter(expand(model, { opset: pick(7, 8, 9, 10, 11, 12) })),
   "expand --opset, high": (model, pick) => modelAfter(expand(model, { opset: pick(13, 14, 17, 18, 21, 24) })),
+  simplify: (model) => modelAfter(simplify(model)),
+  "expand --all, then simplify": async (model) => modelAfter(simplify(await modelAfter(expand(model, { all: true })))),
   "expand --all, then fuse": async (model, pick) =>
     modelAfter(fuse(await modelAfter(expand(model, { all: true })), { opset: pick(undefined, 23) })),
 };

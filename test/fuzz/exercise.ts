@@ -12,6 +12,7 @@ import {
   type OnnxModel,
   run,
   save,
+  simplify,
   verify,
 } from "../../src/index.ts";
 import { callsIn } from "../../src/rewrite/call-graph.ts";
@@ -102,6 +103,7 @@ export async function exerciseModel(random: Random, bytes: Uint8Array, seed: Uin
     [`expand --opset ${opset}`]: () => expand(model, { opset }),
     [`expand --target ${target}`]: () => expand(model, { target }),
     fuse: () => fuse(model),
+    simplify: () => simplify(model),
   };
   const compared = random.pick(Object.keys(rewrites).slice(1));
   for (const [name, rewrite] of Object.entries(rewrites)) {

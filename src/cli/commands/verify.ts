@@ -7,14 +7,14 @@ import { readJobInputs, writeJobTensors } from "../../node/tensor-files.ts";
 import { printable } from "../../report/style.ts";
 import { verifyLines } from "../../report/verify-text.ts";
 import { errorCurve } from "../../verify/error-curve.ts";
+import { addDim, addShape, type InputFlags, inputOptionsOf } from "../input-flags.ts";
 import { repeated, wholeNumber, withExamples } from "../options.ts";
 import { loadPages, reportLines, reportOption } from "../report-option.ts";
 import { progressBar, stdout } from "../terminal.ts";
 
-interface Flags {
+interface Flags extends InputFlags {
   readonly inputs?: string[];
   readonly full?: boolean;
-  readonly dim?: Record<string, number>;
   readonly seed?: number;
   readonly rtol?: number;
   readonly atol?: number;
@@ -26,12 +26,6 @@ interface Flags {
 
 const STATUS = { equivalent: 0, different: 1, undecided: 3 } as const;
 
-function dimension(text: string, earlier: Readonly<Record<string, number>> = {}): Record<string, number> {
-  const split = text.lastIndexOf("=");
-  if (split < 1) throw new InvalidArgumentError("Expected NAME=SIZE.");
-  return { ...earlier, [text.slice(0, split)]: wholeNumber(text.slice(split + 1)) };
-}
-
 function tolerance(text: string): number {
   const number = text.trim() === "" ? NaN : Number(text);
   if (!(Number.isFinite(number) && number >= 0)) throw new InvalidArgumentError("Expected a number from 0 up.");
@@ -39,14 +33,14 @@ function tolerance(text: string): number {
 }
 
 async function verifyModels(firstPath: string, secondPath: string, flags: Flags): Promise<void> {
-  const { inputs, full, dim, seed, rtol, atol, engine, saveInputs, json } = flags;
+  const { inputs, full, seed, rtol, atol, engine, saveInputs, json } = flags;
   const report = flags.report ? new ReportFile(flags.report, [firstPath, secondPath, saveInputs]) : undefined;
   const [first, second] = [await load(firstPath), await load(secondPath)];
   const job = new JobFiles().addModel(first).addModel(second);
   const { counterexample, ...result } = await verify(first, second, {
     inputs: inputs && (await readJobInputs(inputs, first, job)),
     full,
-    dims: dim,
+    ...inputOptionsOf(flags),
     seed,
     rtol,
     atol,
@@ -86,9 +80,11 @@ export function addVerify(program: Command): void {
     .option("--full", "run the whole models, also where they are identical")
     .addOption(
       new Option("--dim <name=size>", "a size for generated inputs; may be repeated")
-        .argParser(dimension)
+        .argParser(addDim)
         .conflicts("inputs"),
     )
+    .option("--shape <name=sizes>", "fix an input's shape in both models first; may be repeated", addShape)
+    .option("--freeze-weights", "take initializers that are also listed as inputs for constants")
     .option("--seed <n>", "for generated inputs", wholeNumber)
     .option("--rtol <number>", "a relative tolerance for the outputs, in place of the built-in rule", tolerance)
     .option("--atol <number>", "an absolute tolerance for the outputs, in place of the built-in rule", tolerance)

@@ -71,12 +71,31 @@ export function copyView(source: Tensor, shape: Shape, strides: Shape, offset = 
   return result;
 }
 
+/** The side of a square that is read and written within the processor's first cache. */
+const TILE = 16;
+
+function transposedMatrix({ type, shape: [rows, columns], data }: Tensor<Float32Array>): Tensor {
+  const result = blank(type, [columns, rows]);
+  const written = result.data as Float32Array;
+  for (let left = 0; left < columns; left += TILE) {
+    const right = Math.min(left + TILE, columns);
+    for (let top = 0; top < rows; top += TILE) {
+      const bottom = Math.min(top + TILE, rows);
+      for (let column = left; column < right; column++)
+        for (let row = top; row < bottom; row++) written[column * rows + row] = data[row * columns + column];
+    }
+  }
+  return result;
+}
+
 export function transposed(tensor: Tensor, order: readonly number[]): Tensor {
   const { shape } = tensor;
   if (order.length !== shape.length || !shape.every((_, axis) => order.includes(axis))) {
     invalid(`[${order}] is no order of ${shape.length} axes`);
   }
   if (order.every((axis, i) => axis === i)) return tensor;
+  if (shape.length === 2 && tensor.data instanceof Float32Array)
+    return transposedMatrix(tensor as Tensor<Float32Array>);
   const strides = stridesOf(shape);
   const reorder = (list: Shape): Shape => order.map((axis) => list[axis]);
   return copyView(tensor, reorder(shape), reorder(strides));
