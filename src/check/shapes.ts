@@ -5,15 +5,10 @@ import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { shapeWithin, typesClash } from "../infer/types.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { asTensorType, isStatic, shapesClash, typeText, type ValueType } from "../tensor/value-type.ts";
 import { quirkFinding } from "./checker-quirks.ts";
 import { nodePlace } from "./places.ts";
-
-/** The operators whose result's shape depends on the contents of their inputs after the first. */
-const SHAPED_BY_CONTENTS =
-  /^(Reduce.*|Reshape|Expand|Slice|Tile|Pad|Resize|Upsample|Squeeze|Unsqueeze|Split|TopK|OneHot|AffineGrid|CenterCropPad|Col2Im|DFT|STFT|MaxUnpool)$/;
-/** The same for all of their inputs. */
-const MADE_FROM_CONTENTS = /^(ConstantOfShape|Range|.*Window|MelWeightMatrix)$/;
 
 /** How two statements about one value rule each other out, if they do. */
 export function conflictOf(a: ValueType | undefined, b: ValueType | undefined): "type" | "shape" | undefined {
@@ -26,13 +21,11 @@ export const DECLARATION_CODES = { type: "declared-type", shape: "declared-shape
 
 const isComputed = (value: Value | undefined): boolean => value?.producer?.is("Constant") === false;
 
-/** If their parameter is a graph input, the official checker does not even infer a rank for these. */
-const NEEDS_CONSTANTS = /^(Reduce.*|Squeeze|Unsqueeze|CenterCropPad|STFT)$/;
-
-function hidesItsShape({ opType, inputs }: Node): boolean {
-  if (opType === "GroupNormalization" || opType === "Loop") return true;
-  const parameters = MADE_FROM_CONTENTS.test(opType) ? inputs : SHAPED_BY_CONTENTS.test(opType) ? inputs.slice(1) : [];
-  return parameters.some((value) => isComputed(value) || (value?.isInput && NEEDS_CONSTANTS.test(opType)));
+function hidesItsShape(node: Node): boolean {
+  if (node.is("GroupNormalization") || node.is("Loop")) return true;
+  const { generating, shapedByParameters, rankedByParameters } = traitsOf(node);
+  const parameters = generating ? node.inputs : shapedByParameters ? node.inputs.slice(1) : [];
+  return parameters.some((value) => isComputed(value) || (value?.isInput && rankedByParameters));
 }
 
 /**

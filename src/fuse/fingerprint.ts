@@ -2,6 +2,7 @@ import type { Attribute } from "../graph/attribute.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
+import { attributeKey } from "../operators/alike.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { type Tensor, tensorKey } from "../tensor/tensor.ts";
 import { typeText, type ValueType } from "../tensor/value-type.ts";
@@ -24,11 +25,8 @@ function contentsText(tensor: Tensor): string {
   return number === undefined ? tensorKey(tensor) : `${tensor.type}[${tensor.shape}]*${number}`;
 }
 
-function attributeText({ name, kind, value, exact }: Attribute): string {
-  if (kind === "tensor") return `${name}=${contentsText(value.read())}`;
-  if (Object.is(value, -0)) return `${name}=-0`;
-  return `${name}=${exact ?? (typeof value === "number" ? value : JSON.stringify(value))}`;
-}
+const attributeText = (attribute: Attribute): string | undefined =>
+  attribute.kind === "tensor" ? `${attribute.name}=${contentsText(attribute.value.read())}` : attributeKey(attribute);
 
 /** Sizes that inference made up are told apart by their order alone. */
 function withNumberedSymbols(text: string): string {
@@ -50,7 +48,7 @@ export function fingerprintOf(candidate: Candidate, region: Region, facts: Facts
   };
   let text = `${candidate.opset} ${region.nodes[0].opset}`;
   const addNode = (node: Node): void => {
-    text += `;${node.opType}`;
+    text += `;${node.id}`;
     for (const output of node.outputs) text += ` ${idOf(output)}`;
     text += " <";
     for (const input of node.inputs) text += ` ${idOf(input)}`;

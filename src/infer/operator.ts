@@ -1,3 +1,4 @@
+import { traitsOf } from "../operators/traits.ts";
 import type { Signature } from "../schema/signature.ts";
 import { type ElementType, integerRange } from "../tensor/element-type.ts";
 import { sizeOf, tensorOf, zeros } from "../tensor/tensor.ts";
@@ -24,12 +25,9 @@ function constantInputs(site: Site): Site["inputs"] | undefined {
   return like && [inputs[0], constantFact(zeros(like, []))];
 }
 
-/** The operators whose result is small when their input is, but has a shape that only evaluation tells. */
-const SHAPED_BY_DATA = ["Compress", "NonZero", "Unique"];
-
 function foldedFact(site: Site, inputs: Site["inputs"], output: number, plain: Fact): Fact {
   const isSized = isSmall(plain.tensor?.shape);
-  if (!isSized && !(SHAPED_BY_DATA.includes(site.node.opType) && site.shape(0)?.length)) return plain;
+  if (!isSized && !(traitsOf(site.node).shapedByData && site.shape(0)?.length)) return plain;
   const fact = new Fact(isSized ? plain.type : tensorType(plain.tensor?.element));
   fact.contents = { node: site.node, inputs, output };
   if (isSized) return fact;

@@ -22,6 +22,7 @@ export function isParameterType(node: Node, type: ValueType | undefined): boolea
   );
 }
 
+/** Equal for two attributes only if they say the same. Undefined for one that is too large to compare. */
 export function attributeKey(attribute: Attribute): string | undefined {
   const { name, kind, value, exact } = attribute;
   if (kind === "tensor")

@@ -2,6 +2,7 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { normalDomain, type Parameter, parameterAt, versionsOf } from "../schema/signature.ts";
 import { type Breach, isPattern } from "./limit.ts";
 import { LimitSet } from "./limit-set.ts";
@@ -24,9 +25,6 @@ const LISTED: Lookup = { kind: "listed" };
 
 export const isLacking = ({ kind }: Lookup): boolean => kind === "breaks-limit" || kind.startsWith("no-");
 
-/** The operators whose first input is a condition or a shape, so that tables give the type of their output. */
-const TYPED_BY_OUTPUT: readonly string[] = ["If", "Loop", "Scan", "Where", "ConstantOfShape"];
-
 function valueOfVariable(variable: string, parameters: readonly Parameter[], ports: Ports): Value | undefined {
   return ports.find((value, i) => {
     const parameter = parameterAt(parameters, i);
@@ -38,8 +36,7 @@ function demandsOf({ types, constraints }: OperatorSupport, node: Node, facts: F
   const demands: Demand[] = [];
   const demand = (value: Value | undefined, allowed: readonly string[]): unknown =>
     value && demands.push([profileTypeName(facts.type(value)), allowed]);
-  if (types)
-    demand(TYPED_BY_OUTPUT.includes(node.opType) ? node.outputs[0] : (node.inputs[0] ?? node.outputs[0]), types);
+  if (types) demand(traitsOf(node).typedByOutput ? node.outputs[0] : (node.inputs[0] ?? node.outputs[0]), types);
   const { inputs = [], outputs = [] } = node.signature ?? {};
   for (const [variable, allowed] of Object.entries(constraints ?? {}))
     demand(valueOfVariable(variable, inputs, node.inputs) ?? valueOfVariable(variable, outputs, node.outputs), allowed);

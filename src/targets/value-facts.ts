@@ -1,12 +1,11 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Value } from "../graph/value.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { onnxNameOf } from "../tensor/element-type.ts";
 import { constraintName, type ValueType } from "../tensor/value-type.ts";
 
 /** Weights pass through a few nodes at most (DequantizeLinear, Transpose, Cast) before they are used. */
 const LONGEST_CONSTANT_CHAIN = 6;
-
-const RANDOM = /^(Random|Bernoulli$|Multinomial$|Dropout$)/;
 
 /** The type as profiles write it: `float`, `seq(float)`. */
 export function profileTypeName(type: ValueType | undefined): string | undefined {
@@ -24,7 +23,14 @@ export function isConstant(value: Value, facts: Facts): boolean {
   const follows = (next: Value, depth: number): boolean => {
     if (isStored(next) || seen.has(next) || facts.constant(next)) return true;
     const { producer } = next;
-    if (!producer?.signature || producer.hasSubgraphs || RANDOM.test(producer.opType) || depth === 0) return false;
+    if (
+      !producer?.signature ||
+      producer.hasSubgraphs ||
+      traitsOf(producer).random ||
+      producer.is("Dropout") ||
+      depth === 0
+    )
+      return false;
     seen.add(next);
     return producer.inputs.every((input) => !input || follows(input, depth - 1));
   };

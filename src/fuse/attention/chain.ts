@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { readsMetadataOnly } from "../region.ts";
 import { sameDims } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
@@ -12,8 +13,8 @@ import { type Layout, layoutAfter, permutationTo, rowMajor, sameAxes } from "./l
 const LONGEST_CHAIN = 16;
 const MOST_USERS = 16;
 
-export const RESHAPES: readonly string[] = ["Reshape", "Flatten", "Squeeze", "Unsqueeze"];
-const REARRANGEMENTS = [...RESHAPES, "Transpose", "Expand", "Tile"];
+const isRearrangement = (node: Node): boolean =>
+  traitsOf(node).reshaping ?? (node.is("Transpose") || node.is("Expand") || node.is("Tile"));
 
 /** How many uses need the elements of a value, and not just its shape or type. */
 export function dataUses(value: Value): number {
@@ -83,7 +84,7 @@ export function chainOf(head: Value, facts: Facts, mayReplace: MayReplace, takes
   for (const { value, factor } of chain) {
     const node = value.producer;
     if (!node || node.graph !== head.producer?.graph || chain.length > LONGEST_CHAIN || !mayReplace(value)) break;
-    const moved = REARRANGEMENTS.includes(standardName(node)) ? node.inputs[0] : originalOf(value, facts);
+    const moved = isRearrangement(node) ? node.inputs[0] : originalOf(value, facts);
     const scaling = takesFactors && !moved ? scalingOf(node, facts) : undefined;
     const product = productOf(factor, scaling?.[1]);
     if (moved) chain.push({ value: moved, factor });

@@ -2,11 +2,12 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { storedTensorOf } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
-import { chainOf, originalOf, RESHAPES, withLayouts } from "./chain.ts";
+import { chainOf, originalOf, withLayouts } from "./chain.ts";
 import { membersOf } from "./rotation.ts";
 
 const DEEPEST_PROOF = 24;
@@ -70,7 +71,7 @@ export class PairedTables {
     if (name === "MatMul") return (facts.shape(node.input(1))?.length ?? 0) > 1 ? [node.input(1)] : undefined;
     const isLast = (axis: number): boolean => isLastAxis(axis, data, facts);
     const keepsRows =
-      RESHAPES.includes(name) ||
+      traitsOf(name).reshaping ||
       name === "Expand" ||
       (name === "Transpose" && isLast(node.ints("perm")?.at(-1) ?? 0)) ||
       (name === "Gather" && !isLast(node.int("axis"))) ||

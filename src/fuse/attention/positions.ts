@@ -1,10 +1,11 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { add, subtract } from "../../tensor/dimension.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 import { sameDim } from "../view/dims.ts";
 import { standardName } from "../view/operators.ts";
-import { beforeCopies, hasOneDataUse, RESHAPES } from "./chain.ts";
+import { beforeCopies, hasOneDataUse } from "./chain.ts";
 
 // Masks that only depend on the positions of queries and keys, which Attention can make by itself.
 
@@ -23,7 +24,7 @@ export interface AttentionSizes {
 /** The value behind any reshapes and copies. */
 export function beforeReshapes(value: Value, facts: Facts): Value {
   let current = beforeCopies(value, facts);
-  for (let steps = 0; steps < DEEPEST_COUNT && RESHAPES.includes(standardName(current.producer)); steps++)
+  for (let steps = 0; steps < DEEPEST_COUNT && traitsOf(standardName(current.producer)).reshaping; steps++)
     current = beforeCopies(current.producer?.inputs[0] ?? current, facts);
   return current;
 }

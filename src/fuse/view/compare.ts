@@ -1,11 +1,10 @@
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { sameShape, type Tensor, tensorKey } from "../../tensor/tensor.ts";
 import { type Amount, sameAmount, storedAmount } from "./amount.ts";
 import { sameDims, sameLayout } from "./dims.ts";
 import type { Atom, Call, Expression, Factor, Leaf, Product, Subgraph } from "./expression.ts";
-
-const COMMUTATIVE: readonly string[] = ["And", "Or", "Xor", "Equal", "Min", "Max"];
 
 function sameWithinRounding(a: Tensor, b: Tensor): boolean {
   if (a === b) return true;
@@ -49,7 +48,7 @@ export abstract class Alignment {
   protected calls(a: Call, b: Call): boolean {
     const operands = (left: Expression | undefined, right: Expression | undefined): boolean =>
       left && right ? this.expressions(left, right) : left === right;
-    if (COMMUTATIVE.includes(a.opType)) return this.inAnyOrder(a.operands, b.operands, operands);
+    if (traitsOf(a.opType).commutative) return this.inAnyOrder(a.operands, b.operands, operands);
     return a.operands.length === b.operands.length && a.operands.every((left, i) => operands(left, b.operands[i]));
   }
 

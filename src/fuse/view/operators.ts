@@ -1,19 +1,11 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
 
 /** Operators that pass their first input's elements on, in another type or shape. */
-export const PASS_THROUGHS: readonly string[] = [
-  "Identity",
-  "Cast",
-  "CastLike",
-  "Reshape",
-  "Flatten",
-  "Squeeze",
-  "Unsqueeze",
-  "Expand",
-];
+export const PASS_THROUGHS: readonly string[] = [...operatorsWith("copying"), ...operatorsWith("reshaping"), "Expand"];
 
 export const SUMS: readonly string[] = ["Add", "Sub", "Sum"];
 export const PRODUCTS: readonly string[] = ["Mul", "Div", "Neg", "Reciprocal", "Pow", "Sqrt"];

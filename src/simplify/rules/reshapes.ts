@@ -1,12 +1,13 @@
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import type { Dims } from "../../tensor/value-type.ts";
 import { storedOf } from "../folder.ts";
 import { type Match, type Rule, rule } from "../rule.ts";
 
 /** The operators that keep the elements in their order. */
-const RESHAPES = ["Reshape", "Flatten", "Squeeze", "Unsqueeze"];
+const RESHAPES = operatorsWith("reshaping");
 
 /**
  * A constant target that turns one shape into the other: numbers, 0 for a size that stays in its place, and one -1.

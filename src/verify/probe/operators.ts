@@ -6,20 +6,13 @@ export const isElementWise = (node: Node): boolean => traitsOf(node).elementWise
 
 /** Whether the node may draw random numbers. Dropout does when it is told to train. */
 export const isRandom = (node: Node): boolean =>
-  node.opType.startsWith("Random") ||
-  node.opType === "Bernoulli" ||
-  node.opType === "Multinomial" ||
-  (node.is("Dropout") && (node.inputs.length > 2 || node.get("int", "is_test") === 0));
+  traitsOf(node).random ?? (node.is("Dropout") && (node.inputs.length > 2 || node.get("int", "is_test") === 0));
 
 /** Their float vectors are scales and regions, and no data. */
 export const isResize = (node: Node): boolean => traitsOf(node).floatParameters === true;
 
-const COMMUTATIVE = ["Add", "And", "Equal", "Max", "Min", "Mul", "Or", "Sum", "Xor"];
-
-export const isCommutative = (node: Node): boolean => COMMUTATIVE.some((opType) => node.is(opType));
-
-const FEATURE_AXES =
-  /Attention|Conv|Pool$|Normalization$|^(GridSample|PRelu|Resize|Upsample|RoiAlign|RotaryEmbedding|LRN|LSTM|GRU|RNN)$/;
+export const isCommutative = (node: Node): boolean => traitsOf(node).commutative === true;
 
 /** Whether the axes after the first are heads, channels or the sides of an image. */
-export const hasFeatureAxes = (node: Node): boolean => FEATURE_AXES.test(node.opType);
+export const hasFeatureAxes = (node: Node): boolean =>
+  traitsOf(node).featureAxes ?? traitsOf(node).channelsFirst ?? false;

@@ -1,4 +1,5 @@
 import type { Node } from "../../graph/node.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { parameterAt } from "../../schema/signature.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { type Shape, sizeOf } from "../../tensor/tensor.ts";
@@ -116,7 +117,7 @@ const rangeInput = (input: number): Role =>
     return (isVaried(setting) ? [start, -10, -3] : [start, 11, type.includes("float") ? 0.75 : 2])[input];
   });
 
-/** By `Operator.input`, or by the name of the input alone. */
+/** By the name of the input, or by the name that an operator's `probes` give it. */
 function roleTable(): Readonly<Record<string, Role>> {
   const scale: Role = { usualShape: () => [], element: (setting, index) => positive(setting, index) / 8 };
   const zeroPoint: Role = {
@@ -130,27 +131,25 @@ function roleTable(): Readonly<Record<string, Role>> {
   const labels: Role = { usualShape: (rank) => new Array(Math.max(0, rank - 1)).fill(undefined), element: label };
   return {
     indices: { element: alongAxis },
-    "GatherND.indices": { element: coordinate },
-    "ScatterND.indices": { element: coordinate },
-    "OneHot.indices": { element: ({ random, wraps }) => integerIn(random, wraps ? -3 : 0, 4) },
-    "MaxUnpool.I": { element: (_, index) => index },
+    coordinates: { element: coordinate },
+    classes: { element: ({ random, wraps }) => integerIn(random, wraps ? -3 : 0, 4) },
+    distinctPlaces: { element: (_, index) => index },
     depth: scalar(() => 4),
     values: { isParameter: true, usualShape: () => [2] },
     axes: list((setting, index) => (isVaried(setting) ? index : index - sizeOf(setting.shape))),
-    "Squeeze.axes": list(({ shapeOf }, index) => shapeOf(0).flatMap((size, axis) => (size === 1 ? axis : []))[index]),
+    unitAxes: list(({ shapeOf }, index) => shapeOf(0).flatMap((size, axis) => (size === 1 ? axis : []))[index]),
     axis: scalar((setting) => (isVaried(setting) ? 0 : -1)),
-    "DFT.axis": scalar(() => 1),
+    signalAxis: scalar(() => 1),
     starts: place(sizes(list((setting) => Number(!isVaried(setting))))),
     ends: place(sizes(list((setting) => (isVaried(setting) ? -1 : 1000)))),
     steps: list((setting) => (isVaried(setting) ? 2 : 1)),
     pads: { isParameter: true, usualShape: (rank) => [2 * rank], element: ({ random }) => integerIn(random, 0, 2) },
     repeats: perAxis(({ random }) => integerIn(random, 1, 3)),
     split: sizes({ ...list(part), usualShape: () => [2] }),
-    "Reshape.shape": sizes(perAxis(reshaped)),
-    "Expand.shape": sizes(perAxis((setting, index) => Math.max(2, listedExtent(setting, index)))),
-    "ConstantOfShape.input": sizes(list((_, index) => 2 + (index % 2))),
-    "CenterCropPad.shape": sizes(perAxis(resized)),
-    "AffineGrid.size": sizes(perAxis((setting, index) => (index === 0 ? extentOf(setting, 0) : 1 + index))),
+    sameCount: sizes(perAxis(reshaped)),
+    largerSizes: sizes(perAxis((setting, index) => Math.max(2, listedExtent(setting, index)))),
+    smallSizes: sizes(list((_, index) => 2 + (index % 2))),
+    gridSizes: sizes(perAxis((setting, index) => (index === 0 ? extentOf(setting, 0) : 1 + index))),
     sizes: sizes(perAxis(resized)),
     scales: perAxis((setting, index) => {
       const fromEnd = sizeOf(setting.shape) - index;
@@ -166,8 +165,8 @@ function roleTable(): Readonly<Record<string, Role>> {
     dft_length: scalar(() => 8),
     frame_step: scalar(() => 2),
     frame_length: scalar(({ shapeOf }) => shapeOf(2)[0] ?? 4),
-    "TopK.K": list((setting) => Math.min(2, axisExtent(setting, -1))),
-    "Trilu.k": place(scalar(({ random }) => integerIn(random, -2, 3))),
+    countAlongAxis: list((setting) => Math.min(2, axisExtent(setting, -1))),
+    diagonal: place(scalar(({ random }) => integerIn(random, -2, 3))),
     start: rangeInput(0),
     limit: sizes(rangeInput(1)),
     delta: rangeInput(2),
@@ -176,14 +175,13 @@ function roleTable(): Readonly<Record<string, Role>> {
     constant_value: scalar(nonZero),
     ratio: scalar(() => 0.25),
     training_mode: scalar(() => 0),
-    "Loop.M": scalar((setting) => (isVaried(setting) ? 1 : 3)),
-    "Loop.cond": scalar(() => 1),
-    "If.cond": scalar((setting) => Number(!isVaried(setting))),
+    tripCount: scalar((setting) => (isVaried(setting) ? 1 : 3)),
+    alwaysTrue: scalar(() => 1),
+    eitherBranch: scalar((setting) => Number(!isVaried(setting))),
     position: scalar((setting) => (isVaried(setting) ? -1 : 1)),
     target: labels,
     labels,
     weights: vector(positive),
-    "NegativeLogLikelihoodLoss.weight": vector(positive),
     attn_mask: { usualShape: () => [undefined, undefined], element: attentionMask },
     nonpad_kv_seqlen: vector((setting) => integerIn(setting.random, 1, extentOf(setting, -2, 1) + 1)),
     position_ids: {
@@ -201,14 +199,14 @@ function roleTable(): Readonly<Record<string, Role>> {
     }),
     batch_indices: vector((setting) => integerIn(setting.random, 0, extentOf(setting, 0))),
     rois: { element: box(0) },
-    "MaxRoiPool.rois": { element: box(1) },
+    batchedBoxes: { element: box(1) },
     boxes: { element: box(0) },
     max_output_boxes_per_class: list(() => 3),
     iou_threshold: list(() => 0.5),
     grid: { element: ({ random }) => 2.4 * random() - 1.2 },
     decay: { element: ({ random }) => -random() },
     beta: { element: fraction },
-    "LinearAttention.key": { element: ({ random }) => normal(random) / 4 },
+    smallValues: { element: ({ random }) => normal(random) / 4 },
     var: vector(positive),
     input_var: vector(positive),
     mean: vector(),
@@ -216,17 +214,11 @@ function roleTable(): Readonly<Record<string, Role>> {
     scale: vector(),
     Scale: vector(),
     bias: vector(),
-    "BatchNormalization.B": vector(),
-    "InstanceNormalization.B": vector(),
-    "LayerNormalization.B": vector(),
-    "Compress.condition": vector(),
-    "Bernoulli.input": probability,
-    "RandomUniformLike.input": probability,
-    "Div.B": { element: nonZero },
-    "Mod.B": { element: nonZero },
-    "Pow.Y": { element: ({ random }) => integerIn(random, 0, 4) },
-    "BitShift.Y": { element: ({ random }) => integerIn(random, 0, 4) },
-    "ReduceLogSum.data": { element: ({ random, flavour }) => (1 + 4 * random()) * (flavour === "large" ? 1e4 : 1) },
+    anyVector: vector(),
+    probabilities: probability,
+    divisor: { element: nonZero },
+    smallCount: { element: ({ random }) => integerIn(random, 0, 4) },
+    positiveValues: { element: ({ random, flavour }) => (1 + 4 * random()) * (flavour === "large" ? 1e4 : 1) },
     _scale: scale,
     _zero_point: zeroPoint,
   };
@@ -239,5 +231,5 @@ export function roleOf({ node, index }: Use): Role | undefined {
   if (!name) return undefined;
   roles ??= roleTable();
   // The quantised operators name each scale and zero point after its tensor: `x_scale`, `w_zero_point`.
-  return roles[`${node.opType}.${name}`] ?? roles[name[1] === "_" ? name.slice(1) : name];
+  return roles[traitsOf(node).probes?.[name] ?? (name[1] === "_" ? name.slice(1) : name)];
 }

@@ -1,4 +1,5 @@
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { bitsOf, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, type Shape, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Dim, isStatic } from "../../tensor/value-type.ts";
@@ -21,7 +22,6 @@ import { type Multiple, multiplesOf, SMALL_SIZE, shrinkSizes } from "./sizes.ts"
 /** The sizes that stay as they are in the first and in the second attempt to shrink. */
 export const KEPT_SIZES = [0, 128];
 const SIZELESS_ATTRIBUTE = /^(to|.*type|.*precision|.*num_heads|num_groups|group|ignore_index|seed|value_ints?|perm)$/;
-const CHANNELS_FIRST = /Pool$|^Conv|^(Group|Instance|Batch)Normalization$/;
 
 /** Shapes to probe with, and the constants that go with them. */
 export interface Scale {
@@ -154,7 +154,7 @@ export function shrunkScale(prober: Prober, kept: number, mapsConstants: boolean
     overrides.set(value, tensorOf(type, shape, Array.from(data as ArrayLike<number | bigint>, resized)));
   }
   const [{ nodes }] = prober.usages;
-  if (spelled.size > 0 || nodes.length !== 1 || !CHANNELS_FIRST.test(nodes[0].opType))
+  if (spelled.size > 0 || nodes.length !== 1 || !traitsOf(nodes[0]).channelsFirst)
     return scaleOf(prober, image, overrides);
   // A spatial size is tied to no other, but its remainder by the stride decides where the last window falls.
   const spatial = (size: number, axis: number): number => {

@@ -1,6 +1,7 @@
 import { capturesOf, forEachNode } from "../../graph/graph.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 
 /** Nodes in order and the values that they yield: a fragment, or a whole graph. */
 export interface Piece {
@@ -13,12 +14,10 @@ export interface Use {
   readonly index: number;
 }
 
-/** Operators whose result holds the elements of their first input. */
-const KEEPS_ELEMENTS =
-  " Cast CastLike Identity Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Gather Split ";
-
-const keepsElements = ({ node, index }: Use): boolean =>
-  node.is("Concat") || (index === 0 && KEEPS_ELEMENTS.includes(` ${node.opType} `));
+function keepsElements({ node, index }: Use): boolean {
+  const { copying, reshaping, rearranging } = traitsOf(node);
+  return node.is("Concat") || (index === 0 && (copying ?? reshaping ?? rearranging ?? false));
+}
 
 /** Who reads what within a piece. Nodes that are in no graph are not listed in `Value.users`. */
 export class Usage {
