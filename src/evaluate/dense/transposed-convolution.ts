@@ -1,6 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import { type NumberArray, numbersOf, type Shape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
+import { copyElements } from "../loops/elements.ts";
 import { kernelShapeOf } from "./convolution.ts";
 import { rowMajor, transposed } from "./matrix.ts";
 import { divideEvenly, numbersIn, requireNumbers, requireRank, requireShape } from "./operands.ts";
@@ -17,17 +18,24 @@ import {
   withPadding,
 } from "./window.ts";
 
+function addAt(sums: NumberArray, start: number, offsets: Int32Array, terms: NumberArray, from: number): void {
+  for (let i = 0; i < offsets.length; i++) sums[start + offsets[i]] += terms[from + i];
+}
+
 /** Adds `columns`, laid out as [plane, tap, window], into the planes of `image` that the windows slide over. */
 function foldInto(image: Tensor, window: Window, columns: NumberArray, biases?: NumberArray): Tensor {
   const { size, taps, windows, imageRows, rowLength } = frameOf(window);
   const sums = numbersIn(zeros("float64", [size]));
-  const target = numbersIn(image);
-  let from = 0;
-  let to = 0;
-  for (let plane = 0; to < target.length; plane++) {
+  const planeSize = imageRows.length * rowLength;
+  const sumsOfPlane: Tensor = { type: "float64", shape: [size], data: sums };
+  for (let plane = 0; plane * planeSize < image.data.length; plane++) {
     sums.fill(biases ? biases[plane % biases.length] : 0);
-    for (const tap of taps) for (let i = 0; i < windows.length; i++) sums[tap + windows[i]] += columns[from++];
-    for (const row of imageRows) for (let i = 0; i < rowLength; i++) target[to++] = sums[row + i];
+    for (let tap = 0; tap < taps.length; tap++) {
+      addAt(sums, taps[tap], windows, columns, (plane * taps.length + tap) * windows.length);
+    }
+    for (let row = 0; row < imageRows.length; row++) {
+      copyElements(sumsOfPlane, imageRows[row], image, plane * planeSize + row * rowLength, rowLength);
+    }
   }
   return image;
 }

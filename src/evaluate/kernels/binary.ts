@@ -116,6 +116,10 @@ function realPower(base: number, exponent: number): number {
 
 function power(base: Tensor, exponent: Tensor): Tensor {
   const { type } = base;
+  const isSquare = exponent.data.length === 1 && Number(exponent.data[0]) === 2;
+  if (isSquare && type === "float32") {
+    return reshaped(combine(multiplication, base, base), broadcastShape(base.shape, exponent.shape));
+  }
   if (isFloat(type) || isFloat(exponent.type)) {
     return narrowed(zipFloat64(float64Copy(base), float64Copy(exponent), realPower), type);
   }

@@ -43,6 +43,14 @@ interface Blocks {
   readonly shape: Shape;
 }
 
+/** Moves each offset along one axis, by entry `place` of its tuple of `depth` entries. */
+function addSteps(offsets: Int32Array, entries: Float64Array, place: number, depth: number, extent: number, stride: number): void {
+  for (let tuple = 0; tuple < offsets.length; tuple++) {
+    const index = entries[tuple * depth + place];
+    offsets[tuple] += (index >= 0 && index < extent ? index : resolveIndex(index, extent)) * stride;
+  }
+}
+
 /** The blocks of `shape` that the index tuples along the last axis of `indices` select. */
 function tupleBlocks(shape: Shape, indices: Tensor, batchAxes: number): Blocks {
   const [listShape, depth] = [indices.shape.slice(0, -1), indices.shape.at(-1) ?? Infinity];
@@ -55,13 +63,11 @@ function tupleBlocks(shape: Shape, indices: Tensor, batchAxes: number): Blocks {
   const tuplesPerBatch = sizeOf(listShape.slice(batchAxes));
   const batchLength = sizeOf(shape.slice(batchAxes));
   const offsets = zeros("int32", listShape).data as Int32Array;
-  for (let tuple = 0; tuple < offsets.length; tuple++) {
-    let offset = Math.floor(tuple / tuplesPerBatch) * batchLength;
-    for (let i = 0; i < depth; i++) {
-      offset += resolveIndex(entries[tuple * depth + i], shape[batchAxes + i]) * strides[batchAxes + i];
-    }
-    offsets[tuple] = offset;
+  for (let tuple = tuplesPerBatch, offset = batchLength; tuple < offsets.length; tuple += tuplesPerBatch) {
+    offsets.fill(offset, tuple, tuple + tuplesPerBatch);
+    offset += batchLength;
   }
+  for (let i = 0; i < depth; i++) addSteps(offsets, entries, i, depth, shape[batchAxes + i], strides[batchAxes + i]);
   const blockShape = shape.slice(batchAxes + depth);
   return { offsets, length: sizeOf(blockShape), shape: [...listShape, ...blockShape] };
 }
@@ -87,7 +93,11 @@ function scattered({ node, tensor }: Call, { offsets, length, shape }: Blocks): 
   if (!sameShape(updates.shape, shape)) invalid(`updates must have shape [${shape}], not [${updates.shape}]`);
   const reduction = reductionOf(node.string("reduction", "none"));
   if (!reduction) {
-    for (let i = 0; i < offsets.length; i++) copyElements(updates, i * length, result, offsets[i], length);
+    // Blocks that follow one another are copied together.
+    for (let first = 0, end = 1; first < offsets.length; first = end++) {
+      while (end < offsets.length && offsets[end] === offsets[end - 1] + length) end++;
+      copyElements(updates, first * length, result, offsets[first], (end - first) * length);
+    }
     return result;
   }
   const combine = numeric(reduction, result.type);

@@ -31,7 +31,7 @@ export interface Workspace {
 }
 
 /** With fewer operations, JavaScript is done before the copies are, and a short command is spared the compilation. */
-export const FEWEST_OPERATIONS = 2 ** 10;
+export const FEWEST_OPERATIONS = 2 ** 8;
 
 /** WebAssembly memory never shrinks, so work that needs more is left to JavaScript. */
 const MOST_BYTES = 2 ** 29;
