@@ -5,14 +5,14 @@ import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { type Datum, isTensor, type Tensor, withElementLimit, withSpareArrays } from "../tensor/tensor.ts";
+import { type Datum, isTensor, type Tensor, withElementLimit, withLender } from "../tensor/tensor.ts";
+import { Arena } from "./arena.ts";
 import { checkArguments } from "./arguments.ts";
-import { type Call, invalid, unsupported } from "./kernel.ts";
+import { type Call, invalid, type Kernel, unsupported } from "./kernel.ts";
 import { kernelOf } from "./kernels/index.ts";
 import { type Plan, planOf, withLateWeights } from "./plan.ts";
 import { roundResult, widen, widenedType } from "./precision.ts";
 import { randomStream } from "./random.ts";
-import { Recycler } from "./recycler.ts";
 
 export interface EvaluateOptions {
   /** `float64` carries every float16, bfloat16 and float32 value as float64. Constants keep their stored values. */
@@ -39,6 +39,8 @@ interface Frame {
   readonly values: Map<Value, Datum | undefined>;
   readonly call?: FunctionCall;
   readonly depth: number;
+  /** Lends arrays to kernels and to the reading of weights, and to nothing else. */
+  readonly arena?: Arena;
 }
 
 class Interpreter {
@@ -54,16 +56,12 @@ class Interpreter {
   }
 
   run(nodes: readonly Node[], feeds: Iterable<readonly [Value, Datum]>, wanted: readonly Value[]): Datum[] {
-    const frame: Frame = { values: new Map(), depth: 0 };
-    for (const [value, datum] of feeds) frame.values.set(value, this.carried(datum));
-    const plan = planOf(withLateWeights(nodes), wanted, "all");
     // An observer may keep the results that it sees.
-    const recycler = this.options.onValue || this.isWide ? undefined : new Recycler();
-    withSpareArrays(
-      (length) => recycler?.take(length),
-      () => this.runPlan(plan, frame, recycler),
-    );
-    return wanted.map((value) => this.require(value, frame));
+    const arena = this.options.onValue ? undefined : new Arena(wanted);
+    const frame: Frame = { values: new Map(), depth: 0, arena };
+    for (const [value, datum] of feeds) frame.values.set(value, this.carried(datum));
+    this.runPlan(planOf(withLateWeights(nodes), wanted, "all"), frame);
+    return wanted.map((value) => this.require(value, frame)).map((datum) => arena?.detached(datum) ?? datum);
   }
 
   /** Takes its inputs by position, since one value may be given two different data. */
@@ -76,12 +74,13 @@ class Interpreter {
     return this.isWide ? widen(datum) : datum;
   }
 
-  private read(value: Value, { values }: Frame): Datum | undefined {
+  private read(value: Value, { values, arena }: Frame): Datum | undefined {
     const known = values.get(value);
     if (known || values.has(value)) return known;
-    if (!value.initializer) invalid(`nothing gives "${value.name}" a value`);
-    const stored = this.carried(value.initializer.read());
+    const initializer = value.initializer ?? invalid(`nothing gives "${value.name}" a value`);
+    const stored = withLender(arena, () => this.carried(initializer.read()));
     values.set(value, stored);
+    arena?.hold(value, stored);
     return stored;
   }
 
@@ -89,25 +88,25 @@ class Interpreter {
     return this.read(value, frame) ?? invalid(`"${value.name}" is an omitted input`);
   }
 
-  private runPlan({ nodes, released }: Plan, frame: Frame, recycler?: Recycler): void {
+  private runPlan({ nodes, released }: Plan, frame: Frame): void {
     const { onValue } = this.options;
+    const { values, arena } = frame;
     for (let step = 0; step < nodes.length; step++) {
-      const { inputs, outputs } = nodes[step];
+      const { outputs } = nodes[step];
+      arena?.beginNode(outputs);
       const results = this.runNode(nodes[step], frame);
-      recycler?.record(
-        nodes[step],
-        inputs.map((value) => value && frame.values.get(value)),
-        results.slice(0, outputs.length),
-      );
       for (let i = 0; i < outputs.length; i++) {
         const output = outputs[i];
         const result = results[i];
-        if (output && result) frame.values.set(output, onValue?.(output, result) ?? result);
+        if (!output || !result) continue;
+        values.set(output, onValue?.(output, result) ?? result);
+        arena?.hold(output, result);
       }
-      for (const value of released[step] ?? []) {
-        recycler?.release(frame.values.get(value));
-        frame.values.delete(value);
-      }
+      released[step]?.forEach((value) => {
+        arena?.release(value);
+        values.delete(value);
+      });
+      arena?.collect();
     }
   }
 
@@ -142,14 +141,17 @@ class Interpreter {
       optional,
       tensor: (index) => optional(index) ?? invalid(`${node.opType} needs its input ${index + 1}`),
       resultType: (declared) => (this.isWide ? widenedType(declared) : declared),
-      runGraph: (graph, data) => this.runSubgraph(graph, data, frame),
+      // A subgraph gets no arena, because the kernel keeps its results where no value holds them.
+      runGraph: (graph, data) =>
+        withLender(undefined, () => this.runSubgraph(graph, data, { ...frame, arena: undefined })),
       random: () => {
         stream ??= this.streamOf(node);
         return stream();
       },
     };
     const { maxElements } = this.options;
-    const result = maxElements === undefined ? kernel(call) : withElementLimit(maxElements, () => kernel(call));
+    const compute = (): ReturnType<Kernel> => withLender(frame.arena, () => kernel(call));
+    const result = maxElements === undefined ? compute() : withElementLimit(maxElements, compute);
     const results = (Array.isArray(result) ? result : [result]) as Data;
     return results.map((datum) => datum && (this.isWide ? widen(datum) : roundResult(datum, inputs)));
   }
@@ -194,9 +196,13 @@ class Interpreter {
       values: new Map(body.inputs.map((input, i) => [input, inputs[i]])),
       call,
       depth: caller.depth + 1,
+      arena: caller.arena,
     };
     this.runBody(body, frame);
-    return body.outputs.map((value) => this.read(value, frame));
+    const results = body.outputs.map((value) => this.read(value, frame));
+    // The caller holds them before anything is collected.
+    for (const value of body.outputs) frame.arena?.release(value);
+    return results;
   }
 }
 

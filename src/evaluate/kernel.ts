@@ -20,8 +20,9 @@ export interface Call {
 }
 
 /**
- * Returns fresh tensors from `zeros` or `tensorOf`, or its inputs' data unchanged. It need not round float16 and
- * bfloat16 results: the interpreter does that after each node.
+ * Returns fresh tensors from `zeros`, `blank` or `tensorOf`, or its inputs' data unchanged. It returns no `subarray` and
+ * keeps no array, because the arena lends that memory again. It need not round float16 and bfloat16 results: the
+ * interpreter does that after each node.
  */
 export type Kernel = (call: Call) => Datum | readonly (Datum | undefined)[];
 

@@ -168,5 +168,9 @@ export function parameterAt(parameters: readonly Parameter[], index: number): Pa
   return last?.arity === "variadic" || last?.arity === "mixed" ? last : undefined;
 }
 
-export const acceptsElement = (parameter: Parameter, element: ElementType): boolean =>
-  parameter.types.has(`tensor(${onnxNameOf(element)})`);
+const tensorTypeNames: Partial<Record<ElementType, string>> = {};
+
+export function acceptsElement(parameter: Parameter, element: ElementType): boolean {
+  tensorTypeNames[element] ??= `tensor(${onnxNameOf(element)})`;
+  return parameter.types.has(tensorTypeNames[element]);
+}

@@ -2,7 +2,7 @@ import { type ByteRange, type ByteSource, wholeRange } from "./bytes.ts";
 import type { ElementType } from "./element-type.ts";
 import { rawLengthOf, rawOfTensor, tensorFromRaw } from "./raw.ts";
 import type { StoredTensor } from "./stored-tensor.ts";
-import type { Shape, Tensor } from "./tensor.ts";
+import { type Shape, type Tensor, withLender } from "./tensor.ts";
 
 /** Two, so that a pair of derived tensors can be compared chunk by chunk. */
 const MOST_HELD = 2;
@@ -29,12 +29,16 @@ export class DerivedTensor implements StoredTensor, ByteSource {
     this.type = type;
     this.shape = shape;
     this.size = rawLengthOf(type, shape);
-    this.compute = compute;
+    // The result may be kept, so it must not lie in the memory of an evaluation that reads it.
+    this.compute = () => withLender(undefined, compute);
   }
 
   read(): Tensor {
     const result = this.cached ?? this.compute();
-    const tensor = "data" in result ? result : tensorFromRaw(this.type, this.shape, (raw) => raw.set(result));
+    const tensor =
+      "data" in result
+        ? result
+        : withLender(undefined, () => tensorFromRaw(this.type, this.shape, (raw) => raw.set(result)));
     if (this.size <= LARGEST_CACHED_BYTES) this.cached = tensor;
     return tensor;
   }

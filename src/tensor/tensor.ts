@@ -59,7 +59,13 @@ export function sizeOf(shape: Shape): number {
 export const sameShape = (a: Shape, b: Shape): boolean =>
   a.length === b.length && a.every((extent, i) => extent === b[i]);
 
-const ARRAYS: Partial<Record<ElementType, new (length: number) => NumberArray | BigArray>> = {
+export interface ArrayType {
+  readonly BYTES_PER_ELEMENT: number;
+  new (length: number): NumberArray | BigArray;
+  new (buffer: ArrayBuffer, start: number, length: number): NumberArray | BigArray;
+}
+
+const ARRAYS: Partial<Record<ElementType, ArrayType>> = {
   float64: Float64Array,
   int2: Int8Array,
   int4: Int8Array,
@@ -79,19 +85,21 @@ const ARRAYS: Partial<Record<ElementType, new (length: number) => NumberArray | 
 const tooLarge = (shape: Shape, reason: string): OnnxFnError =>
   new OnnxFnError("tensor-too-large", "undecided", `a tensor of shape [${shape}] ${reason}`);
 
-/** Gives an array of that length that is no longer in use, if there is one. */
-type SpareArrays = (length: number) => Float32Array | undefined;
+/** Has arrays to offer in memory that it uses again, once it knows that they are done with. */
+export interface Lender {
+  lend(Type: ArrayType, length: number, isZeroed: boolean): TensorData | undefined;
+}
 
-let takeSpare: SpareArrays | undefined;
+let lender: Lender | undefined;
 
-/** Runs `work` with float32 storage taken from `spares` before any is allocated. */
-export function withSpareArrays<Result>(spares: SpareArrays, work: () => Result): Result {
-  const previous = takeSpare;
-  takeSpare = spares;
+/** Runs synchronous `work` with arrays from that lender, or with fresh ones only. */
+export function withLender<Result>(chosen: Lender | undefined, work: () => Result): Result {
+  const outer = lender;
+  lender = chosen;
   try {
     return work();
   } finally {
-    takeSpare = previous;
+    lender = outer;
   }
 }
 
@@ -111,10 +119,9 @@ function allocate(type: ElementType, shape: Shape, isZeroed: boolean): Tensor {
   if (!Storage && type !== "string") {
     throw new OnnxFnError("unsupported-type", "undecided", `tensors of type ${type} cannot be evaluated`);
   }
-  const spare = Storage === Float32Array && takeSpare?.(size);
-  if (spare) return { type, shape, data: isZeroed ? spare.fill(0) : spare };
   try {
-    return { type, shape, data: Storage ? new Storage(size) : new Array<string>(size).fill("") };
+    if (!Storage) return { type, shape, data: new Array<string>(size).fill("") };
+    return { type, shape, data: lender?.lend(Storage, size, isZeroed) ?? new Storage(size) };
   } catch {
     throw tooLarge(shape, "does not fit in memory");
   }

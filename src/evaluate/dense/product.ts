@@ -1,6 +1,6 @@
 import type { BigArray, NumberArray, TensorData } from "../../tensor/tensor.ts";
 import { type Multiplier, simdMultiplier } from "../simd/product.ts";
-import { type Matrix, startingAt } from "./matrix.ts";
+import { type Matrix, startingAt, transposed } from "./matrix.ts";
 
 /** The sum of products of the row of `a` and the column of `b` that start at these offsets. */
 type Dot<Data extends TensorData> = (a: Matrix<Data>, b: Matrix<Data>, row: number, column: number) => number | bigint;
@@ -85,5 +85,8 @@ export const multiplier = (a: Matrix, b: Matrix, result: TensorData, repeats: nu
 
 /** Writes the product of `a` and `b` to `result` from `start` on, in row-major order. */
 export function multiply(a: Matrix, b: Matrix, result: TensorData, start = 0): void {
-  multiplier(a, b, result, 1)(a.start, b.start, start);
+  // A row times transposed weights is those weights times a column. On the left, they are read in order and in blocks.
+  const swaps = a.rows.length === 1 && b.rows[1] < b.columns[1];
+  if (swaps) multiplier(transposed(b), transposed(a), result, 1)(b.start, a.start, start);
+  else multiplier(a, b, result, 1)(a.start, b.start, start);
 }

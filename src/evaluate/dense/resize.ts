@@ -1,7 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import { type ElementType, integerRange, isInteger } from "../../tensor/element-type.ts";
 import { clamp } from "../../tensor/indices.ts";
-import { type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { blank, type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { type Call, type KernelTable, unsupported } from "../kernel.ts";
 import { take } from "../kernels/gather.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
@@ -106,7 +106,7 @@ function resize(call: Call): Tensor {
   if (filter || isCropped) requireNumbers(node, x);
   const axes = resizedAxes(call);
   const shape = axes.map((axis) => axis.output);
-  const unwritten = zeros(x.type, shape);
+  const unwritten = blank(x.type, shape);
   if (unwritten.data.length === 0) return unwritten;
 
   const isChanged = ({ scale, start, end }: ResizedAxis): boolean => scale !== 1 || start !== 0 || end !== 1;

@@ -44,7 +44,14 @@ interface Blocks {
 }
 
 /** Moves each offset along one axis, by entry `place` of its tuple of `depth` entries. */
-function addSteps(offsets: Int32Array, entries: Float64Array, place: number, depth: number, extent: number, stride: number): void {
+function addSteps(
+  offsets: Int32Array,
+  entries: Float64Array,
+  place: number,
+  depth: number,
+  extent: number,
+  stride: number,
+): void {
   for (let tuple = 0; tuple < offsets.length; tuple++) {
     const index = entries[tuple * depth + place];
     offsets[tuple] += (index >= 0 && index < extent ? index : resolveIndex(index, extent)) * stride;

@@ -11,7 +11,7 @@ export type Multiplier = (startOfA: number, startOfB: number, start: number, bia
 
 const STRIP_ROWS = 4;
 
-/** Smaller products can afford sums in float64. */
+/** Smaller products can afford sums in float64, and so can a product with a vector. */
 const FEWEST_FOR_FLOAT32_SUMS = 2 ** 17;
 /** A single row reads each element of a weight once, so a large one does not repay the memory for its copy. */
 const MOST_ELEMENTS_FOR_ONE_ROW = 2 ** 22;
@@ -56,7 +56,8 @@ export function simdMultiplier(
   if (!isFloats(data) || !isFloats(b.data)) return undefined;
   if (rows === 1 && !border && spanOf(b) > MOST_ELEMENTS_FOR_ONE_ROW) return undefined;
   const bytes = Math.max(data.BYTES_PER_ELEMENT, b.data.BYTES_PER_ELEMENT, result.BYTES_PER_ELEMENT);
-  const stripRows = bytes === 4 && rows > 1 && multiplications >= FEWEST_FOR_FLOAT32_SUMS ? STRIP_ROWS : 1;
+  const stripRows =
+    bytes === 4 && rows > 1 && columns > 1 && multiplications >= FEWEST_FOR_FLOAT32_SUMS ? STRIP_ROWS : 1;
 
   const layout = new Layout();
   const fewestColumns = FEWEST_BLOCK_COLUMNS[rows * inner * bytes > ROW_BLOCK_BYTES ? "several" : "oneRowBlock"];

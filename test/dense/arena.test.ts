@@ -1,27 +1,46 @@
 import { expect, it } from "vitest";
 import { evaluateModel } from "../../src/evaluate/interpreter.ts";
-import { numbersOf, scalarOf, type Tensor } from "../../src/tensor/tensor.ts";
+import { numbersOf, scalarOf, type Tensor, vectorOf } from "../../src/tensor/tensor.ts";
 import { counting, evaluate, modelText } from "../evaluate/harness.ts";
 import { decodeText } from "../support/models.ts";
 
 const SIZE = 2 ** 14;
 const ONES = `float[${SIZE}] {${new Array(SIZE).fill(1)}}`;
 
-/** Each of these nodes takes a spare array, if there is one. */
+/** Each of these nodes takes memory that was released, if there is any. */
 const CHURN = "c1 = Neg(x) c2 = Abs(c1) c3 = Add(c2, c2) y1 = Mul(c3, c1)";
 const BRANCH = "g () => (r) { r = Identity(a) }";
+const LOOP_BODY = "g (i, c, v) => (d, w) { d = Identity(c) n = Neg(v) m = Neg(n) w = Identity(v) }";
+const functions =
+  '<domain: "local", opset_import: ["" : 17]> Twice (p) => (q) { n = Neg(p) r = Sub(p, n) q = Identity(r) m = Neg(n) }';
 
 it.each([
   ["an output", `y = Add(x, x) b = Neg(y) ${CHURN}`],
   ["a view", `a = Add(x, x) y = Flatten(a) ${CHURN}`],
   ["the source of a view", `y = Add(x, x) b = Identity(y) ${CHURN}`],
   ["a sequence", `a = Add(x, x) s = SequenceConstruct(a) i = SequenceAt(s, zero) ${CHURN} y = SequenceAt(s, zero)`],
+  ["an optional", `a = Add(x, x) o = Optional(a) ${CHURN} y = OptionalGetElement(o)`],
+  ["a function's result", `a = local.Twice(x) ${CHURN} y = Identity(a)`],
+  ["the result of an earlier call", `a = local.Twice(x) b = Neg(x) c = local.Twice(b) ${CHURN} y = Identity(a)`],
+  ["a function's input", `a = Add(x, x) b = local.Twice(a) ${CHURN} y = Sub(b, a)`],
+  ["a loop", `a = Add(x, x) b = Loop<body = ${LOOP_BODY}>(two, yes, a) ${CHURN} y = Identity(b)`],
   ["a branch", `a = Add(x, x) y = If<then_branch = ${BRANCH}, else_branch = ${BRANCH}>(yes) ${CHURN}`],
 ])("reuses no array that %s still holds", (_, nodes) => {
   const x = counting(SIZE);
-  const [y] = evaluate(17, nodes, { x, zero: scalarOf("int64", 0), yes: scalarOf("bool", 1) });
+  const scalars = { zero: scalarOf("int64", 0), two: scalarOf("int64", 2), yes: scalarOf("bool", 1) };
+  const [y] = evaluate(17, nodes, { x, ...scalars }, { functions });
+  expect((y.data as Float32Array).buffer.byteLength).toBe(4 * SIZE);
   expect(numbersOf(y)).toEqual(numbersOf(counting(SIZE)).map((value) => 2 * value));
   expect(x).toEqual(counting(SIZE));
+});
+
+it("gives zeros in memory that held other values", () => {
+  const pads = vectorOf("int64", [0, SIZE]);
+  const [y] = evaluate(17, "a = Exp(x) b = Concat<axis=0>(a, a) c = ReduceMax(b) d = Pad(x, pads) y = Abs(d)", {
+    x: counting(SIZE),
+    pads,
+  });
+  expect(numbersOf(y).slice(SIZE)).toEqual(new Array(SIZE).fill(0));
 });
 
 it("leaves a Constant intact for the next run", () => {
