@@ -5,8 +5,10 @@ const { Script } = require("node:vm");
 const { crc32 } = require("node:zlib");
 
 const BUNDLE = join(__dirname, "../dist/cli.js");
-const CODE_CACHE = join(__dirname, "../dist/cli.cache");
 const CHECKSUM_BYTES = 4;
+
+/** `run` shares little code with the other commands, and a cache is read whole, so it has a cache of its own. */
+const cachePathOf = (command) => join(__dirname, command === "run" ? "../dist/run.cache" : "../dist/cli.cache");
 
 /**
  * Ties compiled code to this build of Node.js and to this bundle. V8's own check is too weak: it takes damaged code,
@@ -18,9 +20,9 @@ function checksumOf(bundle, code) {
 }
 
 /** The compiled code, if it is certain to fit. Without it, the start is slower and nothing else changes. */
-function readCodeCache(bundle) {
+function readCodeCache(bundle, command) {
   try {
-    const cache = readFileSync(CODE_CACHE);
+    const cache = readFileSync(cachePathOf(command));
     const code = cache.subarray(0, -CHECKSUM_BYTES);
     return cache.readUInt32LE(code.length) === checksumOf(bundle, code) ? code : undefined;
   } catch {
@@ -29,21 +31,24 @@ function readCodeCache(bundle) {
 }
 
 /** Starts the bundled command line from the code that V8 compiled at build time, which halves a small job's time. */
-function loadBundle() {
+function loadBundle(command) {
   const bundle = readFileSync(BUNDLE);
-  const script = new Script(bundle.toString("latin1"), { filename: BUNDLE, cachedData: readCodeCache(bundle) });
+  const script = new Script(bundle.toString("latin1"), {
+    filename: BUNDLE,
+    cachedData: readCodeCache(bundle, command),
+  });
   const module = {};
   script.runInThisContext()(createRequire(BUNDLE), module, BUNDLE);
   return { main: module.exports.main, script };
 }
 
-function writeCodeCache(script) {
+function writeCodeCache(script, command) {
   // Node.js has crc32 from 20.15 on. Older releases go without a cache.
   if (!crc32) return;
   const code = script.createCachedData();
   const checksum = Buffer.alloc(CHECKSUM_BYTES);
   checksum.writeUInt32LE(checksumOf(readFileSync(BUNDLE), code));
-  writeFileSync(CODE_CACHE, Buffer.concat([code, checksum]));
+  writeFileSync(cachePathOf(command), Buffer.concat([code, checksum]));
 }
 
 module.exports = { loadBundle, writeCodeCache };

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 function loadMain() {
   try {
-    return require("./load-bundle.js").loadBundle().main;
+    return require("./load-bundle.js").loadBundle(process.argv[2]).main;
   } catch (error) {
     console.error(`error[internal]: onnx-fn cannot start: ${process.env.ONNX_FN_DEBUG ? error.stack : error.message}`);
     console.error("  = help: install it again, with Node.js 20 or later; in a clone, run `npm ci`");

@@ -20,7 +20,7 @@ const withoutUnused = {
 
 const common = { bundle: true, target: "es2023", logLevel: "warning", plugins: [inlineProfiles] };
 
-for (const stale of ["dist/lib", "dist/cli.cache"]) rmSync(stale, { recursive: true, force: true });
+for (const stale of ["dist/lib", "dist/cli.cache", "dist/run.cache"]) rmSync(stale, { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
@@ -54,7 +54,11 @@ await Promise.all([
     platform: "neutral",
   }),
 ]);
-execFileSync(process.execPath, ["scripts/write-code-cache.cjs"], { stdio: ["ignore", "ignore", "inherit"] });
+for (const words of [[], ["run"]]) {
+  execFileSync(process.execPath, ["scripts/write-code-cache.cjs", ...words], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+}
 
 // The command line's bundles hold its dependencies, whose licences must go with them. dagre has graphlib built in.
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));

@@ -1,4 +1,4 @@
-// Writes the sample models in fixtures/. Their weights are a fixed formula, so the files never change.
+// Writes the sample models in fixtures/, and scripts/warm-up.onnx. Their weights are a fixed formula, so the files never change.
 import { writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
@@ -70,4 +70,55 @@ const FIXTURES = {
   }`,
 };
 
+/** Has the common operators of vision, audio and text models, so that their kernels are in the code cache of `run`. */
+const WARM_UP = `${header(9, 17)} warm_up (float[1, 4, 32, 32] x) => (float[1, 4] y)
+  <${weights("filters", 4, 4, 3, 3)}, ${weights("depthwise", 4, 1, 3, 3)}, ${weights("bias", 4)}, ${weights("dense", 4, 4)},
+   ${weights("gru", 1, 12, 4)}, ${weights("lstm", 1, 16, 4)}, float[4] variance = {1, 2, 1, 2}, float[4] scales = {1, 1, 2, 2},
+   int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}, int64[1] first = {0}, int64[1] second = {1}, int64[3] rows = {-1, 1, 4},
+   int64 zero = {0}, int64 one = {1}, float two = {2}> {
+  convolved = Conv <pads = [1, 1, 1, 1]> (x, filters, bias)
+  normalized = BatchNormalization(convolved, bias, bias, bias, variance)
+  rectified = Relu(normalized)
+  filtered = Conv <group = 4, strides = [2, 2]> (rectified, depthwise)
+  clipped = Clip(filtered, , two)
+  largest = MaxPool <kernel_shape = [2, 2]> (clipped)
+  nearest = Resize(largest, , scales)
+  linear = Resize <mode = "linear"> (largest, , scales)
+  joined = Concat <axis = 2> (nearest, linear)
+  spread = ConvTranspose(joined, filters, bias)
+  padded = Pad(spread, pads)
+  sloped = PRelu(padded, two)
+  average = GlobalAveragePool(sloped)
+  gate = Sigmoid(average)
+  gated = Mul(sloped, gate)
+  shape = Shape(gated)
+  batch = Gather(shape, zero)
+  items = Range(zero, batch, one)
+  indices = Unsqueeze(items, second)
+  ones = ConstantOfShape <value = float[1] {1}> (shape)
+  twos = Expand(two, shape)
+  same = Equal(shape, shape)
+  chosen = Where(same, shape, shape)
+  replaced = ScatterND(gated, indices, twos)
+  shifted = Sub(replaced, ones)
+  last = Transpose <perm = [0, 2, 3, 1]> (shifted)
+  sequence = Reshape(last, rows)
+  history, recent = GRU <hidden_size = 4> (sequence, gru, gru)
+  states, state = LSTM <hidden_size = 4> (recent, lstm, lstm)
+  sliced = Slice(state, first, second)
+  mean = ReduceMean <axes = [0]> (sliced)
+  squared = Pow(mean, two)
+  root = Sqrt(squared)
+  layer = LayerNormalization(root, variance, bias)
+  projected = MatMul(layer, dense)
+  squeezed = Squeeze(projected, first)
+  scores = Gemm <transB = 1> (squeezed, dense, bias)
+  sizes = Cast <to = 1> (chosen)
+  scaled = Div(scores, sizes)
+  half = Constant <value = float {0.5}> ()
+  raised = Add(scaled, half)
+  y = Softmax(raised)
+}`;
+
+writeFileSync("scripts/warm-up.onnx", modelFromText(WARM_UP));
 for (const [name, text] of Object.entries(FIXTURES)) writeFileSync(`fixtures/${name}.onnx`, modelFromText(text));

@@ -4,17 +4,28 @@ const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { loadBundle, writeCodeCache } = require("../bin/load-bundle.js");
 
-async function warmUpAndCache() {
-  const { main, script } = loadBundle();
-  const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
+async function warmUpRewriting(main, folder) {
   const output = join(folder, "out.onnx");
   await main(["expand", "fixtures/activations.onnx", "-o", output]);
   await main(["verify", "fixtures/activations.onnx", output]);
   await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
   await main(["simplify", "fixtures/traced.onnx", "--shape", "x=2,8", "-o", output]);
   await main(["check", "fixtures/encoder.onnx"]);
-  rmSync(folder, { recursive: true });
-  writeCodeCache(script);
 }
 
-warmUpAndCache();
+async function warmUpRunning(main, folder) {
+  const { writeTensors } = await import("../dist/lib/node.js");
+  const inputs = join(folder, "inputs.npz");
+  await writeTensors(inputs, { x: { type: "float32", shape: [1, 4, 32, 32], data: new Float32Array(4 * 32 * 32) } });
+  await main(["run", "scripts/warm-up.onnx", "--inputs", inputs, "--outputs", join(folder, "outputs")]);
+}
+
+async function warmUpAndCache(command) {
+  const { main, script } = loadBundle(command);
+  const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
+  await (command === "run" ? warmUpRunning : warmUpRewriting)(main, folder);
+  rmSync(folder, { recursive: true });
+  writeCodeCache(script, command);
+}
+
+warmUpAndCache(process.argv[2]);

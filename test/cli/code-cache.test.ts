@@ -9,16 +9,17 @@ import { scratchFolder } from "../support/cli.ts";
 /** A copy of the built command line, as a package manager would place it. */
 function installed() {
   const cwd = scratchFolder();
-  for (const path of ["bin", "dist/cli.js", "dist/cli.cache", "dist/profiles"])
+  for (const path of ["bin", "dist/cli.js", "dist/cli.cache", "dist/run.cache", "dist/profiles"])
     cpSync(path, join(cwd, path), { recursive: true });
   const node = (...words) => spawnSync(process.execPath, words, { cwd, encoding: "utf8" });
-  const report = "console.log(require('./bin/load-bundle.js').loadBundle().script.cachedDataRejected ?? 'not offered')";
+  const report = (command) =>
+    `console.log(require('./bin/load-bundle.js').loadBundle('${command}').script.cachedDataRejected ?? 'not offered')`;
   return {
     edit: (path, change) => writeFileSync(join(cwd, path), change(readFileSync(join(cwd, path)))),
     remove: (path) => rmSync(join(cwd, path)),
     withReport: () => node("bin/onnx-fn.js", "check", resolve("fixtures/activations.onnx"), "--report", "r.html"),
     version: () => node("bin/onnx-fn.js", "--version"),
-    cacheRejection: (prelude = "") => node("--eval", `${prelude};${report}`).stdout.trim(),
+    cacheRejection: (prelude = "", command = "check") => node("--eval", `${prelude};${report(command)}`).stdout.trim(),
   };
 }
 
@@ -26,6 +27,12 @@ const WORKS = { status: 0, stdout: `${VERSION}\n`, stderr: "" };
 
 test.runIf(crc32)("the Node.js that built the cache uses it, wherever the package lies", () => {
   expect(installed().cacheRejection()).toBe("false");
+});
+
+test.runIf(crc32)("run has a cache of its own", () => {
+  const { remove, cacheRejection } = installed();
+  remove("dist/cli.cache");
+  expect(cacheRejection("", "run")).toBe("false");
 });
 
 test("another release of Node.js with the same V8 is not offered the cache", () => {

@@ -1,4 +1,6 @@
-import type { NumberArray, Shape } from "../../tensor/tensor.ts";
+import { blank, type NumberArray, type Shape, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { splitAt } from "../loops/axes.ts";
+import { float64Copy } from "../loops/elements.ts";
 
 /** One element's share in an interpolated value. */
 export interface Tap {
@@ -54,4 +56,55 @@ export function interpolate(data: NumberArray, start: number, taps: readonly Tap
   let sum = 0;
   for (let i = 0; i < taps.length; i++) sum += taps[i].weight * data[start + taps[i].index * stride];
   return sum;
+}
+
+/** The taps of every index along an axis, in flat arrays. Those of index `i` end at `ends[i]`. */
+interface TapTable {
+  readonly ends: Int32Array;
+  readonly offsets: Int32Array;
+  readonly weights: Float64Array;
+}
+
+function tableOf(taps: readonly (readonly Tap[])[], stride: number): TapTable {
+  const all = taps.flat();
+  const ends = zeros("int32", [taps.length]).data as Int32Array;
+  for (let i = 0, end = 0; i < taps.length; i++) {
+    end += taps[i].length;
+    ends[i] = end;
+  }
+  return {
+    ends,
+    offsets: new Int32Array(all.map(({ index }) => index * stride)),
+    weights: new Float64Array(all.map(({ weight }) => weight)),
+  };
+}
+
+function filterLine(
+  source: Float64Array,
+  from: number,
+  target: Float64Array,
+  to: number,
+  stride: number,
+  table: TapTable,
+): void {
+  const { ends, offsets, weights } = table;
+  for (let i = 0, tap = 0; i < ends.length; i++) {
+    let sum = 0;
+    for (const end = ends[i]; tap < end; tap++) sum += weights[tap] * source[from + offsets[tap]];
+    target[to + i * stride] = sum;
+  }
+}
+
+/** A float64 tensor in which index `i` along `axis` is interpolated with `taps[i]`. */
+export function filterAlong(x: Tensor, axis: number, taps: readonly (readonly Tap[])[]): Tensor {
+  const source = (x.type === "float64" ? x : float64Copy(x)).data as Float64Array;
+  const result = blank("float64", x.shape.with(axis, taps.length)) as Tensor<Float64Array>;
+  const [blocks, extent, inner] = splitAt(x.shape, axis);
+  const table = tableOf(taps, inner);
+  for (let block = 0; block < blocks; block++) {
+    for (let i = 0; i < inner; i++) {
+      filterLine(source, block * extent * inner + i, result.data, block * taps.length * inner + i, inner, table);
+    }
+  }
+  return result;
 }

@@ -1,12 +1,13 @@
 import type { Node } from "../../graph/node.ts";
-import { type ElementType, integerRange, isInteger } from "../../tensor/element-type.ts";
+import { integerRange, isInteger } from "../../tensor/element-type.ts";
 import { clamp } from "../../tensor/indices.ts";
-import { blank, type Shape, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { blank, type Shape, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Call, type KernelTable, unsupported } from "../kernel.ts";
 import { take } from "../kernels/gather.ts";
 import { roundHalfToEven } from "../kernels/special-functions.ts";
 import { splitAt } from "../loops/axes.ts";
-import { cubicFilter, type Filter, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
+import { narrowed } from "../loops/elements.ts";
+import { cubicFilter, type Filter, filterAlong, LINEAR_FILTER, type Tap, tapsAround } from "./interpolation.ts";
 import { choose, numbersIn, requireNumbers } from "./operands.ts";
 import { type ResizedAxis, resizedAxes, transformNameOf, transformOf } from "./resize-axes.ts";
 
@@ -45,38 +46,10 @@ function tapsAt(node: Node, filter: Filter, position: number, { input, scale }: 
   return taps.map(({ index, weight }) => ({ index: clamp(index, 0, input - 1), weight: weight / total }));
 }
 
-/** Sums in float64, into a tensor of `type`. */
-function filterAlong(x: Tensor, axis: number, taps: readonly (readonly Tap[])[], type: ElementType): Tensor {
-  const result = zeros(type, x.shape.with(axis, taps.length));
-  const [blocks, extent, inner] = splitAt(x.shape, axis);
-  // Every index gets as many taps as the one with the most. A weight of 0 ends its list.
-  const most = taps.reduce((count, list) => Math.max(count, list.length), 0);
-  const offsets = zeros("int32", [taps.length, most]).data as Int32Array;
-  const weights = zeros("float64", [taps.length, most]).data as Float64Array;
-  taps.forEach((list, index) => {
-    list.forEach((tap, i) => {
-      offsets[index * most + i] = tap.index * inner;
-      weights[index * most + i] = tap.weight;
-    });
-  });
-  const source = numbersIn(x);
-  const target = numbersIn(result);
-  for (let block = 0, to = 0; block < blocks; block++) {
-    for (let first = 0; first < taps.length * most; first += most) {
-      for (let from = block * extent * inner, end = from + inner; from < end; from++) {
-        let sum = 0;
-        for (let i = first; i < first + most && weights[i] !== 0; i++) sum += weights[i] * source[from + offsets[i]];
-        target[to++] = sum;
-      }
-    }
-  }
-  return result;
-}
-
 /** Integers are rounded to nearest and saturate, as a cubic filter overshoots. */
 function narrowTo({ type }: Tensor, wide: Tensor): Tensor {
   if (wide.type === type) return wide;
-  if (!isInteger(type)) return tensorOf(type, wide.shape, numbersIn(wide));
+  if (!isInteger(type)) return narrowed(wide, type);
   const [lowest, highest] = integerRange(type).map(Number);
   const rounded = numbersIn(wide).map((value) => clamp(roundHalfToEven(value), lowest, highest));
   return tensorOf(type, wide.shape, rounded);
@@ -119,12 +92,7 @@ function resize(call: Call): Tensor {
     if (axis.output > MAX_RESIZED_EXTENT) unsupported(`resizing an axis to more than ${MAX_RESIZED_EXTENT} elements`);
     if (filter) {
       const taps = positionsOf(axis, Number).map((position) => tapsAt(node, filter, position, axis));
-      result = filterAlong(
-        result,
-        index,
-        taps,
-        x.type === "float32" && axis === changed.at(-1)?.[1] ? x.type : "float64",
-      );
+      result = filterAlong(result, index, taps);
     } else {
       // Runtimes choose the neighbour in float32, which decides the ties.
       const nearest = positionsOf(axis, Math.fround).map(nearestRounder(node, axis));
