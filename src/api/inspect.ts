@@ -3,10 +3,12 @@ import { Fuser } from "../fuse/fuser.ts";
 import type { Model } from "../graph/model.ts";
 import { functionName } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
+import { separateNamedSizes } from "../infer/separate-sizes.ts";
 import { lowestOpset } from "../legalize/phases.ts";
 import { traitsOf } from "../operators/traits.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { FUNCTION_OPERATORS, normalDomain } from "../schema/signature.ts";
+import { simplifyModel } from "../simplify/simplifier.ts";
 import { sizeOf } from "../tensor/tensor.ts";
 import { typeText } from "../tensor/value-type.ts";
 import type { FuseResult } from "./fuse.ts";
@@ -39,6 +41,8 @@ export interface InspectResult extends Outline {
   /** What `fuse` finds, before verification. */
   readonly fusable: FuseResult["fused"];
   readonly atHigherOpset: FuseResult["atHigherOpset"];
+  /** The nodes that `simplify` would remove, by operator and before verification. */
+  readonly removable: readonly { readonly operator: string; readonly count: number }[];
   /** The lowest opset that `expand` can move the model to, before verification. */
   readonly lowestOpset: number;
 }
@@ -59,7 +63,17 @@ function trialFusion(copy: Model): Pick<InspectResult, "fusable" | "atHigherOpse
   return { fusable: fuser.counts(), atHigherOpset: fuser.nearMisses.prospects() };
 }
 
-/** What a model holds, and what `expand` and `fuse` could do with it. */
+function trialSimplification(copy: Model): InspectResult["removable"] {
+  const before = copy.countOperators();
+  separateNamedSizes(copy);
+  simplifyModel(new Rewriter(copy, { verify: false }));
+  const after = copy.countOperators();
+  return Object.entries(before)
+    .map(([operator, count]) => ({ operator, count: count - (Object.hasOwn(after, operator) ? after[operator] : 0) }))
+    .filter(({ count }) => count > 0);
+}
+
+/** What a model holds, and what `expand`, `fuse` and `simplify` could do with it. */
 export async function inspect(handle: OnnxModel): Promise<InspectResult> {
   const model = contentsOf(handle);
   const { graph } = model;
@@ -87,6 +101,7 @@ export async function inspect(handle: OnnxModel): Promise<InspectResult> {
     expandable,
     // A model that no rewrite would take, for recursion or a missing data file, can still be looked at.
     ...(unlessRefused(() => trialFusion(fresh())) ?? { fusable: [], atHigherOpset: [] }),
+    removable: unlessRefused(() => trialSimplification(fresh())) ?? [],
     lowestOpset: unlessRefused(() => lowestOpset(fresh)) ?? model.opset,
   };
 }

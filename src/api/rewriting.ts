@@ -47,6 +47,8 @@ export interface RewriteResult {
   readonly inlined: readonly { readonly name: string; readonly count: number }[];
   /** Nodes that were written in another way for an opset or a target, by what was done. */
   readonly adapted: readonly { readonly rule: string; readonly count: number }[];
+  /** Folds and simplifications, by what was done. `expand` makes those that a target or an opset needs. */
+  readonly simplified: readonly { readonly rule: string; readonly count: number }[];
   /** Undefined if verification was off. */
   readonly verification: Verification | undefined;
   /** Warnings and notes. Errors are thrown. */
@@ -121,6 +123,7 @@ export function finishRewrite(
     expanded: [...expanded.values()].sort((a, b) => (a.operator < b.operator ? -1 : 1)),
     inlined: Array.from(rewriter.inliner.counts, ([name, count]) => ({ name, count })),
     adapted: Array.from(adapted, ([rule, count]) => ({ rule, count })),
+    simplified: Array.from(rewriter.simplifications, ([rule, count]) => ({ rule, count })),
     verification: verify === false ? undefined : rewriter.verification,
     findings: rewriter.findings.list(),
   };

@@ -1,15 +1,17 @@
-import { OnnxFnError } from "../diagnostics/error.ts";
+import { OnnxFnError, unlessRefused } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
+import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import type { Value } from "../graph/value.ts";
 import type { Lowering } from "../lowerings/lowering.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
 import { latestOpsetOf } from "../schema/signature.ts";
-import { isPlan, isRefusal, type Kept, type Plan } from "./plan.ts";
+import { Folds, skipsRefusedNode } from "./folds.ts";
+import { isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
 import { type Replacement, replacementOf } from "./replacement.ts";
 import { Search, type SearchSetting } from "./search.ts";
 
@@ -32,6 +34,7 @@ export class Legalizer {
   private readonly setting: SearchSetting;
   private readonly searches: Search[] = [];
   private readonly replacements = new Map<Plan, Replacement>();
+  private folds: Folds | undefined;
 
   constructor(rewriter: Rewriter, setting: SearchSetting) {
     this.rewriter = rewriter;
@@ -56,18 +59,21 @@ export class Legalizer {
       if (!node.graph) continue;
       const search = this.searchAt((opset ?? (node.domain === "" ? node.opset : ownOpset)) || DEFAULT_OPSET);
       search.versions.isInFunction = body.owner !== undefined;
-      const sample = this.decide(node, search);
-      if (sample) this.replace(node, sample, pending);
+      const decision = this.decide(node, search);
+      if (Array.isArray(decision)) for (const next of decision) pending.push(next);
+      else if (decision) this.replace(node, decision, pending);
       else if (node.hasSubgraphs) addSubgraphNodes(node, pending);
     }
   }
 
-  /** The verified rewrite for a node that needs one and has one. */
-  private decide(node: Node, search: Search): Sample | undefined {
+  /** The verified rewrite for a node that needs one and has one. After a fold, the nodes to look at anew. */
+  private decide(node: Node, search: Search): Sample | Node[] | undefined {
     try {
       if (!this.mayLower(node)) return this.leave(node, search.keep(node));
       const rejected: Lowering[] = [];
       let outcome = search.solve(node);
+      const folded = this.fold(node, outcome, search);
+      if (folded) return folded;
       let rejection: Finding | undefined;
       while (isPlan(outcome) && rejected.length < MOST_TRIES) {
         const { sample, findings } = this.replacementOf(outcome, search);
@@ -85,6 +91,16 @@ export class Legalizer {
       this.report(node, error.toFinding());
     }
     return undefined;
+  }
+
+  /** Folding comes before a lowering for a target. For an opset or a selection, it is only the last resort. */
+  private fold(node: Node, outcome: Outcome, search: Search): Node[] | undefined {
+    const { rewriter, setting } = this;
+    const isForTarget = isPlan(outcome) && setting.goal.objection(node)?.code.startsWith("target-");
+    const isWanted = isForTarget || isRefusal(outcome) || skipsRefusedNode(node, search, rewriter.facts);
+    if (!isWanted || rewriter.model.hasTraining || unknownAttributeOf(node)) return undefined;
+    this.folds ??= new Folds(rewriter, setting);
+    return unlessRefused(() => this.folds?.fold(node, search));
   }
 
   /** An opset past ours may have changed the operator, and in a function the calls may give a node its meaning. */

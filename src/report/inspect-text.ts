@@ -33,6 +33,7 @@ export function inspectLines(result: InspectResult, style: Style): string[] {
     "Local functions": result.functions.map((name) => [name]),
     "Can be expanded": expandable,
     "Can be fused": fusable,
+    "Can be removed by simplify": result.removable.map(({ count, operator }) => [count, operator]),
   };
   return [...table(facts, ""), ...Object.entries(sections).flatMap(([heading, rows]) => section(heading, rows, style))];
 }

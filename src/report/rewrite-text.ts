@@ -60,6 +60,11 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
       result.adapted.map(({ count, rule }) => [count, rule]),
       style,
     ),
+    ...section(
+      "Simplified",
+      result.simplified.map(({ count, rule }) => [count, rule]),
+      style,
+    ),
     ...ownLines,
     ...(moves.length > 0 ? [`${moves.join(". ")}.`] : []),
     ...verificationLines(result.verification, style),

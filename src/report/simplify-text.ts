@@ -9,9 +9,5 @@ export function simplifyLines(result: SimplifyResult, style: Style): string[] {
     .filter(([, from, to]) => from !== to)
     .sort(([, fromA, toA], [, fromB, toB]) => fromB - toB - (fromA - toA));
   const rows = [...operators, ["Bytes of weights", weightBytes.before, weightBytes.after] as const];
-  const simplified = result.simplified.map(({ count, rule }) => [count, rule]);
-  return rewriteLines(result, style, [
-    ...section("Simplified", simplified, style),
-    ...section("Before and after", changed ? rows : [], style),
-  ]);
+  return rewriteLines(result, style, section("Before and after", changed ? rows : [], style));
 }

@@ -25,6 +25,8 @@ export class Rewriter {
   readonly verifies: boolean;
   readonly verification = noVerification();
   readonly samples: Sample[] = [];
+  /** How often each kind of fold or simplification was made. */
+  readonly simplifications = new Map<string, number>();
   findings = new Findings();
   private readonly options: RewriterOptions;
   private omitted: ReadonlySet<Value> = new Set();

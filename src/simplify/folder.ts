@@ -47,10 +47,15 @@ export function storedOf({ initializer, isInput, producer }: Value): StoredTenso
 }
 
 /** Runtimes find their integer kernels by these nodes, and folding them would store the weights as floats. */
-export const isQuantization = (node: Node): boolean => /^(Dynamic)?(Q|Deq)uantizeLinear$/.test(node.opType);
+export const isQuantization = (node: Node): boolean => node.opType.endsWith("uantizeLinear");
 
 const isFoldable = (node: Node): boolean =>
-  hasKernel(node) && !node.hasSubgraphs && !hasReferences(node) && !isRandom(node) && !isQuantization(node);
+  node.domain === "" &&
+  hasKernel(node) &&
+  !node.hasSubgraphs &&
+  !hasReferences(node) &&
+  !isRandom(node) &&
+  !isQuantization(node);
 
 /** Whether the node's work is in proportion to its tensors, and its kernel takes whatever inference takes. */
 const isCheap = (node: Node): boolean =>

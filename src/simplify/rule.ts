@@ -29,8 +29,7 @@ export class Match extends Primitives {
   producer(value: Value | undefined, ...operators: readonly string[]): Node | undefined {
     const node = value?.producer;
     if (!node || !operators.some((operator) => node.is(operator))) return undefined;
-    if (node.graph !== this.region.at(-1)?.graph || node.opset !== this.opset || !this.mayRewrite(node))
-      return undefined;
+    if (node.graph !== this.region.at(-1)?.graph || !this.mayRewrite(node)) return undefined;
     if (!this.region.includes(node)) this.region.unshift(node);
     return node;
   }

@@ -1,4 +1,5 @@
 import { type Graph, graphsOf } from "../graph/graph.ts";
+import type { Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
 
 const valuesOf = (graph: Graph): Value[] =>
@@ -10,9 +11,9 @@ const valuesOf = (graph: Graph): Value[] =>
  * The values that have a namesake in a subgraph of their own graph. A subgraph could not read such a value, and the
  * value could not be computed any earlier.
  */
-export function shadowedValues(body: Graph): Set<Value> {
+export function shadowedValues(model: Model): Set<Value> {
   const shadowed = new Set<Value>();
-  for (const graph of graphsOf(body)) {
+  for (const graph of model.bodies().flatMap(graphsOf)) {
     const inner = new Set(
       graphsOf(graph)
         .slice(1)

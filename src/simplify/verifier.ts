@@ -10,13 +10,11 @@ import { tally } from "../verify/tally.ts";
 /** Evaluates each distinct use of a rule once. A rule is an identity, so it stands where no probe is found. */
 export class RuleVerifier {
   private readonly rewriter: Rewriter;
-  private readonly verifies: boolean;
   private readonly keys: NodeKeys;
   private readonly samples = new Trie<Sample>();
 
-  constructor(rewriter: Rewriter, verifies: boolean) {
+  constructor(rewriter: Rewriter) {
     this.rewriter = rewriter;
-    this.verifies = verifies;
     this.keys = new NodeKeys(rewriter.facts);
   }
 
@@ -36,14 +34,14 @@ export class RuleVerifier {
   }
 
   private evaluate(name: string, nodes: readonly Node[], after: Fragment): Sample {
-    const { facts, model } = this.rewriter;
+    const { facts, model, verifies } = this.rewriter;
     const outputs = (nodes.at(-1) as Node).outputs.map((output, i) => after.outputs[i] && output);
     const rewrite = { before: { opset: after.opset, nodes, outputs }, after, facts, model };
     return {
       ...rewrite,
       name,
       kind: "simplification",
-      verdict: this.verifies ? verifyRewrite(rewrite) : undefined,
+      verdict: verifies ? verifyRewrite(rewrite) : undefined,
       count: 0,
     };
   }

@@ -10,9 +10,9 @@ export const modelAt = (opset, text, ir = 8) =>
 export const weights = (name, ...shape) =>
   `float[${shape}] ${name} = {${Array.from({ length: sizeOf(shape) }, (_, i) => (((i * 7 + name.charCodeAt(0)) % 13) + 2) / 8)}}`;
 
-/** Simplifies a model, and holds the result against the checker and against the original in ONNX Runtime. */
-export async function simplifiedAlike(bytes, options = {}, freeSizes = [2, 1]) {
-  const result = await simplify(await load(bytes), options);
+/** Rewrites a model, and holds the result against the checker and against the original in ONNX Runtime. */
+export async function rewrittenAlike(rewrite, bytes, options = {}, freeSizes = [2, 1]) {
+  const result = await rewrite(await load(bytes), options);
   const written = await save(result.model);
   expect((await check(await load(written))).findings.filter(({ severity }) => severity === "error")).toEqual([]);
   for (const size of freeSizes) {
@@ -31,3 +31,6 @@ export async function simplifiedAlike(bytes, options = {}, freeSizes = [2, 1]) {
   }
   return { ...result, written };
 }
+
+export const simplifiedAlike = (bytes, options = {}, freeSizes = undefined) =>
+  rewrittenAlike(simplify, bytes, options, freeSizes);

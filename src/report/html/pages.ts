@@ -1,5 +1,6 @@
 import type { FuseResult } from "../../api/fuse.ts";
 import type { Outline, RewriteResult } from "../../api/rewriting.ts";
+import type { SimplifyResult } from "../../api/simplify.ts";
 import type { VerifyResult } from "../../api/verify.ts";
 import type { OnnxFnError } from "../../diagnostics/error.ts";
 import type { Verification } from "../../verify/tally.ts";
@@ -53,19 +54,28 @@ function rewriteStatus({ changed, verification }: RewriteResult, deviates: boole
   return badge("good", verification.partial + verification.unevaluated > 0 ? "verified in part" : "verified");
 }
 
-export function rewritePage(result: RewriteResult | FuseResult, drawings: Drawings): string {
+export function rewritePage(result: RewriteResult | FuseResult | SimplifyResult, drawings: Drawings): string {
   const { model, before, after, verification, findings, expanded, inlined } = result;
   const isFusion = "fused" in result;
   // The tally covers only the rewrites that passed, and would mislead beside one that did not.
   const deviates = drawings.samples.some(({ verdict }) => verdict?.outcome === "different");
   const prospects = isFusion ? result.atHigherOpset : [];
-  return page({ command: isFusion ? "fuse" : "expand", subject: model.name, status: rewriteStatus(result, deviates) }, [
-    tiles([...outlineTiles(before, after), ...(deviates ? [] : verificationTiles(verification))]),
+  const weights = "weightBytes" in result ? result.weightBytes : undefined;
+  const sizeTiles: Tile[] = weights
+    ? [["Bytes of weights", `${grouped(weights.before)} → ${grouped(weights.after)}`]]
+    : [];
+  const command = isFusion ? "fuse" : weights ? "simplify" : "expand";
+  return page({ command, subject: model.name, status: rewriteStatus(result, deviates) }, [
+    tiles([...outlineTiles(before, after), ...sizeTiles, ...(deviates ? [] : verificationTiles(verification))]),
     findingsSection(findings),
     operatorsSection(before, after, REWRITE_SIDES),
     listSection(
       "Inlined functions",
       inlined.map(({ name, count }) => [name, counted(count, "call")]),
+    ),
+    listSection(
+      "Simplifications",
+      result.simplified.map(({ rule, count }) => [rule, counted(count, "place")]),
     ),
     listSection(
       "Corrected bodies",
