@@ -18,19 +18,24 @@ function fromOrt({ type, dims, data }) {
   );
 }
 
-/** Runs a model in onnxruntime-web, our independent witness. Feeds and results are our tensors, by name. */
-export async function runInOnnxruntime(bytes, feeds, options = {}) {
+/** Loads a model in onnxruntime-web for as long as `use` takes, which may run it any number of times. */
+export async function withOnnxruntime(bytes, options, use) {
   const session = await ort.InferenceSession.create(bytes, {
     graphOptimizationLevel: "disabled",
     logSeverityLevel: 4,
     ...options,
   });
   try {
-    const results = await session.run(
-      Object.fromEntries(Object.entries(feeds).map(([name, tensor]) => [name, toOrt(tensor)])),
-    );
-    return Object.fromEntries(session.outputNames.map((name) => [name, fromOrt(results[name])]));
+    return await use(async (feeds) => {
+      const results = await session.run(
+        Object.fromEntries(Object.entries(feeds).map(([name, tensor]) => [name, toOrt(tensor)])),
+      );
+      return Object.fromEntries(session.outputNames.map((name) => [name, fromOrt(results[name])]));
+    });
   } finally {
     await session.release();
   }
 }
+
+/** Runs a model in onnxruntime-web, our independent witness. Feeds and results are our tensors, by name. */
+export const runInOnnxruntime = (bytes, feeds, options = {}) => withOnnxruntime(bytes, options, (run) => run(feeds));
