@@ -7,6 +7,7 @@ import { replacementOf } from "../../src/legalize/replacement.ts";
 import { Search } from "../../src/legalize/search.ts";
 import { Registry } from "../../src/lowerings/registry.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
+import { targetFindings } from "../../src/targets/findings.ts";
 import { resolveTarget } from "../../src/targets/index.ts";
 import { isFloat } from "../../src/tensor/element-type.ts";
 import { numbersOf } from "../../src/tensor/tensor.ts";
@@ -50,7 +51,7 @@ const runtime = resolveTarget("onnxruntime-wasm");
 
 function runtimeRuns(source): boolean {
   const { model, facts } = new Rewriter(decodeBytes(source));
-  return model.graph.nodes().every((node) => !targetGoal(runtime, model, facts).objection(node));
+  return !targetFindings(model, runtime, facts).some(({ severity }) => severity === "error");
 }
 
 /** The plans for the last node, one for each of its lowerings that applies. What they write suits ONNX Runtime. */
@@ -107,6 +108,10 @@ function expectSame(got, want, label: string, tolerance = { float16: 4e-3, float
   expect.soft(actual[first], `${label}, element ${first}`).toBe(wanted[first]);
 }
 
+/** A core takes every type, and a case may be at any opset. ONNX Runtime has its limits on both. */
+const loadable = async (bytes) =>
+  save((await expand(await load(bytes), { target: "onnxruntime-wasm", verify: false })).model);
+
 const outputsOf = (bytes, runs) =>
   withOnnxruntime(bytes, {}, async (runOnce) => {
     const outputs = [];
@@ -121,12 +126,11 @@ const outputsOf = (bytes, runs) =>
 export async function expectLoweringsHold(graph: string, options: CaseOptions): Promise<void> {
   const { values = {}, sizes = [3, 1, 0], cores = Object.keys(CORES) } = options;
   const source = modelOf(graph, options);
-  const results = plansFor(source).map((found) => [found.lowering.name, applied(found)]);
+  const results = [];
+  for (const found of plansFor(source)) results.push([found.lowering.name, await loadable(applied(found))]);
   for (const core of cores) {
     const { model } = await expand(await load(source), { target: coreProfile(core) });
-    // A core takes every type, which ONNX Runtime does not.
-    const runnable = await expand(model, { target: "onnxruntime-wasm", verify: false });
-    results.push([`for the ${core} core`, await save(runnable.model)]);
+    results.push([`for the ${core} core`, await loadable(await save(model))]);
   }
   expect(results.length, "forms to compare").toBeGreaterThan(0);
 

@@ -21,7 +21,7 @@ function countIn(op: Primitives, [start, limit, delta]: readonly Value[], type: 
 }
 
 /** What `countIn` gives in float64 for constant bounds, unless numbers cannot hold them. */
-function staticCount(op: Primitives, node: Node, type: ElementType): number | undefined {
+export function staticCount(op: Primitives, node: Node, type: ElementType): number | undefined {
   const [start, limit, delta] = [0, 1, 2].map((i) => op.known(node.input(i))?.[0] ?? Number.NaN);
   const count = Math.ceil((type === "float32" ? Math.fround(limit - start) : limit - start) / delta);
   const isExact = isFloat(type) || [start, limit].every(Number.isSafeInteger);

@@ -35,7 +35,7 @@ const expByTable: Formula = (op, x) => {
   const bounded = clamped(op, x, -limit, limit);
   // NaN becomes any integer, so the row is bounded once more. Each entry is a root, to stay within the type's range.
   const row = clamped(op, op.cast(plus(op, bounded, limit + 0.5), "int32"), 0, 2 * limit);
-  const roots = range(2 * limit + 1).map((i) => Math.exp((i - limit) / 2));
+  const roots = range(2 * limit + 1).map((i) => (i === 2 * limit ? Infinity : Math.exp((i - limit) / 2)));
   const root = op.call("Gather", [op.vector(roots, op.elementOf(x)), row]);
   const rest = op.Sub(bounded, plus(op, op.castLike(row, x), -limit));
   return op.Mul(

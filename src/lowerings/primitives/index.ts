@@ -6,7 +6,7 @@ import { einsum } from "./einsum.ts";
 import { formLowerings } from "./forms.ts";
 import { gridSample } from "./grid-sample.ts";
 import { layoutLowerings } from "./layout.ts";
-import { cumSum, gatherTuples, tensorScatter, trilu } from "./positional.ts";
+import { gatherTuples, tensorScatter, trilu } from "./positional.ts";
 import { typeLowerings } from "./types.ts";
 
 const constant = lowering(
@@ -31,7 +31,6 @@ export const decompositions = (): Lowering[] => [
   ...typeLowerings(),
   ...formLowerings(),
   ...layoutLowerings(),
-  lowering("CumSum", "as sums at doubling distances", cumSum),
   lowering("Einsum", "as transposes and products", einsum),
   lowering("GatherND", "as a Gather from the flattened data", gatherTuples),
   lowering("GridSample", "as Gathers of the four neighbours", gridSample, {

@@ -1,9 +1,8 @@
-import type { Value } from "../../graph/value.ts";
 import { joined, productOf, sizeAt, sizesOf } from "../functions/sizes.ts";
 import type { Body } from "../lowering.ts";
 import { reshaped } from "../reshape.ts";
-import { checkedAxis, constantNumbers, fixedSize, positionsAlong, range, sizeScalar, swapping } from "../shapes.ts";
-import { dynamic, tooNew, unknownSize } from "../versions/adapter.ts";
+import { checkedAxis, fixedSize, positionsAlong, range, sizeScalar, swapping } from "../shapes.ts";
+import { tooNew, unknownSize } from "../versions/adapter.ts";
 import { frontIndices } from "../versions/indexing.ts";
 
 /** Selects rather than multiplies, so that infinities outside the triangle become zero. */
@@ -53,22 +52,4 @@ export const gatherTuples: Body = (op, node) => {
     axes.map((axis) => sizeAt(op, data, axis)),
   );
   return op.call("Gather", [length === 1 ? data : reshaped(op, data, [count, ...sizesOf(op, data, length)]), position]);
-};
-
-/** Adds the sums so far to themselves at doubling distances. */
-export const cumSum: Body = (op, node) => {
-  const data = node.input(0);
-  const [axis] = constantNumbers(op.facts, node.input(1)) ?? dynamic(op, node, "axis");
-  if (node.int("exclusive") !== 0) tooNew(op, "an exclusive CumSum");
-  const size = fixedSize(op.facts, data, axis) ?? unknownSize(op, "CumSum");
-  let sums = data;
-  const part = (start: number, end: number): Value => op.Slice(sums, [start], [end], [axis]);
-  for (let distance = 1; distance < size; distance *= 2) {
-    const added = op.Add(part(0, size - distance), part(distance, size));
-    sums = op.Concat(
-      node.int("reverse") === 0 ? [part(0, distance), added] : [added, part(size - distance, size)],
-      axis,
-    );
-  }
-  return sums;
 };

@@ -3,13 +3,11 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { type ElementType, isFloat, isInteger } from "../../tensor/element-type.ts";
-import { workingType } from "../functions/precision.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { constantNumbers } from "../shapes.ts";
 import {
   calling,
   commonType,
-  FLOATS,
   type Formula,
   formula,
   isAbove,
@@ -54,13 +52,20 @@ function raised(op: Primitives, x: Value, exponent: number): Value {
   return op.Mul(raised(op, x, exponent - rest), raised(op, x, rest));
 }
 
+/** Minus infinity has no root, but its fractional powers are those of infinity. */
+const baseOfRoots: Formula = (op, x) =>
+  op.Where(
+    isBelow(op, x, op.elementOf(x) === "float64" ? -Number.MAX_VALUE : -(2 ** 128 - 2 ** 104)),
+    op.scalarLike(Infinity, x),
+    x,
+  );
+
 const byProducts: Body = (op, node) => {
   const [given, exponent] = [node.input(0), exponentOf(node, op.facts) as number];
   if (exponent === 0) return plus(op, zerosLike(op, given), 1);
   if (exponent === 1 || exponent === 2) return raised(op, given, exponent);
   const x = widened(op, given);
-  // Minus infinity has no root, but its fractional powers are those of infinity.
-  const base = Number.isInteger(exponent) ? x : op.Where(isEqualTo(op, x, -Infinity), op.scalarLike(Infinity, x), x);
+  const base = Number.isInteger(exponent) ? x : baseOfRoots(op, x);
   const power = raised(op, base, Math.abs(exponent));
   return op.castLike(exponent < 0 ? op.call("Reciprocal", [power]) : power, given);
 };
@@ -77,15 +82,18 @@ const floatPower: Formula = (op, x, y) => {
   return op.Where(isEqualTo(op, x, 1), one, op.Mul(sign, magnitude));
 };
 
-const byLogarithm =
-  (least: ElementType): Body =>
-  (op, node) => {
-    const type = op.elementOf(node.input(0));
-    const [x, y] = [0, 1].map((i) => op.cast(node.input(i), workingType(type, least)));
-    const power = floatPower(op, x, y);
-    // The cast to an integer cuts off, so a whole result must not fall just short.
-    return op.cast(isFloat(type) ? power : times(op, power, 1 + 2 ** -46), type);
-  };
+/** The exponent magnifies the rounding of the logarithm, which float32 has no digits to spare for. */
+const byLogarithm: Body = (op, node) => {
+  const type = op.elementOf(node.input(0));
+  const power = floatPower(op, op.cast(node.input(0), "float64"), op.cast(node.input(1), "float64"));
+  // The cast to an integer cuts off, so a whole result must not fall just short.
+  return op.cast(isFloat(type) ? power : times(op, power, 1 + 2 ** -46), type);
+};
+
+const fractionalPower: Body = (op, node) => {
+  const logarithm = op.call("Log", [baseOfRoots(op, widened(op, node.input(0)))]);
+  return op.castLike(op.call("Exp", [times(op, logarithm, exponentOf(node, op.facts) as number)]), node.input(0));
+};
 
 /** The bits of an exponent with which an integer of 2 or more can stay within 64 bits. */
 const EXPONENT_BITS = 6;
@@ -121,8 +129,14 @@ export const powerLowerings = (): Lowering[] => [
   lowering("Pow", "as products and roots", byProducts, {
     when: { text: `a constant exponent in quarters, up to ${LARGEST_MULTIPLIED_EXPONENT}`, holds: isMultipliable },
   }),
-  lowering("Pow", "as Exp and Log", byLogarithm("float32"), FLOATS),
-  lowering("Pow", "as Exp and Log in float64", byLogarithm("float64"), {
+  lowering("Pow", "as Exp and Log", fractionalPower, {
+    when: {
+      text: "floats and a constant exponent that is no multiple of 1/4",
+      holds: (node, facts) =>
+        hasType(node, facts, 0, isFloat) && Math.abs(((exponentOf(node, facts) ?? 0) * 4) % 1) > 0,
+    },
+  }),
+  lowering("Pow", "as Exp and Log in float64", byLogarithm, {
     when: {
       text: "a float base or exponent",
       holds: (node, facts) => [0, 1].some((i) => hasType(node, facts, i, isFloat)),

@@ -6,9 +6,9 @@ import { type ElementType, integerRange, isFloat, isHalf } from "../../tensor/el
 import { scalarOf, type Tensor } from "../../tensor/tensor.ts";
 import { floatOfSize, joined, productOf, type Size, sizeAt } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { constantInput, fixedSizeOf } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
-import { checkedAxis, constantNumbers, fixedSize, range } from "../shapes.ts";
-import { dynamic, unknownSize } from "../versions/adapter.ts";
+import { checkedAxis, range } from "../shapes.ts";
 import { type Extreme, opposite } from "./extremes.ts";
 import { BOOLEANS, FLOATS, isAbove, mirrored, NUMBERS, plus, widened, zerosLike } from "./operands.ts";
 
@@ -19,7 +19,7 @@ const reducedAlike = (op: Primitives, node: Node, opType: string, data: Value): 
 /** The reduced axes in rising order, counted from the front. */
 function axesOf(op: Primitives, node: Node): number[] {
   const rank = op.rankOf(node.input(0));
-  const given = node.inputs[1] ? (constantNumbers(op.facts, node.inputs[1]) ?? dynamic(op, node, "axes")) : [];
+  const given = constantInput(op, node, 1) ?? [];
   const axes = new Set(given.map((axis) => checkedAxis(axis, rank)));
   return range(rank).filter((axis) => (axes.size > 0 ? axes.has(axis) : node.int("noop_with_empty_axes") === 0));
 }
@@ -92,7 +92,7 @@ const byHalves =
   (op, node) => {
     const [data, axes, type] = [node.input(0), axesOf(op, node), op.elementOf(node.input(0))];
     if (axes.length === 0) return data;
-    const sizes = axes.map((axis) => fixedSize(op.facts, data, axis) ?? unknownSize(op, node.opType));
+    const sizes = axes.map((axis) => fixedSizeOf(op, node, data, axis));
     if (sizes.includes(0)) {
       const neutral =
         opType === "Add" || opType === "Mul" ? scalarOf(type, Number(opType === "Mul")) : weakest(opType, type);

@@ -66,6 +66,11 @@ export default [
   ...binary("Equal", "float int64 uint8 bool", { result }),
   ...unary("Not", "bool"),
   ...["And", "Or", "Xor"].flatMap((call) => binary(call, "bool")),
+  ...["float", "int64", "bool"].map((type) => [
+    `(bool[N,1,1] c, ${type}[7,1] a, ${type}[N,1,7] b) => (${type}[N,7,7] y) { y = Where(c, a, b) }`,
+    { values: { c: [1, 0], a: edgesOf(type).toReversed(), b: edgesOf(type).slice(-7) } },
+  ]),
+  "(bool[N] c) => (float[N] y) { a = Constant <value = float {1e30}> () b = Constant <value = float {-1}> () y = Where(c, a, b) }",
   ...unary("IsNaN", "float", { result }),
   ...unary("IsInf", "float16 double", { result }),
   ...unary("IsInf <detect_negative = 0>", "float", { result }),
@@ -80,7 +85,9 @@ export default [
   ...["LEFT", "RIGHT"].flatMap((side) => binary(`BitShift <direction = "${side}">`, "uint8", { b: [0, 1, 5, 7] })),
   ...binary('BitShift <direction = "RIGHT">', "int64", { b: [0, 1, 62, 63, 64, -1], opset: 28 }),
 
-  ...[0, 2, 3, -2, 0.5, -0.75].map((exponent) => withConstant("Pow(x, c)", "float", exponent, { trustsEvaluator: true })),
+  ...[0, 2, 3, -2, 0.5, -0.75].map((exponent) =>
+    withConstant("Pow(x, c)", "float", exponent, { trustsEvaluator: true }),
+  ),
   withConstant("Pow(x, c)", "float", 2.2),
   ...binary("Pow", "float double", { b: [0, 1, -1, 2, 3, 0.5, -2.5, Infinity, -Infinity, Number.NaN] }),
   ...binary("Pow", "float", { second: "int64", b: [0, 1, -2, 3] }),
