@@ -65,6 +65,9 @@ export function requireValidTypes({ nodes }: Fragment, facts: Facts): void {
 const wantsFixedSizes = ({ finding }: Attempt): boolean =>
   finding?.code === "unknown-size" || finding?.code === "needs-fixed-shape";
 
+/** Forms, and what fits every operator, are tried on the off chance. That they fail tells the user nothing. */
+const isWorthNaming = ({ kind, operators }: Lowering): boolean => kind !== "form" && !operators.includes(ANY_OPERATOR);
+
 /** Names the objection, and the nearest thing that would work. */
 export function refusalOf(
   node: Node,
@@ -73,11 +76,11 @@ export function refusalOf(
   opset: number,
 ): Refusal {
   const failed = attempts.filter(
-    ({ finding, lowering }) => finding && finding !== CYCLE.finding && !lowering.operators.includes(ANY_OPERATOR),
+    ({ finding, lowering }) => finding && finding !== CYCLE.finding && isWorthNaming(lowering),
   );
   const nearest = (objection && failed.find(wantsFixedSizes)) ?? failed[0];
   if (!nearest?.finding) {
-    const condition = attempts.find(({ lowering }) => lowering.when && !lowering.operators.includes(ANY_OPERATOR));
+    const condition = attempts.find(({ lowering }) => lowering.when && isWorthNaming(lowering));
     const help = condition ? `\`onnx-fn ops ${node.id}\` shows the conditions of its other forms` : NO_FORM_HELP;
     return objection ? { finding: { ...objection, help: objection.help ?? help } } : CYCLE;
   }

@@ -60,6 +60,12 @@ export interface Restriction {
   readonly allows: (lowering: Lowering) => boolean;
 }
 
+/** Decomposing each form of a node again would only repeat the work for the node itself. */
+const FORMS_ONLY: Restriction = {
+  key: "forms only",
+  allows: ({ kind, remedies }) => kind === "version" || remedies !== undefined,
+};
+
 /** A lowering, and the node in the version that it reads. */
 type Option = readonly [lowering: Lowering, node: Node];
 
@@ -199,7 +205,7 @@ export class Search {
     for (let i = fragment.nodes.length - 1; i >= 0; i--) {
       const inner = fragment.nodes[i];
       if (!inner.outputs.some((output) => output && reads.has(output))) continue;
-      const part = this.solveInner(inner);
+      const part = this.solveInner(inner, lowering.kind === "form" && inner.id === node.id ? FORMS_ONLY : undefined);
       if (isRefusal(part)) return { lowering, finding: part.finding, inner };
       parts[i] = part;
       for (const value of stillRead(inner, part)) reads.add(value);
@@ -216,9 +222,9 @@ export class Search {
   }
 
   /** The model's own nodes in a body's subgraphs may be damaged, and then cannot be judged. */
-  private solveInner(node: Node): Outcome {
+  private solveInner(node: Node, restriction: Restriction | undefined): Outcome {
     try {
-      return this.solve(node);
+      return this.solve(node, restriction);
     } catch (error) {
       if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
       return { finding: error.toFinding() };

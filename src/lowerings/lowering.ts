@@ -24,8 +24,11 @@ export interface Lowering {
   readonly operators: readonly OpId[];
   /** Completes "write Min ...", as in "as Max of the negated". */
   readonly name: string;
-  /** A `body` defines its operator, and a `version` step carries a node across one change of the standard. */
-  readonly kind: "body" | "version" | "decomposition";
+  /**
+   * A `body` defines its operator, and a `version` step carries a node across one change of the standard. A `form`
+   * keeps the operator: the search may combine it with other forms, and does not decompose what it leaves.
+   */
+  readonly kind: "body" | "version" | "form" | "decomposition";
   readonly build: Body;
   readonly when?: Condition;
   /** The opset that `build` writes for: the newest by default, or the node's own. */

@@ -1,9 +1,9 @@
 import { isFloat } from "../../tensor/element-type.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
+import { formLowerings } from "../forms/index.ts";
 import { ANY_OPERATOR, type Lowering, lowering, onTypes } from "../lowering.ts";
 import { basicLowerings } from "./basic.ts";
 import { einsum } from "./einsum.ts";
-import { formLowerings } from "./forms.ts";
 import { gridSample } from "./grid-sample.ts";
 import { layoutLowerings } from "./layout.ts";
 import { gatherTuples, tensorScatter, trilu } from "./positional.ts";

@@ -20,7 +20,10 @@ import { constantNumbers, range, repeated } from "../shapes.ts";
 /** The data with leading axes of size 1, up to that rank. */
 export function withRank(op: Primitives, data: Value, rank: number): Value {
   const missing = rank - op.rankOf(data);
-  return missing > 0 ? op.Unsqueeze(data, range(missing)) : data;
+  if (missing <= 0) return data;
+  const constant = op.facts.constant(data);
+  if (!constant) return op.Unsqueeze(data, range(missing));
+  return op.constant({ ...constant, shape: [...repeated(1, missing), ...constant.shape] });
 }
 
 /** How often an Expand repeats its data along each axis of the result. */

@@ -83,6 +83,6 @@ export const reshapingLowerings = (): Lowering[] => [
   lowering("Squeeze", "as a Gather of the only entry", squeezeAsGather, { penalty: 1 }),
   lowering("Flatten", "as Reshape", flattenAsReshape),
   lowering("Reshape", "as Flatten, Squeeze and Unsqueeze", reshapeAsSqueezes, {
-    remedies: ["target-lacks-operator", "selected-operator"],
+    remedies: ["target-lacks-operator", "selected-operator", "target-limit", "target-fault"],
   }),
 ];

@@ -6,7 +6,7 @@ import { reshapedLike } from "../reshape.ts";
 import { checkedAxis, constantNumbers, frontAxis, swapping } from "../shapes.ts";
 import { type Adapter, dynamic, restate } from "./adapter.ts";
 
-const REDUCTIONS = [
+export const REDUCTIONS = [
   "ReduceL1",
   "ReduceL2",
   "ReduceLogSum",
@@ -18,7 +18,7 @@ const REDUCTIONS = [
   "ReduceSumSquare",
 ];
 
-const SOFTMAX_FAMILY = ["Softmax", "LogSoftmax", "Hardmax"];
+export const SOFTMAX_FAMILY = ["Softmax", "LogSoftmax", "Hardmax"];
 
 /** An empty list means the same as none. */
 function writtenAxes(node: Node): Ints | undefined {
@@ -105,7 +105,7 @@ function isInnermost(node: Node, facts: Facts): boolean {
 const needsOtherForm = (node: Node, facts: Facts): boolean => !node.attribute("axis") || !isInnermost(node, facts);
 
 /** One axis instead of all of them from `axis` on, and the default changes from 1 to -1. */
-const softmaxAxis: Adapter = {
+export const softmaxAxis: Adapter = {
   operators: SOFTMAX_FAMILY,
   boundary: 13,
   up: {

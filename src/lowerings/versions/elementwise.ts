@@ -22,7 +22,7 @@ function tensorOfConstant(node: Node): Tensor {
 }
 
 /** `value_int`, `value_floats` and the like are new. */
-const constantForms: Adapter = {
+export const constantForms: Adapter = {
   operators: ["Constant"],
   boundary: 12,
   down: {
@@ -34,7 +34,7 @@ const constantForms: Adapter = {
 /** The most elements that a sparse constant may have to be written out. */
 const MAX_DENSE_ELEMENTS = 2 ** 24;
 
-const sparseConstant: Adapter = {
+export const sparseConstant: Adapter = {
   operators: ["Constant"],
   boundary: 11,
   down: {
@@ -87,7 +87,7 @@ function multipliedOut(op: Primitives, base: Value, exponent: number): Value {
 }
 
 /** The base may be an integer, and the exponent may have another type. */
-const powerTypes: Adapter = {
+export const powerTypes: Adapter = {
   operators: ["Pow"],
   boundary: 12,
   down: {
@@ -110,7 +110,7 @@ const powerTypes: Adapter = {
   },
 };
 
-function haveOneShape({ inputs }: Node, facts: Facts): boolean {
+export function haveOneShape({ inputs }: Node, facts: Facts): boolean {
   const [first, ...others] = inputs.map((input) => input && facts.shape(input));
   return others.every(
     (shape) =>

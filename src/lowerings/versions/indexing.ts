@@ -18,7 +18,7 @@ import {
 } from "../shapes.ts";
 import { type Adapter, dynamic, restate, tooNew } from "./adapter.ts";
 
-function mayBeNegative(indices: Value, facts: Facts): boolean {
+export function mayBeNegative(indices: Value, facts: Facts): boolean {
   const { producer } = indices;
   if (producer?.is("ArgMax") || producer?.is("ArgMin") || producer?.is("NonZero")) return false;
   return constantNumbers(facts, indices)?.some((index) => index < 0) ?? true;
@@ -99,7 +99,7 @@ const oneHotNegatives: Adapter = {
 };
 
 /** `batch_dims` is new. Without it, each index tuple starts with its own position in the batch. */
-const gatherBatches: Adapter = {
+export const gatherBatches: Adapter = {
   operators: ["GatherND"],
   boundary: 12,
   down: {
@@ -117,7 +117,7 @@ const gatherBatches: Adapter = {
   },
 };
 
-const lastIndex: Adapter = {
+export const lastIndex: Adapter = {
   operators: ["ArgMax", "ArgMin"],
   boundary: 12,
   down: {
@@ -144,7 +144,7 @@ const topCount: Adapter = {
 };
 
 /** `largest`, `sorted` and negative axes are new. A sorted result is also a valid unsorted one. */
-const topOrder: Adapter = {
+export const topOrder: Adapter = {
   operators: ["TopK"],
   boundary: 11,
   down: {

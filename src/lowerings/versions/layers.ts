@@ -7,7 +7,7 @@ import { alongAxis, constantNumbers, range, sizeVector } from "../shapes.ts";
 import { type Adapter, dynamic, removed, restate, tooNew } from "./adapter.ts";
 
 /** C becomes optional. */
-const gemmBias: Adapter = {
+export const gemmBias: Adapter = {
   operators: ["Gemm"],
   boundary: 11,
   down: {
@@ -137,7 +137,7 @@ const groupParameters: Adapter = {
 };
 
 /** `layout` is new; 1 puts the batch first in the data and the states. */
-const recurrentLayout: Adapter = {
+export const recurrentLayout: Adapter = {
   operators: ["GRU", "LSTM", "RNN"],
   boundary: 14,
   down: {

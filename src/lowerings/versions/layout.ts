@@ -22,7 +22,7 @@ function slicedParts(op: Primitives, node: Node, endOf: (part: number, start: Va
 }
 
 /** The lengths of a Split's parts, if they are the same in every run. */
-function partLengths(op: Primitives, node: Node): number[] | undefined {
+export function partLengths(op: Primitives, node: Node): number[] | undefined {
   if (node.inputs[1]) return constantNumbers(op.facts, node.inputs[1]);
   const [size, count] = [fixedSize(op.facts, node.input(0), node.int("axis")), node.outputs.length];
   if (size === undefined) return undefined;
@@ -103,7 +103,7 @@ const splitCount: Adapter = {
 };
 
 /** The bounds become inputs, and `steps` is new. */
-const sliceBounds: Adapter = {
+export const sliceBounds: Adapter = {
   operators: ["Slice"],
   boundary: 10,
   up: {
@@ -149,7 +149,7 @@ const sliceNegativeAxes: Adapter = {
   },
 };
 
-const shapeRange: Adapter = {
+export const shapeRange: Adapter = {
   operators: ["Shape"],
   boundary: 15,
   down: {
@@ -159,7 +159,7 @@ const shapeRange: Adapter = {
 };
 
 /** `allowzero` is new. Without it, a zero in the shape means "as in the input". */
-const reshapeZeros: Adapter = {
+export const reshapeZeros: Adapter = {
   operators: ["Reshape"],
   boundary: 14,
   down: {
@@ -175,7 +175,7 @@ const reshapeZeros: Adapter = {
 };
 
 /** `mode` is new; `CRD` takes the block from the last part of the channel index instead of the first. */
-const depthToSpaceMode: Adapter = {
+export const depthToSpaceMode: Adapter = {
   operators: ["DepthToSpace"],
   boundary: 11,
   down: {

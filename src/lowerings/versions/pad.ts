@@ -30,7 +30,7 @@ const padInputs: Adapter = {
 const paddedAxes = (op: Primitives, node: Node): number[] | undefined =>
   node.inputs[3] && (constantNumbers(op.facts, node.inputs[3]) ?? dynamic(op, node, "axes"));
 
-const padAxes: Adapter = {
+export const padAxes: Adapter = {
   operators: ["Pad"],
   boundary: 18,
   down: {

@@ -175,7 +175,7 @@ const lastWindow: Adapter = {
 };
 
 /** For each spatial axis, how much a ConvTranspose crops to reach the size that it is asked for. */
-function croppedTotals(node: Node, facts: Facts): (number | undefined)[] | undefined {
+export function croppedTotals(node: Node, facts: Facts): (number | undefined)[] | undefined {
   const wanted = node.ints("output_shape");
   if (!wanted && !padsToSame(node)) return [];
   const kernel = node.ints("kernel_shape") ?? facts.shape(node.input(1))?.slice(2);
@@ -190,7 +190,7 @@ function croppedTotals(node: Node, facts: Facts): (number | undefined)[] | undef
 }
 
 /** Runtimes put the odd unit where opset 11 says at every opset, so written-out pads keep what the model does. */
-const explicitCrop: Crossing = {
+export const explicitCrop: Crossing = {
   applies(node, facts) {
     const totals = croppedTotals(node, facts) ?? [];
     return (
