@@ -13,11 +13,16 @@ import type { Named } from "./names.ts";
 /** What the result must satisfy besides its opset. A warning objects to a node that may stay, at a price. */
 export interface Goal {
   objection(node: Node): Finding | undefined;
+  /** Whether it would object to the operator on these types however the node is written. */
+  lacksKernel?(node: Node): boolean;
 }
 
 /** The first goal that objects speaks for all. */
 export const allOf = (goals: readonly Goal[]): Goal =>
-  goals.reduce((first, second) => ({ objection: (node) => first.objection(node) ?? second.objection(node) }));
+  goals.reduce((first, second) => ({
+    objection: (node) => first.objection(node) ?? second.objection(node),
+    lacksKernel: (node) => Boolean(first.lacksKernel?.(node) || second.lacksKernel?.(node)),
+  }));
 
 /** What the user asked to be rid of. */
 export interface Selection {
@@ -71,5 +76,6 @@ export function targetGoal(target: Target, model: Model, facts: Facts): Goal {
         remarks.find(({ outcome, node: inner }) => outcome === "falls-back" && !isBookkeeping(inner, facts));
       return remark && remarkFinding(remark, node, target);
     },
+    lacksKernel: (node) => !["listed", "breaks-limit"].includes(target.lookUp(node, facts).kind),
   };
 }

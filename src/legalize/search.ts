@@ -37,6 +37,9 @@ import {
 const MOST_NODES_TRIED = 250_000;
 const LONGEST_CHAIN = 32;
 
+/** The most forms in one chain. Many apply to a node, and in any order. */
+const MOST_FORMS = 3;
+
 /** A node on the CPU counts as this many on the accelerator, since its data crosses twice. */
 const FALLBACK_PENALTY = 200;
 
@@ -122,7 +125,11 @@ export class Search {
     if (objection?.code === "unchecked-type") return { finding: objection };
     if (objection) this.objected.add(node.id);
     const attempts: Attempt[] = [];
+    const takesForms =
+      this.chain.filter(({ lowering }) => lowering.kind === "form").length < MOST_FORMS &&
+      !(mayStay && this.setting.goal.lacksKernel?.(node));
     const consider = ([lowering, version]: Option): void => {
+      if (lowering.kind === "form" && !takesForms) return;
       if (restriction?.allows(lowering) === false) return;
       if (lowering.remedies && !(objection && lowering.remedies.includes(objection.code))) return;
       const result = this.attempt(lowering, node, version, best && costOf(node, best, this.facts));
@@ -185,6 +192,7 @@ export class Search {
       if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
       return { lowering, finding: error.toFinding() };
     }
+    if (lowering.kind === "form") inheritReaders(fragment, node);
     this.nodesTried += fragment.nodes.length + 1;
     chain.push({ lowering, types });
     const result = this.legalized(lowering, node, fragment, bound);
@@ -230,6 +238,13 @@ export class Search {
       return { finding: error.toFinding() };
     }
   }
+}
+
+/** A limit on who reads a node's result holds for its other forms too. */
+function inheritReaders({ nodes, outputs }: Fragment, node: Node): void {
+  for (const [i, result] of outputs.entries())
+    if (result?.producer && nodes.includes(result.producer))
+      for (const reader of node.outputs[i]?.users ?? NONE) result.addUser(reader);
 }
 
 /** A version step always makes progress or meets its own node again, and a subgraph is smaller than its holder. */

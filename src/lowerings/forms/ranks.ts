@@ -26,7 +26,7 @@ const withOperands = (op: Primitives, node: Node, operands: readonly Value[]): V
 const onRanks = (text: string, test: (ranks: number[], node: Node, facts: Facts) => boolean): Condition => ({
   text: `an element-wise node with ${text}`,
   holds(node, facts) {
-    if (!traitsOf(node).elementWise || !isRestatable(node) || node.opset < 7 || node.attribute("axis")) return false;
+    if (!traitsOf(node).elementWise || !isRestatable(node) || node.is("Identity") || node.opset < 7) return false;
     const ranks = operandsOf(node).map((operand) => facts.shape(operand)?.length);
     return ranks.every((rank) => rank !== undefined) && test(ranks, node, facts);
   },
