@@ -7,8 +7,10 @@ import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
 
 export interface ExpandOptions extends RewriteOptions {
-  /** Everything that has a body, building blocks too. */
+  /** Everything that has a body, building blocks and vendor operators too. */
   readonly all?: boolean;
+  /** Leave only operators of the ONNX standard: vendor operators and local functions become their bodies. */
+  readonly standard?: boolean;
   /** The documented bodies, even where they are wrong. */
   readonly literal?: boolean;
 }
@@ -18,15 +20,15 @@ export type ExpandResult = RewriteResult;
 /** Replaces function operators and local functions by their bodies, and moves the model to another opset. */
 export async function expand(given: OnnxModel, options: ExpandOptions = {}): Promise<ExpandResult> {
   const handle = withFixedInputs(given, options);
-  const { ops, all, opset, irVersion, target, verify, literal } = options;
+  const { ops, all, standard, opset, irVersion, target, verify, literal } = options;
   const model = beginRewrite(handle);
   const before = outlineOf(model);
-  const isNarrowed = [ops, opset, irVersion, target].some((option) => option !== undefined);
+  const isNarrowed = standard || [ops, opset, irVersion, target].some((option) => option !== undefined);
   const registry = new Registry(literal);
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry));
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
   legalize(rewriter, {
-    selection: { scope: all ? "all" : isNarrowed ? "none" : "default", added, kept },
+    selection: { scope: all ? "all" : isNarrowed ? "none" : "default", isStandard: standard, added, kept },
     target: target === undefined ? undefined : resolveTarget(target),
     opset,
     irVersion,

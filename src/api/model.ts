@@ -6,7 +6,9 @@ import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { bytesOfRanges, joinRanges } from "../codec/output.ts";
 import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
+import { attachDefinitions } from "../infer/definitions.ts";
 import { fixInputs, type InputOptions } from "../infer/fix-inputs.ts";
+import { CustomDefinitions } from "../lowerings/custom-definitions.ts";
 import { type ByteRange, type ByteSource, memorySource } from "../tensor/bytes.ts";
 
 /** A model, for the other functions to work on. None of them changes it. */
@@ -22,6 +24,8 @@ interface State {
   readonly openData: OpenData | undefined;
   /** Applied to each copy as it is decoded. */
   readonly inputOptions?: InputOptions;
+  /** The vendor operators, if absent. */
+  readonly definitions?: CustomDefinitions;
 }
 
 const states = new WeakMap<OnnxModel, State>();
@@ -45,9 +49,13 @@ export const modelFromSource = (name: string, source: ByteSource, openData?: Ope
 export const rewrittenModel = (original: OnnxModel, contents: Model): OnnxModel =>
   handleOf(original.name, { source: undefined, openData: stateOf(original).openData, contents });
 
-const decode = ({ name }: OnnxModel, { source, openData, inputOptions }: State): Model =>
+const decode = (
+  { name }: OnnxModel,
+  { source, openData, inputOptions, definitions = new CustomDefinitions() }: State,
+): Model =>
   concerning(name, () => {
     const model = decodeModel(source as ByteSource, { openData });
+    attachDefinitions(model, (operator) => definitions.of(operator));
     if (inputOptions) fixInputs(model, inputOptions);
     return model;
   });

@@ -42,7 +42,13 @@ export interface RewriteResult {
   readonly before: Outline;
   readonly after: Outline;
   /** Function operators that were replaced by their bodies; `correction` says why not by the documented one. */
-  readonly expanded: readonly { readonly operator: string; readonly count: number; readonly correction?: string }[];
+  readonly expanded: readonly {
+    readonly operator: string;
+    readonly count: number;
+    readonly correction?: string;
+    /** A vendor operator is its body by definition. Our tests hold that body to this runtime. */
+    readonly witness?: string;
+  }[];
   /** Local functions that were inlined, and how many calls. */
   readonly inlined: readonly { readonly name: string; readonly count: number }[];
   /** Nodes that were written in another way for an opset or a target, by what was done. */
@@ -105,12 +111,13 @@ export function finishRewrite(
   const expanded = new Map<string, RewriteResult["expanded"][number]>();
   for (const { name, kind, expansions = [], count } of rewriter.samples) {
     if (kind === "adaptation") adapted.set(name, (adapted.get(name) ?? 0) + count);
-    for (const { operator, correction } of expansions) {
+    for (const { operator, correction, witness } of expansions) {
       const earlier = expanded.get(operator);
       expanded.set(operator, {
         operator,
         count: (earlier?.count ?? 0) + count,
         correction: earlier?.correction ?? correction,
+        ...(witness && { witness }),
       });
     }
   }

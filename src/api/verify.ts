@@ -4,6 +4,7 @@ import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { InputOptions } from "../infer/fix-inputs.ts";
 import { separateNamedSizes } from "../infer/separate-sizes.ts";
+import { expandForComparison, surplusOperators } from "../legalize/see-through.ts";
 import { adaptersOf } from "../lowerings/versions/index.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Inliner } from "../rewrite/inline.ts";
@@ -37,13 +38,15 @@ export interface VerifyResult extends ModelVerdict {
   readonly isSimplified?: boolean;
 }
 
-/** Inlining is substitution, so a call and its body need no evaluation to be found equal. */
-function withoutFunctions(handle: OnnxModel): Model {
+/** Inlining is substitution, so a call and its body need no evaluation to be found equal. The same holds for a vendor operator. */
+function comparable(handle: OnnxModel, other: OnnxModel): Model {
   const model = contentsOf(handle);
   requireWhole(handle, model);
-  if (model.functions.size === 0) return model;
+  const surplus = surplusOperators(model, contentsOf(other));
+  if (model.functions.size === 0 && surplus.size === 0) return model;
   const copy = takeContents(handle);
   new Inliner(copy).inline(() => true);
+  if (surplus.size > 0) expandForComparison(copy, surplus, contentsOf(other).opset);
   return copy;
 }
 
@@ -129,7 +132,7 @@ export async function verifyWith(
   const models = [first.name, second.name] as const;
   evidence.set(models, { handles: [first, second], regions: [] });
   const comparison = { ...options, dims, sameBytes, keepsMeaning: meaningKeeper() };
-  const verdict = await compareModels(withoutFunctions(first), withoutFunctions(second), {
+  const verdict = await compareModels(comparable(first, second), comparable(second, first), {
     ...comparison,
     onRegions: (regions) => evidence.set(models, { handles: [first, second], regions }),
     runElsewhere: engine && ((side, inputs) => engine.run([first, second][side], inputs)),

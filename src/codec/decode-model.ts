@@ -102,6 +102,7 @@ function readModel(cursor: Cursor, openData: OpenData | undefined): Model {
   const isUnversioned = model.imports.length === 0 && model.irVersion > 0 && model.irVersion < 3;
   graphs.nodes.useImports((domain) => (isUnversioned ? 1 : importedVersion(model.imports, domain)));
   graphs.readGraph(model.graph, parts.graphs[0]);
+  model.customOperators = graphs.nodes.customOperators;
   return model;
 }
 

@@ -22,6 +22,8 @@ function portsOf(scratch: (Value | undefined)[], count: number): Ports {
 
 /** Reads NodeProtos. What repeats among them is read once and shared. */
 export class NodeReader {
+  /** The operators that were read and have no standard signature. */
+  readonly customOperators: Operator[] = [];
   private readonly cursor: Cursor;
   private readonly scopes: Scopes;
   private readonly nested: NestedReader;
@@ -105,6 +107,7 @@ export class NodeReader {
     const text = (word: number): string => (word < 0 ? "" : this.words.nameAt(word));
     const domainName = normalDomain(text(domain));
     operator = operatorOf(text(opType), this.opsetOf(domainName), domainName, text(overload));
+    if (!operator.signature) this.customOperators.push(operator);
     if (domain < 0 && overload < 0 && opType >= 0) this.plainOperators[opType] = operator;
     else this.otherOperators.set(key, operator);
     return operator;

@@ -23,7 +23,7 @@ function checkShape({ shape, data }: Tensor): void {
 
 /** Holds a node's attributes and tensors to its signature, so that kernels can rely on their count and types. */
 export function checkArguments(node: Node, inputs: readonly (Datum | undefined)[], isWide: boolean): void {
-  const { signature, opType } = node;
+  const { knownSignature: signature, opType } = node;
   if (!signature) return;
   const unknown = unknownAttributeOf(node);
   if (unknown !== undefined) {

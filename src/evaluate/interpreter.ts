@@ -1,10 +1,12 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
+import type { AttachedDefinition } from "../graph/custom-definition.ts";
 import { boundNode, type FunctionCall } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
-import type { Value } from "../graph/value.ts";
+import { Value } from "../graph/value.ts";
+import { storeTensor } from "../tensor/stored-tensor.ts";
 import { type Datum, isTensor, type Tensor, withElementLimit, withLender } from "../tensor/tensor.ts";
 import { Arena } from "./arena.ts";
 import { checkArguments } from "./arguments.ts";
@@ -114,6 +116,8 @@ class Interpreter {
     try {
       const inputs = given ?? node.inputs.map((value) => value && this.read(value, frame));
       const bound = frame.call ? boundNode(node, frame.call) : node;
+      const { definition } = node.operator;
+      if (definition) return this.callBody(definition, bound, inputs, frame);
       const callee = this.options.model?.functionOf(node);
       const results = callee
         ? this.callFunction({ callee, node: bound }, inputs, frame)
@@ -154,6 +158,30 @@ class Interpreter {
     const result = maxElements === undefined ? compute() : withElementLimit(maxElements, compute);
     const results = (Array.isArray(result) ? result : [result]) as Data;
     return results.map((datum) => datum && (this.isWide ? widen(datum) : roundResult(datum, inputs)));
+  }
+
+  /** The body is written anew for the data at hand, so it knows every shape and may treat each input as stored. */
+  private callBody({ bodyFor }: AttachedDefinition, node: Node, inputs: Data, caller: Frame): Data {
+    checkArguments(node, inputs, this.isWide);
+    const frame: Frame = { values: new Map(), depth: caller.depth + 1 };
+    const standIns = inputs.map((datum, i) => {
+      if (!datum) return undefined;
+      if (!isTensor(datum)) invalid(`input ${i + 1} of ${node.opType} must be a tensor`);
+      const standIn = Object.assign(new Value(""), { initializer: storeTensor(datum) });
+      frame.values.set(standIn, datum);
+      return standIn;
+    });
+    try {
+      const { nodes, outputs } = bodyFor(node, standIns).fragment;
+      const wanted = outputs.filter((output) => output !== undefined);
+      new Interpreter({ ...this.options, onValue: undefined }).runPlan(planOf(nodes, wanted, "own"), frame);
+      return outputs.map((output) => output && this.read(output, frame));
+    } catch (error) {
+      if (!(error instanceof OnnxFnError)) throw error;
+      // The place is the model's node, and not one of the body.
+      if (error.code === "not-covered") unsupported(`this node: ${error.message}`);
+      throw new OnnxFnError(error.code, error.failure, error.message, { help: error.help });
+    }
   }
 
   /** A node with a seed has a stream of its own; the others share one. */
@@ -231,4 +259,4 @@ export function evaluateNode(node: Node, inputs: Data, options: EvaluateOptions 
   return node.outputs.map((_, i) => results[i]);
 }
 
-export const hasKernel = (node: Node): boolean => kernelOf(node) !== undefined;
+export const hasKernel = (node: Node): boolean => (kernelOf(node) ?? node.operator.definition) !== undefined;

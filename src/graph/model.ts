@@ -69,6 +69,8 @@ export class Model {
   readonly functions = new Map<string, LocalFunction>();
   /** Functions that a later one with the same key hides. */
   readonly hiddenFunctions: LocalFunction[] = [];
+  /** The operators without a standard signature that the file's nodes called when it was read. */
+  customOperators: readonly Operator[] = [];
   readonly irregularities: Irregularity[] = [];
   /** The tensors whose data is in other files, as the file had them. */
   readonly externalTensors: StoredTensor[] = [];

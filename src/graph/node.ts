@@ -2,6 +2,7 @@ import { OnnxFnError } from "../diagnostics/error.ts";
 import { type OpId, type Signature, signatureOf } from "../schema/signature.ts";
 import type { ByteSource } from "../tensor/bytes.ts";
 import { type Attribute, type AttributeValues, graphsIn, NO_ATTRIBUTES } from "./attribute.ts";
+import type { AttachedDefinition } from "./custom-definition.ts";
 import type { Graph } from "./graph.ts";
 import type { Value } from "./value.ts";
 
@@ -15,6 +16,8 @@ export interface Operator {
   readonly opset: number;
   /** Undefined for custom operators, local functions and operators that `opset` lacks. */
   readonly signature: Signature | undefined;
+  /** For a custom operator whose body we know. It has no `signature`, so no table of standard operators takes it. */
+  definition?: AttachedDefinition;
 }
 
 const operators = new Map<OpId, Operator[]>();
@@ -128,6 +131,11 @@ export class Node {
     return this.operator.signature;
   }
 
+  /** The signature of a standard operator, or that of a custom one's definition. */
+  get knownSignature(): Signature | undefined {
+    return this.operator.signature ?? this.operator.definition?.signature;
+  }
+
   get label(): NodeLabel {
     return this.origin?.labelOf(this) ?? NO_LABEL;
   }
@@ -138,7 +146,7 @@ export class Node {
 
   /** Empty for an operator that we do not know, which therefore is in no table. */
   get id(): OpId {
-    return this.operator.signature?.id ?? "";
+    return this.knownSignature?.id ?? "";
   }
 
   is(operator: OpId): boolean {
@@ -164,7 +172,7 @@ export class Node {
   /** The value that the node writes, or else the signature's default. Throws for another kind, or a reference. */
   get<Kind extends keyof AttributeValues>(kind: Kind, name: string): AttributeValues[Kind] | undefined {
     const attribute = this.attribute(name);
-    if (!attribute) return this.operator.signature?.attributes.get(name)?.default as AttributeValues[Kind] | undefined;
+    if (!attribute) return this.knownSignature?.attributes.get(name)?.default as AttributeValues[Kind] | undefined;
     if (attribute.kind === kind) return attribute.value as AttributeValues[Kind];
     if (attribute.kind === "reference") {
       throw new OnnxFnError(

@@ -95,6 +95,11 @@ function ruleFromSignature({ inputs, outputs }: Signature, output: number): Elem
 export function elementRuleOf(signature: Signature): ElementRule {
   openTypes ??= openTypeRules();
   if (Object.hasOwn(openTypes, signature.opType)) return openTypes[signature.opType];
+  return signatureRuleOf(signature);
+}
+
+/** The types that the signature alone gives. */
+export function signatureRuleOf(signature: Signature): ElementRule {
   const rules = signature.outputs.map((_, output) => ruleFromSignature(signature, output));
   return (site, output) =>
     parameterAt(signature.outputs, output) && rules[Math.min(output, rules.length - 1)](site, output);

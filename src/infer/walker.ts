@@ -8,8 +8,8 @@ import { renewedFacts } from "./common.ts";
 import { boundFact, outputFact, sourceFact } from "./declared.ts";
 import { type Fact, UNKNOWN } from "./fact.ts";
 import { inferOperator } from "./operator.ts";
-import { contribFacts } from "./rules/contrib.ts";
 import { type RunGraph, Site } from "./site.ts";
+import { factsThroughBody } from "./through-body.ts";
 
 /** Bodies within bodies, of subgraphs and functions together. */
 export const MAX_DEPTH = 100;
@@ -62,8 +62,9 @@ export class Walker {
   infer(site: Site, run: RunGraph): readonly Fact[] | undefined {
     const { node } = site;
     if (node.signature) return inferOperator(site, node.signature, run);
+    if (node.operator.definition) return factsThroughBody(site, node.operator.definition);
     const callee = this.model?.functionOf(node);
-    return callee ? this.call({ callee, node }, site.inputs) : contribFacts(site);
+    return callee ? this.call({ callee, node }, site.inputs) : undefined;
   }
 
   /** Runs the subgraphs of a node that is not being walked itself. */

@@ -9,8 +9,12 @@ const STANDARD_SINCE = 17;
  * ONNX Runtime had this operator in the default domain before the standard did, and its optimiser writes it at any
  * opset. Reads such nodes as the standard's first version, and says whether there are any: they must then be converted.
  */
-export function adoptEarlyNodes(model: Model, { scope, added, kept }: Selection, mustFit: boolean): boolean {
-  const isWanted = mustFit || scope !== "none" || added.operators.has(EARLY_OPERATOR);
+export function adoptEarlyNodes(
+  model: Model,
+  { scope, isStandard, added, kept }: Selection,
+  mustFit: boolean,
+): boolean {
+  const isWanted = mustFit || isStandard || scope !== "none" || added.operators.has(EARLY_OPERATOR);
   if (!isWanted || kept.operators.has(EARLY_OPERATOR) || model.opset === 0 || model.opset >= STANDARD_SINCE)
     return false;
   let hasAny = false;

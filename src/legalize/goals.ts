@@ -3,7 +3,8 @@ import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { traitsOf } from "../operators/traits.ts";
-import { FUNCTION_OPERATORS, type Signature } from "../schema/signature.ts";
+import { isRetired } from "../schema/retired.ts";
+import { FUNCTION_OPERATORS, opIdOf, type Signature } from "../schema/signature.ts";
 import type { Target } from "../targets/index.ts";
 import { Placement } from "../targets/placement.ts";
 import { remarkFinding } from "../targets/remark-finding.ts";
@@ -28,18 +29,33 @@ export const allOf = (goals: readonly Goal[]): Goal =>
 export interface Selection {
   /** `default` is the function operators but the building blocks; `all` is every version that has a body. */
   readonly scope: "none" | "default" | "all";
+  /** Only valid operators of the standard may remain. `all` takes those others that have a body. */
+  readonly isStandard?: boolean;
   readonly added: Named;
   readonly kept: Named;
 }
 
-function selects({ scope, added, kept }: Selection, { id, opType, hasBody }: Signature): boolean {
+function selects({ scope, isStandard, added, kept }: Selection, signature: Signature, isCustom: boolean): boolean {
+  const { id, opType, hasBody, deprecated } = signature;
   if (kept.operators.has(id)) return false;
   if (added.operators.has(id)) return true;
+  if (isStandard && deprecated) return true;
+  if (isCustom || isRetired(id)) return isStandard || scope === "all";
   if (scope === "none" || !FUNCTION_OPERATORS.includes(opType)) return false;
   return !traitsOf(id).buildingBlock || (scope === "all" && hasBody);
 }
 
-export function selectionGoal(selection: Selection): Goal {
+const DECODING_LOOPS = /^(BeamSearch|WhisperBeamSearch|GreedySearch|Sampling)$/;
+
+function notStandard({ domain, opType }: Node): Finding {
+  const help = DECODING_LOOPS.test(opType)
+    ? "it runs a whole decoding loop; export the encoder and the decoder alone, and write the loop in your program"
+    : "give it a body with --define, or export the model without it";
+  const message = `${opIdOf(domain, opType)} is not an operator of the standard at this opset, and we know no body for it`;
+  return { code: "not-standard", severity: "error", message, help };
+}
+
+export function selectionGoal(selection: Selection, model: Model): Goal {
   const objections = new Map<Signature | undefined, Finding | undefined>([[undefined, undefined]]);
   const objectionTo = (signature: Signature): Finding => ({
     code: "selected-operator",
@@ -48,9 +64,11 @@ export function selectionGoal(selection: Selection): Goal {
     help: `leave it as it is with --keep ${signature.id}`,
   });
   return {
-    objection({ operator: { signature } }) {
+    objection(node) {
+      const signature = node.knownSignature;
+      if (!signature && selection.isStandard && !model.functionOf(node)) return notStandard(node);
       if (signature && !objections.has(signature))
-        objections.set(signature, selects(selection, signature) ? objectionTo(signature) : undefined);
+        objections.set(signature, selects(selection, signature, !node.signature) ? objectionTo(signature) : undefined);
       return objections.get(signature);
     },
   };

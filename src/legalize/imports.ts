@@ -2,7 +2,7 @@ import type { Findings } from "../diagnostics/finding.ts";
 import { forEachNode, type Graph } from "../graph/graph.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
 import { operatorOf } from "../graph/node.ts";
-import { latestOpsetOf, normalDomain } from "../schema/signature.ts";
+import { latestOpsetOf, normalDomain, STANDARD_DOMAINS } from "../schema/signature.ts";
 import { irVersionOfOpset } from "./ir-content.ts";
 
 function usesDefaultDomain(body: Graph): boolean {
@@ -41,6 +41,15 @@ function moveDomain(model: Model, domain: string, version: number): void {
 /** Sets the version of the default domain, in either spelling, in the model and its functions. */
 export function importOpset(model: Model, version: number): void {
   editImports(model, (imports, body) => withOpset(imports, version, body));
+}
+
+/** Drops the imports of domains outside the standard that nothing uses. Some runtimes refuse a domain that they lack. */
+export function dropUnusedVendorImports(model: Model): void {
+  if (model.hasTraining) return;
+  const used = new Set([...STANDARD_DOMAINS, ...Array.from(model.functions.values(), ({ domain }) => domain)]);
+  model.forEachNode(({ domain }) => used.add(domain));
+  const isUsed = ({ domain }: OpsetImport): boolean => used.has(normalDomain(domain));
+  editImports(model, (imports) => (imports.every(isUsed) ? imports : imports.filter(isUsed)));
 }
 
 /**

@@ -19,7 +19,7 @@ import { Search, type SearchSetting } from "./search.ts";
 const MOST_TRIES = 3;
 
 /** The opset for new nodes in a model that imports none. */
-const DEFAULT_OPSET = 17;
+export const DEFAULT_OPSET = 17;
 
 const DEPENDS_ON_CALL: Finding = {
   code: "depends-on-call",
@@ -46,20 +46,20 @@ export class Legalizer {
     return this.searches[opset];
   }
 
-  /** Without an opset, each node stays at its own. */
-  legalize(opset: number | undefined): void {
-    this.rewriter.forEachBody((body) => this.legalizeBody(body, opset));
+  /** Without an opset, each node stays at its own. `isWanted` narrows the nodes that may change. */
+  legalize(opset: number | undefined, isWanted?: (node: Node) => boolean): void {
+    this.rewriter.forEachBody((body) => this.legalizeBody(body, opset, isWanted));
   }
 
   /** Goes from the last node to the first, so that what only fed a parameter is gone before it can be refused. */
-  private legalizeBody(body: Graph, opset: number | undefined): void {
+  private legalizeBody(body: Graph, opset: number | undefined, isWanted?: (node: Node) => boolean): void {
     const pending = body.nodes();
     const ownOpset = this.rewriter.model.opset;
     for (let node = pending.pop(); node; node = pending.pop()) {
       if (!node.graph) continue;
       const search = this.searchAt((opset ?? (node.domain === "" ? node.opset : ownOpset)) || DEFAULT_OPSET);
       search.versions.isInFunction = body.owner !== undefined;
-      const decision = this.decide(node, search);
+      const decision = isWanted?.(node) === false ? undefined : this.decide(node, search);
       if (Array.isArray(decision)) for (const next of decision) pending.push(next);
       else if (decision) this.replace(node, decision, pending);
       else if (node.hasSubgraphs) addSubgraphNodes(node, pending);

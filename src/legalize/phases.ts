@@ -11,10 +11,10 @@ import { targetFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
 import { adoptEarlyNodes } from "./early-nodes.ts";
 import { allOf, type Goal, type Selection, selectionGoal, targetGoal } from "./goals.ts";
-import { importOpset, lowerImport } from "./imports.ts";
+import { dropUnusedVendorImports, importOpset, lowerImport } from "./imports.ts";
 import { irVersionOfOpset } from "./ir-content.ts";
 import { followOpset, inlineTooNew, requireKnownIrVersion, setIrVersion } from "./ir-version.ts";
-import { Legalizer } from "./legalizer.ts";
+import { DEFAULT_OPSET, Legalizer } from "./legalizer.ts";
 import { NO_NAMES } from "./names.ts";
 import { cheapestOpset } from "./opset-choice.ts";
 
@@ -61,15 +61,16 @@ function mustInlineFor(target: Target, goal: Goal, { model, facts }: Rewriter): 
 export function legalize(rewriter: Rewriter, request: Request): void {
   const { model, facts, inliner } = rewriter;
   const { selection = NO_SELECTION, target, registry = new Registry() } = request;
-  const { scope, added, kept } = selection;
+  const { scope, isStandard = false, added, kept } = selection;
   const from = model.opset;
   if (request.opset !== undefined && request.opset !== from) requireKnownOpset(request.opset);
   if (request.irVersion !== undefined) requireKnownIrVersion(request.irVersion);
-  const goal = allOf([selectionGoal(selection), ...(target ? [targetGoal(target, model, facts)] : [])]);
+  const goal = allOf([selectionGoal(selection, model), ...(target ? [targetGoal(target, model, facts)] : [])]);
 
   const inlinesAll = target && model.functions.size > 0 && mustInlineFor(target, goal, rewriter);
   const isInlined = (local: LocalFunction): boolean =>
     scope !== "none" ||
+    isStandard ||
     added.functions.has(local) ||
     (!!inlinesAll && target.rangesOf(local.name, local.domain).length === 0);
   inliner.inline((local) => !kept.functions.has(local) && isInlined(local));
@@ -91,7 +92,7 @@ export function legalize(rewriter: Rewriter, request: Request): void {
   inlineTooNew(rewriter, irCeiling, kept.functions);
 
   const converts = request.opset !== undefined || opset !== from || hasEarlyNodes || inliner.hasMixedOpsets;
-  const hasGoals = target !== undefined || scope !== "none" || added.operators.size > 0;
+  const hasGoals = target !== undefined || scope !== "none" || isStandard || added.operators.size > 0;
   if (converts || hasGoals) legalizer.legalize(converts ? opset : undefined);
   const hasPatterns = target !== undefined && target.patternLimits.limits.length > 0;
   for (let pass = 1; pass < MOST_PASSES && !rewriter.findings.hasErrors; pass++) {
@@ -103,6 +104,9 @@ export function legalize(rewriter: Rewriter, request: Request): void {
   }
 
   if (converts && opset > 0) importOpset(model, opset);
+  const hasCustomBodies = rewriter.samples.some(({ before }) => before.nodes[0]?.operator.definition);
+  if (hasCustomBodies && opset === 0) importOpset(model, DEFAULT_OPSET);
+  if (hasCustomBodies || isStandard) dropUnusedVendorImports(model);
   if (opset !== from) followOpset(rewriter, opset < from);
   for (const { domain, version } of model.imports) {
     const limit = target?.limitOf(domain);

@@ -29,8 +29,8 @@ export const CYCLE: Refusal = {
 };
 
 /** What a lowering does to a node, for summaries and refusals: "expand Mish", "write Min as Max of the negated". */
-export function titleOf({ kind, name }: Lowering, { opType }: Node, opset: number): string {
-  if (kind === "body") return `expand ${opType}`;
+export function titleOf({ kind, name, definition }: Lowering, { opType }: Node, opset: number): string {
+  if (kind === "body") return `expand ${definition?.signature.id ?? opType}`;
   return kind === "version" ? `${name} ${opType} for opset ${opset}` : `write ${opType} ${name}`;
 }
 

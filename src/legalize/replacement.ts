@@ -42,12 +42,39 @@ function smallTwin(node: Node, facts: Facts): Node | undefined {
 }
 
 /** A lowering may hold its node's static sizes as constants, so a large node is verified by its small twin's plan. */
-function verdictOn({ node, lowering }: Plan, rewrite: Rewrite, search: Search): RewriteVerdict {
+function verdictOn(plan: Plan, rewrite: Rewrite, search: Search): RewriteVerdict {
+  const { node, lowering } = plan;
+  if (lowering.definition) return verdictOnParts(plan, rewrite, search);
   const twin = smallTwin(node, rewrite.facts);
   const small = twin && search.solve(twin, { key: lowering, allows: (other) => other === lowering });
   return verifyRewrite(
     isPlan(small) ? { ...rewrite, ...rewriteOf(small, rewrite.after.opset, rewrite.facts) } : rewrite,
   );
+}
+
+const partVerdicts = new WeakMap<Plan, RewriteVerdict>();
+
+/** A custom operator is its body, so what is left to verify is how each node of the body was lowered further. */
+function verdictOnParts({ parts }: Plan, { after, facts, model }: Rewrite, search: Search): RewriteVerdict {
+  const total = { outcome: "equivalent" as const, compared: 0, largestError: 0, isExhaustive: false, isPartial: true };
+  for (const part of new Set(parts.filter(isPlan))) {
+    const verdict =
+      partVerdicts.get(part) ?? verdictOn(part, { ...rewriteOf(part, after.opset, facts), model }, search);
+    partVerdicts.set(part, verdict);
+    if (verdict.outcome === "equivalent") {
+      total.compared += verdict.compared;
+      total.largestError = Math.max(total.largestError, verdict.largestError);
+    } else if (verdict.outcome === "different" || !plansIn(part).every(({ lowering }) => lowering.isEvident)) {
+      return { ...verdict, reason: `for the ${part.node.opType} in its body, ${verdict.reason}` };
+    }
+  }
+  return total;
+}
+
+function unwitnessedNote({ lowering: { definition } }: Plan): Finding | undefined {
+  if (!definition?.isUnwitnessed) return undefined;
+  const message = `the body of ${definition.signature.id} follows its description; no runtime has confirmed it in our tests`;
+  return { code: "unwitnessed-body", severity: "note", message, help: "compare the results once in your runtime" };
 }
 
 function judge(
@@ -63,7 +90,7 @@ function judge(
     const message = `cannot ${title}: the result could not be verified: ${verdict.reason}`;
     return { code: "unverified", severity: "error", message, help: "--no-verify writes it unchecked" };
   }
-  if (isLiteral && lowerings.some(({ kind }) => kind === "body")) {
+  if (isLiteral && lowerings.some(({ kind, definition }) => kind === "body" && !definition)) {
     const message = `the documented body of ${plan.node.opType} changes the numbers: ${verdict.reason}`;
     return { code: "literal-deviates", severity: "warning", message, help: "leave out --literal for a corrected body" };
   }
@@ -98,8 +125,10 @@ export function replacementOf(plan: Plan, search: Search, rewriter: Rewriter, is
   if (judgement && isError(judgement)) return { sample: undefined, findings: [judgement] };
 
   const plans = plansIn(plan);
-  const expansions = plans.flatMap(({ lowering: { kind, correction }, node: { opType, id, domain } }) =>
-    kind === "body" ? { operator: domain.startsWith("ai.onnx") ? opType : id, correction } : [],
+  const expansions = plans.flatMap(({ lowering: { kind, correction, definition }, node: { opType, id, domain } }) =>
+    kind === "body"
+      ? { operator: domain.startsWith("ai.onnx") ? opType : id, correction, witness: definition?.witness }
+      : [],
   );
   const kind = lowering.kind === "body" ? "expansion" : "adaptation";
   const sample: Sample = { ...rewrite, name, kind, expansions, verdict, count: 0 };
@@ -107,6 +136,6 @@ export function replacementOf(plan: Plan, search: Search, rewriter: Rewriter, is
   // Nodes are visited from the last to the first.
   rewriter.samples.unshift(sample);
   const caveats = plans.flatMap(({ parts }) => parts.map((part) => (isPlan(part) ? undefined : part?.caveat)));
-  const findings = new Set([judgement, costNote(plan, rewrite.after, facts), ...caveats]);
+  const findings = new Set([judgement, unwitnessedNote(plan), costNote(plan, rewrite.after, facts), ...caveats]);
   return { sample, findings: [...findings].filter((finding) => finding !== undefined) };
 }

@@ -1,4 +1,5 @@
 import type { Code } from "../diagnostics/code.ts";
+import type { CustomDefinition } from "../graph/custom-definition.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
@@ -41,6 +42,8 @@ export interface Lowering {
   readonly remedies?: readonly Code[];
   /** The same operator on the same data, only spelled in another way: it stands even where no probe is found. */
   readonly isEvident?: boolean;
+  /** For the body of an operator outside the standard, which has no kernel to be verified against. */
+  readonly definition?: CustomDefinition;
   /** For a body that replaces the documented one: what is wrong with that. */
   readonly correction?: string;
 }

@@ -1,10 +1,13 @@
+import { buildBody, type CustomDefinition, notCovered } from "../graph/custom-definition.ts";
 import { Primitives } from "../graph/primitives.ts";
-import { LATEST_OPSET, type OpId, opIdOf } from "../schema/signature.ts";
+import { isMisfit, typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
+import { LATEST_OPSET, type OpId, opIdOf, versionsOf } from "../schema/signature.ts";
 import { castLowerings } from "./casts.ts";
+import { CustomDefinitions } from "./custom-definitions.ts";
 import { correctionFor, type Definition } from "./functions/definition.ts";
 import { DEFINITIONS, definitionOf } from "./functions/index.ts";
 import { RETIRED_DEFINITIONS } from "./functions/retired.ts";
-import { ANY_OPERATOR, type Lowering, lowering } from "./lowering.ts";
+import { ANY_OPERATOR, type Body, type Lowering, lowering } from "./lowering.ts";
 import { decompositions } from "./primitives/index.ts";
 
 /** The documented body, and the corrected one for the nodes that need it. */
@@ -28,14 +31,29 @@ function bodiesOf(definition: Definition, isLiteral: boolean): Lowering[] {
   ];
 }
 
+function customBodyOf(definition: CustomDefinition): Lowering {
+  const { signature } = definition;
+  const build: Body = (op, node) => {
+    const misfit = typeGroupsOf({ inputs: node.inputs, outputs: [] }, signature).find((group) =>
+      isMisfit(group, op.facts),
+    );
+    if (misfit) notCovered(node, `${typeNamesOf(misfit, op.facts).join(" with ")} for ${misfit.parameter.name}`);
+    const isIdle = (i: number): boolean => node.outputs.length > 1 && node.outputs[i]?.useCount === 0;
+    return buildBody(definition, op, node).map((result, i) => (isIdle(i) ? undefined : result));
+  };
+  return lowering(signature.id, "as its body", build, { kind: "body", definition });
+}
+
 /** Every way to write each operator. One is made for each call, and builds its tables only when they are needed. */
 export class Registry {
   /** The documented bodies are taken even where they are wrong. */
   readonly isLiteral: boolean;
+  readonly custom: CustomDefinitions;
   private readonly bodies = new Map<OpId, readonly Lowering[]>();
   private byOperator: Map<OpId, Lowering[]> | undefined;
 
-  constructor(isLiteral = false) {
+  constructor(isLiteral = false, custom = new CustomDefinitions()) {
+    this.custom = custom;
     this.isLiteral = isLiteral;
   }
 
@@ -44,7 +62,8 @@ export class Registry {
     let bodies = this.bodies.get(operator);
     if (!bodies) {
       const definition = definitionOf(operator);
-      bodies = definition ? bodiesOf(definition, this.isLiteral) : [];
+      const custom = definition || versionsOf(operator).length > 0 ? undefined : this.custom.all().get(operator);
+      bodies = definition ? bodiesOf(definition, this.isLiteral) : custom ? [customBodyOf(custom)] : [];
       this.bodies.set(operator, bodies);
     }
     return bodies;
@@ -62,7 +81,7 @@ export class Registry {
 
   /** The operators that have a lowering of their own, in alphabetical order. */
   operators(): OpId[] {
-    const all = new Set([...this.definedOperators(), ...this.decompositions().keys()]);
+    const all = new Set([...this.definedOperators(), ...this.decompositions().keys(), ...this.custom.all().keys()]);
     return [...all].filter((operator) => operator !== ANY_OPERATOR).sort();
   }
 

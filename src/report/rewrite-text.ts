@@ -27,6 +27,13 @@ function verificationLines(verification: Verification | undefined, style: Style)
   ];
 }
 
+function witnessLines({ expanded }: RewriteResult): string[] {
+  const witnesses = new Set(expanded.flatMap(({ witness }) => witness ?? []));
+  return [...witnesses].map(
+    (name) => `The bodies of vendor operators hold by definition; ${name} is their witness in our tests.`,
+  );
+}
+
 /** A heading and its aligned rows, or nothing if there are none. */
 export const section = (heading: string, rows: readonly (readonly (string | number)[])[], style: Style): string[] =>
   rows.length > 0 ? [style.bold(heading), ...table(rows)] : [];
@@ -68,5 +75,6 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     ...ownLines,
     ...(moves.length > 0 ? [`${moves.join(". ")}.`] : []),
     ...verificationLines(result.verification, style),
+    ...witnessLines(result),
   ];
 }

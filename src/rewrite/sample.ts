@@ -5,6 +5,8 @@ export interface Expansion {
   readonly operator: string;
   /** Why the documented body was not used, if it was not. */
   readonly correction: string | undefined;
+  /** For an operator that is its body by definition: the runtime that our tests hold the body to. */
+  readonly witness?: string;
 }
 
 /** One distinct rewrite, as its first node had it. */

@@ -50,7 +50,7 @@ export function storedOf({ initializer, isInput, producer }: Value): StoredTenso
 export const isQuantization = (node: Node): boolean => node.opType.endsWith("uantizeLinear");
 
 const isFoldable = (node: Node): boolean =>
-  node.domain === "" &&
+  node.signature?.domain === "" &&
   hasKernel(node) &&
   !node.hasSubgraphs &&
   !hasReferences(node) &&

@@ -30,9 +30,8 @@ test.each([
 });
 
 test("the type of an undeclared contrib result decides how later nodes are lowered", async () => {
-  const source = modelOf(`(uint8[1,1,4] x) => (uint8[1,1,3] y) <float scale = {0.01}, uint8 zero = {0}> {
-    s = com.microsoft.QLinearSigmoid(x, scale, zero, scale, zero) y = MaxPool <kernel_shape = [2]> (s) }`);
-  const result = await expanded(source, { opset: 11 });
-  expect(opTypesOf(result)).toEqual(["QLinearSigmoid", "Cast", "MaxPool", "Cast"]);
+  const source = modelOf(`(float[1,4] x) => (float[1,4] y) { s = com.microsoft.Gelu(x) y = Relu(s) }`);
+  const result = await expanded(source, { opset: 11, ops: ["Relu"] });
+  expect(opTypesOf(result).filter((opType) => opType !== "Constant")).toEqual(["Gelu", "Max"]);
   await expectSameOutputs(source, [result]);
 });

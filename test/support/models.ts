@@ -1,6 +1,8 @@
 import { decodeModel } from "../../src/codec/decode-model.ts";
 import { modelRanges } from "../../src/codec/encode-model.ts";
 import { bytesOfRanges } from "../../src/codec/output.ts";
+import { attachDefinitions } from "../../src/infer/definitions.ts";
+import { CustomDefinitions } from "../../src/lowerings/custom-definitions.ts";
 import { memorySource } from "../../src/tensor/bytes.ts";
 import { sizeOf, tensorOf } from "../../src/tensor/tensor.ts";
 import { asTensorType } from "../../src/tensor/value-type.ts";
@@ -8,7 +10,11 @@ import { modelFromText, objectFromModel } from "./encode-text.ts";
 
 export * from "./encode-text.ts";
 
-export const decodeBytes = (bytes) => decodeModel(memorySource(bytes));
+export function decodeBytes(bytes) {
+  const [model, definitions] = [decodeModel(memorySource(bytes)), new CustomDefinitions()];
+  attachDefinitions(model, (operator) => definitions.of(operator));
+  return model;
+}
 
 export const decodeText = (text) => decodeBytes(modelFromText(text));
 

@@ -13,7 +13,7 @@ import { ELEMENTWISE } from "./smooth-activations.ts";
 
 const IMAGE = [{ shape: [2, 3, 4, 5] }];
 
-const times = (op: Primitives, x: Value, factor: number): Value =>
+export const times = (op: Primitives, x: Value, factor: number): Value =>
   factor === 1 ? x : op.Mul(x, op.scalarLike(factor, x));
 
 const affine: Definition = {
