@@ -81,7 +81,7 @@ describe("refusals", () => {
       "feature-removed",
       11,
       13,
-      '(float[2] x, float[0] r, float[1] s) => (float[?] y) { y = Resize <coordinate_transformation_mode = "tf_half_pixel_for_nn"> (x, r, s) }',
+      '(int32[2] x, float[0] r, float[1] s) => (int32[?] y) { y = Resize <mode = "linear", coordinate_transformation_mode = "tf_half_pixel_for_nn"> (x, r, s) }',
     ],
     [
       "an average on which runtimes disagree",

@@ -43,14 +43,14 @@ const centeredTwice: MomentsOf = (op, x, axes) => {
 /** Up to this many values, the rounding of their mean outweighs that of the values themselves. */
 const LONGEST_SHORT_ROW = 3;
 
-const soundMoments: MomentsOf = (op, x, axes) => {
+export const soundMoments: MomentsOf = (op, x, axes) => {
   const dims = axes && op.known(axes)?.map((axis) => op.facts.shape(x)?.at(axis));
   return (isStatic(dims) && sizeOf(dims) <= LONGEST_SHORT_ROW ? centeredTwice : twoPass)(op, x, axes);
 };
 
 const CANCELS = "takes the variance as E[x²] - E[x]², which cancels when the mean is large";
 
-const rootWithEpsilon = (op: Primitives, node: Node, variance: Value, type: ElementType): Value =>
+export const rootWithEpsilon = (op: Primitives, node: Node, variance: Value, type: ElementType): Value =>
   op.call("Sqrt", [op.Add(variance, op.scalar(node.float("epsilon"), type))]);
 
 /** The type of the data, which the scale shares. */

@@ -3,17 +3,30 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { axisLabels, ELLIPSIS, parseEquation } from "../../operators/einsum.ts";
-import { hasRepeats } from "../../tensor/indices.ts";
-import { joined, sizeOfAxes } from "../functions/sizes.ts";
+import { combined, joined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import type { Body } from "../lowering.ts";
-import { atMostOne, KEEP, reshaped } from "../reshape.ts";
+import { KEEP, reshaped } from "../reshape.ts";
 import { range, swapping } from "../shapes.ts";
-import { tooNew } from "../versions/adapter.ts";
+import { emptiedLike } from "./products.ts";
 
 /** A tensor with a label for each axis. The axes of an ellipsis are numbered from the right. */
 interface Term {
   readonly value: Value;
   readonly labels: readonly string[];
+}
+
+/** Takes the diagonal of two axes with one label: laid end to end, its elements are size + 1 apart. */
+function withoutRepeats(op: Primitives, { value, labels }: Term): Term {
+  const first = labels.findIndex((label, axis) => labels.lastIndexOf(label) !== axis);
+  if (first < 0) return { value, labels };
+  const pair = [first, labels.lastIndexOf(labels[first])];
+  const others = range(labels.length).filter((axis) => !pair.includes(axis));
+  const size = sizeAt(op, value, first);
+  const kept = others.map((): typeof KEEP => KEEP);
+  const flat = reshaped(op, op.Transpose(value, [...others, ...pair]), [...kept, combined(op, size, "Mul", size)]);
+  const bounds = [0, Infinity, others.length, combined(op, size, "Add", 1)];
+  const diagonal = op.call("Slice", [flat, ...bounds.map((bound) => op.ints(joined(op, [bound])))]);
+  return withoutRepeats(op, { value: diagonal, labels: [...others, first].map((axis) => labels[axis]) });
 }
 
 function parse(op: Primitives, node: Node): { terms: Term[]; result: string[] } {
@@ -23,8 +36,7 @@ function parse(op: Primitives, node: Node): { terms: Term[]; result: string[] } 
   const terms = equation.operands.map((text, i) => {
     const value = node.input(i);
     const labels = axisLabels(text, text.includes(ELLIPSIS) ? op.rankOf(value) - text.length + 1 : 0);
-    if (hasRepeats(labels)) tooNew(op, "Einsum of a diagonal");
-    return { value, labels };
+    return withoutRepeats(op, { value, labels });
   });
   const ellipsisRank = new Set(terms.flatMap(({ labels }) => labels.filter((label) => label.includes(ELLIPSIS)))).size;
   return { terms, result: axisLabels(equation.result, ellipsisRank) };
@@ -47,14 +59,6 @@ function arranged(op: Primitives, { value, labels }: Term, order: readonly strin
     perm.filter((axis) => axis >= 0),
   );
   return missing.length > 0 ? op.Unsqueeze(transposed, missing) : transposed;
-}
-
-/** ONNX Runtime's MatMul cannot stretch a batch axis from 1 to 0, so the operand is emptied where `other` is empty. */
-function emptiedLike(op: Primitives, operand: Value, other: Value, batchRank: number): Value {
-  const [own, others] = [operand, other].map((value) => op.facts.shape(value));
-  const mayBeEmpty = (axis: number): boolean => typeof others?.[axis] !== "number" || others[axis] === 0;
-  if (!range(batchRank).some((axis) => own?.[axis] === 1 && mayBeEmpty(axis))) return operand;
-  return op.call("Expand", [operand, op.ints(joined(op, [atMostOne(op, op.Shape(other, 0, batchRank)), 1, 1]))]);
 }
 
 /** One MatMul. All free axes but one of each side are broadcast, so that no size has to be known. */

@@ -2,68 +2,69 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
-import { floatOfSize, joined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
-import type { Body } from "../lowering.ts";
+import { workingType } from "../functions/precision.ts";
+import { floatOfSize, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
+import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { KEEP, reshaped } from "../reshape.ts";
-import { sizeVector } from "../shapes.ts";
-import { tooNew } from "../versions/adapter.ts";
+import { range } from "../shapes.ts";
+import { cubic, interpolated, LINEAR, ownImages, weightedPixels } from "./interpolation.ts";
 
-/** A row or column next to each sampling point, in the shape [batch, 1, points]. */
-interface Neighbour {
-  readonly index: Value;
-  readonly weight: Value | undefined;
-}
+/** No filter reaches the image from further outside than this. */
+const REACH = 3;
 
-/** `coordinate` runs from -1 to 1. With zero padding, indices are those of the image with a frame of zeros. */
-function neighboursOf(op: Primitives, node: Node, coordinate: Value, axis: number): Neighbour[] {
+/** The position in pixels of a coordinate that runs from -1 to 1. */
+function positionOf(op: Primitives, node: Node, coordinate: Value, size: Value): Value {
   const number = (value: number): Value => op.scalarLike(value, coordinate);
-  const size = floatOfSize(op, sizeAt(op, node.input(0), axis), op.elementOf(coordinate));
-  const [shifted, last] = [op.Add(coordinate, number(1)), op.Sub(size, number(1))];
+  const shifted = op.Add(coordinate, number(1));
   const position =
     node.int("align_corners") === 0
       ? op.Div(op.Sub(op.Mul(shifted, size), number(1)), number(2))
-      : op.Mul(op.Div(shifted, number(2)), last);
-  const isFramed = node.string("padding_mode") === "zeros";
-  const indexOf = (place: Value): Value => {
-    const [from, end] = isFramed ? [op.Add(place, number(1)), op.Add(size, number(1))] : [place, last];
-    return op.cast(op.Min(op.Max(from, number(0)), end), "int64");
-  };
-  if (node.string("mode") === "nearest") return [{ index: indexOf(op.call("Round", [position])), weight: undefined }];
-  const floor = op.call("Floor", [position]);
-  const fraction = op.Sub(position, floor);
-  return [
-    { index: indexOf(floor), weight: op.Sub(number(1), fraction) },
-    { index: indexOf(op.Add(floor, number(1))), weight: fraction },
-  ];
+      : op.Mul(op.Div(shifted, number(2)), op.Sub(size, number(1)));
+  if (node.string("padding_mode") === "reflection") return position;
+  return op.Min(op.Max(position, number(-REACH)), op.Add(size, number(REACH)));
 }
 
-/** Gathers the neighbours of each point from the flattened image. */
-export const gridSample: Body = (op, node) => {
+/** Mirrors whole places at the centres of the end pixels, or else at their outer edges. */
+function reflected(op: Primitives, places: Value, size: Value, atCentres: boolean): Value {
+  const number = (value: number): Value => op.scalarLike(value, places);
+  const twice = op.Add(size, size);
+  const period = atCentres ? op.Max(op.Sub(twice, number(2)), number(1)) : twice;
+  const phase = op.Sub(places, op.Mul(op.call("Floor", [op.Div(places, period)]), period));
+  return op.Min(phase, op.Sub(atCentres ? period : op.Sub(period, number(1)), phase));
+}
+
+const gridSample: Body = (op, node) => {
   const [image, grid] = [node.input(0), node.input(1)];
-  const [mode, padding, type] = [node.string("mode"), node.string("padding_mode"), op.elementOf(image)];
-  if (
-    mode.endsWith("cubic") ||
-    padding === "reflection" ||
-    !isFloat(type) ||
-    (op.opset >= 20 && op.rankOf(image) !== 4)
-  )
-    tooNew(op, `${mode} GridSample of ${type} with ${padding} padding`);
-  const wide = type === "float64" ? type : "float32";
-  const points = reshaped(op, op.cast(grid, wide), [KEEP, sizeOfAxes(op, grid, 1, 3), 2]);
-  const [x, y] = op.Split(op.Transpose(points, [0, 2, 1]), [1, 1], 1, 2);
-  const data = op.cast(image, wide);
-  const framed = padding === "zeros" ? op.withInts("Pad", data, { pads: [0, 0, 1, 1, 0, 0, 1, 1] })[0] : data;
-  const [pixels, width] = [reshaped(op, framed, [KEEP, KEEP, sizeOfAxes(op, framed, 2)]), sizeVector(op, framed, 3)];
-  const perChannel = op.ints(joined(op, [1, sizeAt(op, image, 1), 1]));
-  const columns = neighboursOf(op, node, x, 3);
-  const terms = neighboursOf(op, node, y, 2).flatMap((row) => {
-    const start = op.Mul(row.index, width);
-    return columns.map((column) => {
-      const indices = op.call("Expand", [op.Add(start, column.index), perChannel]);
-      const values = op.call("GatherElements", [pixels, indices], { axis: 2 });
-      return row.weight && column.weight ? op.Mul(values, op.Mul(row.weight, column.weight)) : values;
-    });
-  });
-  const sum = terms.reduce((a, b) => op.Add(a, b));
-  return op.cast(reshaped(op, sum, [KEEP, KEEP, sizeAt(op, grid, 1), sizeAt(op, grid, 2)]), type);
+  const [mode, padding] = [node.string("mode"), node.string("padding_mode")];
+  const axes = (op.facts.shape(image)?.length ?? (node.opset < 20 ? 4 : op.rankOf(grid))) - 2;
+  const type = workingType(op.elementOf(grid), mode === "nearest" ? "float32" : op.elementOf(image));
+  const points = reshaped(op, op.cast(grid, type), [KEEP, sizeOfAxes(op, grid, 1, axes + 1), axes]);
+  const sizes = range(axes).map((i) => floatOfSize(op, sizeAt(op, image, i + 2), type));
+  // A grid lists the innermost axis first.
+  const positions = sizes.map((size, i) =>
+    positionOf(op, node, op.call("Gather", [points, op.scalar(axes - 1 - i, "int64")], { axis: 2 }), size),
+  );
+  const moved = (places: Value, i: number): Value =>
+    padding === "reflection" ? reflected(op, places, sizes[i], node.int("align_corners") !== 0) : places;
+  const reading = { images: ownImages(op, image, 2), outside: padding === "zeros" ? "zeros" : "border" } as const;
+  const filter = mode.endsWith("cubic") ? cubic(-0.75) : LINEAR;
+  const values =
+    mode === "nearest"
+      ? weightedPixels(op, image, {
+          ...reading,
+          neighbours: positions.map((position, i) => ({ places: moved(op.call("Round", [position]), i) })),
+        })
+      : op.castLike(interpolated(op, op.cast(image, type), positions, { ...reading, filter, moved }), image);
+  const gridSizes = range(axes).map((i) => sizeAt(op, grid, i + 1));
+  return reshaped(op, op.Transpose(values, [0, 2, 1]), [KEEP, KEEP, ...gridSizes]);
 };
+
+export const gridSampleLowerings = (): Lowering[] => [
+  lowering("GridSample", "as a Gather of the neighbours", gridSample, {
+    since: 16,
+    when: {
+      text: "floats, or the mode nearest",
+      holds: (node, facts) => node.string("mode") === "nearest" || isFloat(facts.element(node.input(0)) ?? "bool"),
+    },
+  }),
+];

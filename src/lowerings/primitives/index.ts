@@ -1,10 +1,8 @@
-import { isFloat } from "../../tensor/element-type.ts";
 import type { Tensor } from "../../tensor/tensor.ts";
 import { formLowerings } from "../forms/index.ts";
-import { ANY_OPERATOR, type Lowering, lowering, onTypes } from "../lowering.ts";
+import { ANY_OPERATOR, type Lowering, lowering } from "../lowering.ts";
 import { basicLowerings } from "./basic.ts";
-import { einsum } from "./einsum.ts";
-import { gridSample } from "./grid-sample.ts";
+import { layerLowerings } from "./layers.ts";
 import { layoutLowerings } from "./layout.ts";
 import { gatherTuples, tensorScatter, trilu } from "./positional.ts";
 import { typeLowerings } from "./types.ts";
@@ -31,13 +29,8 @@ export const decompositions = (): Lowering[] => [
   ...typeLowerings(),
   ...formLowerings(),
   ...layoutLowerings(),
-  lowering("Einsum", "as transposes and products", einsum),
+  ...layerLowerings(),
   lowering("GatherND", "as a Gather from the flattened data", gatherTuples),
-  lowering("GridSample", "as Gathers of the four neighbours", gridSample, {
-    opset: 15,
-    since: 16,
-    when: onTypes("floats", isFloat),
-  }),
   lowering("TensorScatter", "as ScatterND", tensorScatter),
   lowering("Trilu", "as Where", trilu),
 ];

@@ -1,9 +1,9 @@
 import type { Facts } from "../../graph/facts.ts";
-import type { Node, Ports } from "../../graph/node.ts";
+import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isHalf } from "../../tensor/element-type.ts";
-import { alongAxis, constantNumbers, range, sizeVector } from "../shapes.ts";
+import { constantNumbers, range, sizeVector } from "../shapes.ts";
 import { type Adapter, dynamic, removed, restate, tooNew } from "./adapter.ts";
 
 /** C becomes optional. */
@@ -82,27 +82,6 @@ const batchSpatial: Adapter = {
   },
 };
 
-/** Older versions leave it to the runtime whether they train, so training is spelled out. */
-function trained(op: Primitives, node: Node): Ports {
-  const wide = allInputs(node).some((input) => op.elementOf(input) === "float64") ? "float64" : "float32";
-  const [data, scale, bias, oldMean, oldVariance] = allInputs(node).map((input) => op.cast(input, wide));
-  const rank = op.rankOf(data);
-  const axes = range(rank).filter((axis) => axis !== 1);
-  const perChannel = (vector: Value): Value => (rank > 1 ? alongAxis(op, vector, 1, rank) : vector);
-  const mean = op.reduce("ReduceMean", data, axes, false);
-  const centred = op.Sub(data, perChannel(mean));
-  const variance = op.reduce("ReduceMean", op.Mul(centred, centred), axes, false);
-  const momentum = node.float("momentum");
-  const running = (old: Value, current: Value): Value =>
-    op.castLike(
-      op.Add(op.Mul(old, op.scalar(momentum, wide)), op.Mul(current, op.scalar(1 - momentum, wide))),
-      node.input(3),
-    );
-  const output = normalized(op, node, [data, ...[scale, bias, mean, variance].map(perChannel)]);
-  const results = [op.castLike(output, node.input(0)), running(oldMean, mean), running(oldVariance, variance)];
-  return node.outputs.map((wanted, i) => wanted && results[i]);
-}
-
 /** `training_mode` is new, and the saved statistics are removed. */
 const batchTraining: Adapter = {
   operators: ["BatchNormalization"],
@@ -116,7 +95,11 @@ const batchTraining: Adapter = {
       return op.callMany(node.opType, node.inputs, settings, 3);
     },
   },
-  down: { applies: (node) => node.int("training_mode") !== 0, body: trained },
+  // Older versions leave it to the runtime whether they train.
+  down: {
+    applies: (node) => node.int("training_mode") !== 0,
+    body: (op) => tooNew(op, "BatchNormalization in training mode"),
+  },
 };
 
 /** Scale and bias are per channel instead of per group. Going down it is expanded, since version 18 is deprecated. */

@@ -32,7 +32,7 @@ export const axisByScale = (before: number, scale: number): AxisResize => ({
 export const axisToSize = (before: number, after: number): AxisResize => ({ before, after, scale: after / before });
 
 /** Before opset 11 there is no attribute for it. */
-const coordinatesOf = (node: Node): string => node.string("coordinate_transformation_mode", "asymmetric");
+export const coordinatesOf = (node: Node): string => node.string("coordinate_transformation_mode", "asymmetric");
 
 function positionOf(node: Node, { before, after, scale, region = [0, 1] }: AxisResize, index: number): number {
   // The nearest neighbour is chosen in float32, which decides the ties.

@@ -4,20 +4,19 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { checkedAxis, constantNumbers, fixedSize, range, repeated, spread } from "../shapes.ts";
 import { type Adapter, dynamic, removed, restate, tooNew, unknownSize } from "./adapter.ts";
-import { resampled } from "./resample.ts";
 
 const COORDINATES = "coordinate_transformation_mode";
 
 const floats = (op: Primitives, values: readonly number[]): Value => op.vector(values, "float32");
 
 /** An input of Resize, unless it is omitted or an empty placeholder. */
-function given(node: Node, index: number, facts: Facts): Value | undefined {
+export function given(node: Node, index: number, facts: Facts): Value | undefined {
   const input = node.inputs[index];
   return input && facts.shape(input)?.[0] !== 0 ? input : undefined;
 }
 
 /** Output over input size for each resized axis, if that is the same in every run. */
-function knownScales(node: Node, facts: Facts): number[] | undefined {
+export function knownScales(node: Node, facts: Facts): number[] | undefined {
   const sizes = given(node, 3, facts);
   if (!sizes) return constantNumbers(facts, node.inputs[2]);
   const [axes, shape] = [node.ints("axes"), facts.shape(node.input(0))];
@@ -60,15 +59,20 @@ const upsampleRenamed: Adapter = {
   },
 };
 
+/** Whether a whole scale only repeats each element that many times. */
+export function repeatsElements(node: Node): boolean {
+  const [coordinates, rounding] = [node.string(COORDINATES), node.string("nearest_mode")];
+  if (node.string("mode") !== "nearest") return false;
+  if (coordinates === "asymmetric") return rounding === "floor";
+  return (coordinates === "half_pixel" || coordinates === "pytorch_half_pixel") && rounding.startsWith("round");
+}
+
 /** Whether Resize-10 reads the same elements. Its nearest mode rounds down when enlarging and up when shrinking. */
 function samplesLikeOpset10(node: Node, scales: readonly number[] | undefined): boolean {
   const [mode, coordinates, rounding] = [node.string("mode"), node.string(COORDINATES), node.string("nearest_mode")];
   if (mode !== "nearest") return mode === "linear" && coordinates === "asymmetric";
   if (!scales) return false;
-  if (coordinates !== "asymmetric") {
-    const isCentred = coordinates === "half_pixel" || coordinates === "pytorch_half_pixel";
-    return isCentred && rounding.startsWith("round") && scales.every(Number.isInteger);
-  }
+  if (coordinates !== "asymmetric") return repeatsElements(node) && scales.every(Number.isInteger);
   return scales.every((scale) => Number.isInteger(1 / scale) || rounding === (scale > 1 ? "floor" : "ceil"));
 }
 
@@ -99,13 +103,13 @@ const resizeCoordinates: Adapter = {
     body(op, node) {
       const [data, scales] = [node.input(0), knownScales(node, op.facts)];
       if (!samplesLikeOpset10(node, scales))
-        return resampled(op, node, `this ${node.string("mode")} Resize with ${node.string(COORDINATES)} coordinates`);
+        return tooNew(op, `this ${node.string("mode")} Resize with ${node.string(COORDINATES)} coordinates`);
       if (!given(node, 3, op.facts)) return restate(op, node, [data, node.input(2)]);
       const isExact = scales?.every((scale, axis) => {
         const size = fixedSize(op.facts, data, axis) ?? 1;
         return yields(scale, size, Math.round(scale * size));
       });
-      return scales && isExact ? restate(op, node, [data, floats(op, scales)]) : resampled(op, node, "Resize to sizes");
+      return scales && isExact ? restate(op, node, [data, floats(op, scales)]) : tooNew(op, "Resize to sizes");
     },
   },
 };
@@ -165,7 +169,7 @@ const resizeAxes: Adapter = {
   down: {
     applies: (node, facts) => node.ints("axes") !== undefined || antialiases(node, facts) || keepsAspect(node, facts),
     body(op, node) {
-      if (antialiases(node, op.facts)) return resampled(op, node, "Resize with antialias");
+      if (antialiases(node, op.facts)) return tooNew(op, "Resize with antialias");
       const data = node.input(0);
       const rank = op.rankOf(data);
       const axes = node.ints("axes")?.map((axis) => checkedAxis(axis, rank)) ?? range(rank);
@@ -192,7 +196,7 @@ const resizeSymmetric: Adapter = {
         : knownScales(node, op.facts)?.every((scale, i) =>
             Number.isInteger(scale * (fixedSize(op.facts, node.input(0), axes?.[i] ?? i) ?? 1)),
           );
-      if (!isWhole) return resampled(op, node, "Resize with half_pixel_symmetric coordinates");
+      if (!isWhole) return tooNew(op, "Resize with half_pixel_symmetric coordinates");
       return restate(op, node, node.inputs, { [COORDINATES]: "half_pixel" });
     },
   },

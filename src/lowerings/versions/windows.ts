@@ -3,7 +3,6 @@ import type { Settings } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
-import type { Value } from "../../graph/value.ts";
 import {
   countRoundedUp,
   coveredSize,
@@ -15,13 +14,11 @@ import {
   travelOf,
   type Window,
   windowsOf,
-  withSamePadding,
 } from "../../operators/window.ts";
-import { sizeOf } from "../../tensor/tensor.ts";
 import { asTensorType, isStatic } from "../../tensor/value-type.ts";
-import { joined, sizesOf } from "../functions/sizes.ts";
+import { paddedWindows } from "../primitives/sliding.ts";
 import { fixedSize, repeated } from "../shapes.ts";
-import { type Adapter, type Crossing, removed, restate, tooNew, unknownSize } from "./adapter.ts";
+import { type Adapter, type Crossing, removed, restate, tooNew } from "./adapter.ts";
 
 interface SizedWindow extends Window {
   readonly size: number | undefined;
@@ -31,7 +28,7 @@ const sizedWindows = (node: Node, facts: Facts): SizedWindow[] =>
   windowsOf(node).map((window, i) => ({ ...window, size: fixedSize(facts, node.input(0), i + 2) }));
 
 /** The end padding with which rounding down gives the windows of rounding up, less one that starts in the padding. */
-function afterRoundedDown(op: Primitives, node: Node, window: SizedWindow): number {
+export function afterRoundedDown(op: Primitives, node: Node, window: SizedWindow): number {
   const { size, span, stride, before, after } = window;
   if (!roundsUp(node)) return after;
   if (size === undefined) return mayStartInPadding(window, size) ? span - 1 : after + stride - 1;
@@ -45,12 +42,6 @@ const paddingOf = (windows: readonly Window[], afters: readonly number[]): numbe
   ...windows.map(({ before }) => before),
   ...afters,
 ];
-
-function padded(op: Primitives, data: Value, windows: readonly Window[], mode?: string): Value {
-  if (windows.every(({ before, after }) => before + after === 0)) return data;
-  const pads = [0, 0, ...windows.map(({ before }) => before), 0, 0, ...windows.map(({ after }) => after)];
-  return op.withInts("Pad", data, { pads }, { mode })[0];
-}
 
 /** The pool without `ceil_mode`. The padding that this adds must stay out of an average's divisor. */
 export function roundedDown(op: Primitives, node: Node): Ports {
@@ -68,27 +59,12 @@ export function roundedDown(op: Primitives, node: Node): Ports {
     );
   }
   const pads = [...repeated(0, windows.length), ...added];
-  return restate(op, node, [padded(op, node.input(0), windows)], { ...plain, pads, count_include_pad: 0 });
+  return restate(op, node, [paddedWindows(op, node.input(0), windows)], { ...plain, pads, count_include_pad: 0 });
 }
 
-/** A depthwise convolution with equal weights over the windows of a pool. */
-function windowSums(op: Primitives, node: Node, data: Value, channels: number, weight: number, pads: number[]): Value {
-  const shape = [channels, 1, ...node.require("ints", "kernel_shape")];
-  const weights = op.filled(shape, weight, op.elementOf(data));
-  const [strides, dilations, kernel_shape] = ["strides", "dilations", "kernel_shape"].map((name) => node.ints(name));
-  return op.call("Conv", [data, weights], { dilations, group: channels, kernel_shape, pads, strides });
-}
-
-/** The explicit padding of a dilated pool, for rounding down. */
-function dilatedWindows(op: Primitives, node: Node): { windows: Window[]; afters: number[]; channels: number } {
-  const feature = `${node.opType} with dilations`;
-  const windows = sizedWindows(node, op.facts).map((window) => ({
-    ...(withSamePadding(node, window, window.size) ?? unknownSize(op, feature)),
-    size: window.size,
-  }));
-  const afters = windows.map((window) => afterRoundedDown(op, node, window));
-  return { windows, afters, channels: fixedSize(op.facts, node.input(0), 1) ?? unknownSize(op, feature) };
-}
+/** A dilated pool has no form of its own below the boundary, and is left to the other lowerings. */
+const undilated = (op: Primitives, node: Node): Ports =>
+  isDilated(node) ? tooNew(op, `${node.opType} with dilations`) : roundedDown(op, node);
 
 /** Whether a last window may reach past the padding, in a pool that counts padding. */
 const countsOverhang = (node: Node, facts: Facts): boolean =>
@@ -106,23 +82,7 @@ const averageWindows: Adapter = {
   up: { applies: countsOverhang, body: roundedDown },
   down: {
     applies: (node, facts) => isDilated(node) || countsOverhang(node, facts),
-    body(op, node) {
-      if (!isDilated(node)) return roundedDown(op, node);
-      const data = node.input(0);
-      const { windows, afters, channels } = dilatedWindows(op, node);
-      const pads = paddingOf(windows, afters);
-      // A power of two keeps the sums from overflowing and rounds nothing.
-      const weight = 2 ** -Math.ceil(Math.log2(sizeOf(node.require("ints", "kernel_shape"))));
-      const ones = op.filled(joined(op, [1, 1, ...sizesOf(op, data, 2)]), 1, op.elementOf(data));
-      const counts =
-        node.int("count_include_pad") === 0
-          ? windowSums(op, node, ones, 1, weight, pads)
-          : windowSums(op, node, padded(op, ones, windows, "edge"), 1, weight, [
-              ...repeated(0, windows.length),
-              ...afters.map((after, i) => after - windows[i].after),
-            ]);
-      return op.Div(windowSums(op, node, data, channels, weight, pads), counts);
-    },
+    body: undilated,
   },
 };
 
@@ -131,15 +91,7 @@ const normWindows: Adapter = {
   boundary: 18,
   down: {
     applies: (node) => isDilated(node) || roundsUp(node),
-    body(op, node) {
-      if (!isDilated(node)) return roundedDown(op, node);
-      const [data, p] = [node.input(0), node.int("p")];
-      const { windows, afters, channels } = dilatedWindows(op, node);
-      const wide = op.cast(data, op.elementOf(data) === "float64" ? "float64" : "float32");
-      const powers = op.call("Pow", [op.call("Abs", [wide]), op.scalarLike(p, wide)]);
-      const sums = windowSums(op, node, powers, channels, 1, paddingOf(windows, afters));
-      return op.castLike(op.call("Pow", [sums, op.scalarLike(1 / p, wide)]), data);
-    },
+    body: undilated,
   },
 };
 
@@ -149,7 +101,7 @@ const ceilMode: Adapter = {
   boundary: 10,
   down: {
     applies: (node) => isDilated(node) || roundsUp(node),
-    body: (op, node) => (isDilated(node) ? tooNew(op, "MaxPool with dilations") : roundedDown(op, node)),
+    body: undilated,
   },
 };
 

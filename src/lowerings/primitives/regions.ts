@@ -1,0 +1,85 @@
+import type { Primitives } from "../../graph/primitives.ts";
+import type { Value } from "../../graph/value.ts";
+import { tensorOf } from "../../tensor/tensor.ts";
+import { inWorkingType } from "../functions/precision.ts";
+import { floatOfSize, sizeAt } from "../functions/sizes.ts";
+import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { KEEP, reshaped } from "../reshape.ts";
+import { positionsAlong, range, repeated } from "../shapes.ts";
+import { clampedPlaces, LINEAR, neighboursOf, weightedPixels } from "./interpolation.ts";
+
+/** One number of each region, in the shape [regions, 1, 1]. */
+const columnOf = (op: Primitives, regions: Value, column: number): Value =>
+  op.call("Gather", [regions, op.constant(tensorOf("int64", [1, 1], [column]))], { axis: 1 });
+
+/** Samples all regions at once, as [regions, rows, columns], and then reduces the samples of each bin. */
+const roiAlign: Body = (op, node) =>
+  inWorkingType(op, node.input(0), (data) => {
+    const [type, ratio] = [op.elementOf(data), node.int("sampling_ratio")];
+    const number = (value: number): Value => op.scalar(value, type);
+    const bins = [node.int("output_height"), node.int("output_width")];
+    const shift = node.string("coordinate_transformation_mode") === "half_pixel" ? 0.5 : 0;
+    const corners = op.Sub(op.Mul(op.cast(node.input(1), type), number(node.float("spatial_scale"))), number(shift));
+    const neighbours = bins.map((count, i) => {
+      const [start, end] = [1 - i, 3 - i].map((column) => columnOf(op, corners, column));
+      const length = shift ? op.Sub(end, start) : op.Max(op.Sub(end, start), number(1));
+      const shares = range(count * ratio).map((sample) => (sample + 0.5) / (count * ratio));
+      const steps = op.constant(tensorOf(type, [shares.length, ...repeated(1, 1 - i)], shares));
+      const [position, size] = [op.Add(start, op.Mul(length, steps)), floatOfSize(op, sizeAt(op, data, i + 2), type)];
+      const { places, weights } = neighboursOf(
+        op,
+        LINEAR,
+        clampedPlaces(op, position, 0, op.Sub(size, number(1))),
+        4 - i,
+      );
+      // A sample up to one pixel outside reads the edge; one further out weighs nothing.
+      const isFar = op.call("Or", [op.Less(position, number(-1)), op.Less(size, position)]);
+      return { places, weights: op.Where(isFar, number(0), weights as Value) };
+    });
+    const images = op.Reshape(node.input(2), [-1, 1, 1]);
+    const terms = weightedPixels(op, data, { neighbours, images, outside: "border" });
+    // The standard's tests and ONNX Runtime take the largest weighted corner, not the largest sample.
+    const takesMax = node.string("mode") === "max";
+    const samples = op.reduce(takesMax ? "ReduceMax" : "ReduceSum", terms, [0, 1], false);
+    const binned = reshaped(op, samples, [KEEP, bins[0], ratio, bins[1], ratio, sizeAt(op, data, 1)]);
+    return op.Transpose(op.reduce(takesMax ? "ReduceMax" : "ReduceMean", binned, [2, 4], false), [0, 3, 1, 2]);
+  });
+
+/** A bin may be as large as the image, so each is the largest of whole rows and then columns under a mask. */
+const maxRoiPool: Body = (op, node) => {
+  const [data, regions] = [node.input(0), op.cast(node.input(1), "float32")];
+  const number = (value: number): Value => op.scalar(value, "float32");
+  const scaled = op.Mul(regions, number(node.float("spatial_scale")));
+  // Halves are rounded away from zero.
+  const magnitudes = op.call("Floor", [op.Add(op.call("Abs", [scaled]), number(0.5))]);
+  const corners = op.Where(op.Less(scaled, number(0)), op.call("Neg", [magnitudes]), magnitudes);
+  let pooled = op.call("Gather", [data, op.Reshape(op.cast(columnOf(op, regions, 0), "int64"), [-1])]);
+  const filled = node.require("ints", "pooled_shape").map((count, i) => {
+    const axis = i + 2;
+    const [first, last] = [2 - i, 4 - i].map((column) => op.Unsqueeze(columnOf(op, corners, column), [3]));
+    const size = op.Div(op.Max(op.Add(op.Sub(last, first), number(1)), number(1)), number(count));
+    const places = op.Sub(op.Reshape(op.cast(positionsAlong(op, data, axis), "float32"), i ? [-1] : [-1, 1]), first);
+    const masks = range(count).map((bin) =>
+      op.call("And", [
+        op.Less(op.Mul(size, number(bin)), op.Add(places, number(1))),
+        op.Less(places, op.Mul(size, number(bin + 1))),
+      ]),
+    );
+    const overBins = (part: (mask: Value) => Value): Value =>
+      op.Concat(
+        masks.map((mask) => op.reduce("ReduceMax", part(mask), [axis])),
+        axis,
+      );
+    pooled = overBins((mask) => op.Where(mask, pooled, op.scalarLike(-Infinity, data)));
+    return overBins((mask) => op.cast(mask, "float32"));
+  });
+  return op.Where(op.Less(number(0), op.Mul(filled[0], filled[1])), pooled, op.scalarLike(0, data));
+};
+
+export const regionLowerings = (): Lowering[] => [
+  lowering("RoiAlign", "as a Gather of the neighbours", roiAlign, {
+    when: { text: "a stated sampling_ratio", holds: (node) => node.int("sampling_ratio") > 0 },
+  }),
+  // It copies the image once for each region.
+  lowering("MaxRoiPool", "as ReduceMax under masks", maxRoiPool, { penalty: 200 }),
+];
