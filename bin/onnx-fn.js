@@ -11,5 +11,8 @@ function loadMain() {
 
 const main = loadMain();
 // Jobs end before deep inlining pays for the time that it takes to compile. Set any earlier, this would void the cache.
-require("node:v8").setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
+const { setFlagsFromString } = require("node:v8");
+setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
+// `run` calls many kernels briefly, and Node.js 20 would spend half of its time optimising them. Later releases lack the flag.
+if (process.argv[2] === "run" && process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=400000");
 main(process.argv.slice(2));

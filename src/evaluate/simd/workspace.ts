@@ -15,7 +15,7 @@ type RoutineName =
   | "spreadRows"
   | "standardizeBlock";
 
-export type Routines = Readonly<Record<RoutineName, Routine>> & { readonly memory: WebAssembly.Memory };
+export type Routines = Readonly<Record<RoutineName, Routine>>;
 
 export type Floats = Float32Array | Float64Array;
 
@@ -33,32 +33,35 @@ export interface Workspace {
 /** With fewer operations, JavaScript is done before the copies are, and a short command is spared the compilation. */
 export const FEWEST_OPERATIONS = 2 ** 8;
 
-/** WebAssembly memory never shrinks, so work that needs more is left to JavaScript. */
+/** The memory is kept for the next kernel, so work that needs more is left to JavaScript. */
 const MOST_BYTES = 2 ** 29;
-const GROWTH_BYTES = 2 ** 22;
+const FEWEST_BYTES = 2 ** 21;
 const PAGE_BYTES = 2 ** 16;
 const CACHE_LINE_BYTES = 64;
 
 export const roundUp = (count: number, multiple: number): number => Math.ceil(count / multiple) * multiple;
 
-/** Null once WebAssembly has been refused, as a page's content security policy may do. */
-let current: Workspace | null | undefined;
+/** Null once WebAssembly or its memory has been refused, as a page's content security policy or a memory cap may do. */
+let compiled: WebAssembly.Module | null | undefined;
+let current: Workspace | undefined;
 
-function viewsOf(routines: Routines): Workspace {
-  const { buffer } = routines.memory;
+function compile(): WebAssembly.Module {
+  const text = atob(ROUTINES_BASE64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  return new WebAssembly.Module(bytes);
+}
+
+/** Growing a memory would detach its buffer, after which V8 checks for that at every use of any typed array. */
+function newWorkspace(module: WebAssembly.Module, bytes: number): Workspace {
+  const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES) });
+  const { buffer } = memory;
   return {
-    routines,
+    routines: new WebAssembly.Instance(module, { env: { memory } }).exports as Routines,
     float32: new Float32Array(buffer),
     float64: new Float64Array(buffer),
     int32: new Int32Array(buffer),
   };
-}
-
-function compile(): Routines {
-  const text = atob(ROUTINES_BASE64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
-  return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports as unknown as Routines;
 }
 
 /** Gives each array of one kernel its place in the memory. */
@@ -74,17 +77,14 @@ export class Layout {
 
   /** Undefined without WebAssembly, or without room for all that is reserved. */
   open(): Workspace | undefined {
-    if (current === null || this.end > MOST_BYTES) return undefined;
+    if (current && this.end <= current.int32.byteLength) return current;
+    if (compiled === null || this.end > MOST_BYTES) return undefined;
+    const known = compiled;
+    compiled = null;
     try {
-      if (!current) {
-        current = null;
-        current = viewsOf(compile());
-      }
-      const missing = this.end - current.int32.byteLength;
-      if (missing > 0) {
-        current.routines.memory.grow(roundUp(missing, GROWTH_BYTES) / PAGE_BYTES);
-        current = viewsOf(current.routines);
-      }
+      const module = known ?? compile();
+      current = newWorkspace(module, Math.min(MOST_BYTES, Math.max(FEWEST_BYTES, 3 * this.end)));
+      compiled = module;
       return current;
     } catch {
       return undefined;
