@@ -2,6 +2,7 @@
 // src/evaluate/simd/ lays out the memory. Every pointer here is a byte address in it, and every table of offsets and
 // every step counts elements. The whole memory is the caller's, so nothing here may need static data, as a string, an
 // array or an arrow function does.
+export { activateAll } from "./activations";
 export { combineBlock, standardizeBlock } from "./elementwise";
 export { packPanels32, packPanels64, spreadRows } from "./panels";
 export { poolAverages, poolMaxima } from "./pooling";

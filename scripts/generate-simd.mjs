@@ -3,7 +3,17 @@ import { fileURLToPath } from "node:url";
 import asc from "assemblyscript/asc";
 
 const baseDir = fileURLToPath(new URL("../assembly", import.meta.url));
-const flags = ["--optimizeLevel", "3", "--runtime", "stub", "--enable", "simd", "--noAssert", "--importMemory", "--noExportMemory"];
+const flags = [
+  "--optimizeLevel",
+  "3",
+  "--runtime",
+  "stub",
+  "--enable",
+  "simd",
+  "--noAssert",
+  "--importMemory",
+  "--noExportMemory",
+];
 let binary;
 const { error, stderr } = await asc.main(["index.ts", "--baseDir", baseDir, "--outFile", "binary", ...flags], {
   writeFile(_name, bytes) {

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { beforeAll, expect, it, vi } from "vitest";
-import { type Shape, scalarOf, sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
-import { evaluate, scattered } from "../evaluate/harness.ts";
+import { numbersOf, type Shape, scalarOf, sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
+import { evaluate, floats, scattered } from "../evaluate/harness.ts";
 
-// Apart from the float32 sums of large products, WebAssembly must give the very bits that JavaScript gives.
+// Apart from the float32 sums of large products and the last bit of some activations,
+// WebAssembly must give the very bits that JavaScript gives.
 
 let evaluatePlainly: typeof evaluate;
 
@@ -76,6 +77,20 @@ it("keeps NaN, infinities and the sign of zero in activations", () => {
   const clips = "y2 = Clip(x, low, high) y3 = Clip(x, low) y4 = Clip(x, , low) y5 = Clip(x, high, low)";
   expectSameBits(17, `y = Relu(x) y1 = LeakyRelu<alpha=0.3>(x) ${clips}`, inputs);
 });
+
+it.each(["Sigmoid", "Exp", "Sqrt", "Tanh", "HardSwish", "HardSigmoid<alpha=0.3, beta=0.4>"])(
+  "rounds %s as JavaScript does",
+  (operator) => {
+    const magnitudes = Array.from({ length: 20001 }, (_, i) => (-1) ** i * 1.005 ** (i - 18800));
+    const inputs = { x: floats(...SPECIAL, -3, 3, ...magnitudes, ...numbersOf(scattered(1000))) };
+    const [[actual], [expected]] = [evaluate, evaluatePlainly].map((run) =>
+      run(17, `y = ${operator}(x)`, inputs).map(numbersOf),
+    );
+    const isClose = (value: number, i: number): boolean =>
+      Object.is(value, expected[i]) || (value !== 0 && Math.abs(value / expected[i] - 1) <= 2 ** -23);
+    expect(actual.findIndex((value, i) => !isClose(value, i))).toBe(-1);
+  },
+);
 
 it.each([[[2, 3, 23, 21]], [[1, 3, 17001]], [[7001, 3]]])("normalises %j", (shape) => {
   const inputs = { x: withSpecials(shape, 501), s: scattered(3), v: tensorOf("float32", [3], [0.5, 2, 1e-3]) };

@@ -12,16 +12,20 @@ interface Moments {
 
 /** The moments of `groups` groups, to which runs of `run` elements belong in turn. Two passes avoid cancellation. */
 function momentsOf(data: NumberArray, groups: number, run: number): Moments {
-  const average = (term: (value: number, group: number) => number): Float64Array => {
-    const sums = new Float64Array(groups);
+  const mean = new Float64Array(groups);
+  const variance = new Float64Array(groups);
+  for (const sums of [mean, variance]) {
     for (let start = 0; start < data.length; start += run) {
       const group = (start / run) % groups;
-      for (let i = start; i < start + run; i++) sums[group] += term(data[i], group);
+      const center = mean[group];
+      let sum = sums[group];
+      if (sums === mean) for (let i = start; i < start + run; i++) sum += data[i];
+      else for (let i = start; i < start + run; i++) sum += (data[i] - center) * (data[i] - center);
+      sums[group] = sum;
     }
-    return sums.map((sum) => sum / (data.length / groups));
-  };
-  const mean = average((value) => value);
-  return { mean, variance: average((value, group) => (value - mean[group]) ** 2) };
+    for (let group = 0; group < groups; group++) sums[group] /= data.length / groups;
+  }
+  return { mean, variance };
 }
 
 function channelValues(call: Call, index: number, channels: number): NumberArray {

@@ -102,12 +102,19 @@ function layerOf(call: Call, direction: number, activations: readonly Activation
     activations,
     recurred,
     clip: (value) => clamp(value, -limit, limit),
-    // A step is too short to repay the tables and copies of the shared product.
+    // A step is too short to repay the copies of the shared product. Two rows at a time overlap their additions.
     recur(gate, count, state) {
-      for (let row = gate * size; row < (gate + count) * size; row++) {
+      const last = (gate + count) * size - 1;
+      for (let row = gate * size; row <= last; row += 2) {
+        const next = Math.min(row + 1, last);
         let sum = 0;
-        for (let k = 0; k < size; k++) sum += state[k] * weights[row * size + k];
+        let nextSum = 0;
+        for (let k = 0, at = row * size, nextAt = next * size; k < state.length; k++) {
+          sum += state[k] * weights[at + k];
+          nextSum += state[k] * weights[nextAt + k];
+        }
         recurred[row] = sum + bias[row];
+        recurred[next] = nextSum + bias[next];
       }
     },
   };

@@ -3,8 +3,8 @@ import { sameShape, type Tensor } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { broadcastStrides, zipElements } from "../loops/broadcast.ts";
 import { type Element, soleElement } from "../loops/elements.ts";
-import { combineScalarWithSimd, combineWithSimd } from "../simd/elementwise.ts";
-import { Operation } from "../simd/operation.ts";
+import { activateWithSimd, combineScalarWithSimd, combineWithSimd } from "../simd/elementwise.ts";
+import { Activation, Operation } from "../simd/operation.ts";
 import { alignAt, multiplication, numeric } from "./binary.ts";
 import { erfc, sigmoid, softplus } from "./special-functions.ts";
 import { mapNumbers, type RealFunction, unary } from "./unary.ts";
@@ -44,8 +44,6 @@ export const activationKernels: KernelTable = {
   Celu: parametric(["alpha"], (x, alpha) => Math.max(0, x) + Math.min(0, alpha * Math.expm1(x / alpha))),
   Elu: parametric(["alpha"], (x, alpha) => (x < 0 ? alpha * Math.expm1(x) : x)),
   Gelu: ({ node, tensor }) => mapNumbers(tensor(0), geluOf(node)),
-  HardSigmoid: parametric(["alpha", "beta"], (x, alpha, beta) => clampToUnit(alpha * x + beta)),
-  HardSwish: unary((x) => x * clampToUnit(x / 6 + 0.5)),
   Mish: unary((x) => x * Math.tanh(softplus(x))),
   Selu: parametric(["alpha", "gamma"], (x, alpha, gamma) => gamma * (x > 0 ? x : alpha * Math.expm1(x))),
   Softplus: unary(softplus),
@@ -70,6 +68,18 @@ export const activationKernels: KernelTable = {
       )
     );
   },
+
+  HardSigmoid({ node, tensor }) {
+    const [x, alpha, beta] = [tensor(0), node.float("alpha"), node.float("beta")];
+    return (
+      activateWithSimd(Activation.HardSigmoid, x, alpha, beta) ??
+      mapNumbers(x, (element) => clampToUnit(alpha * element + beta))
+    );
+  },
+
+  HardSwish: ({ tensor }) =>
+    activateWithSimd(Activation.HardSwish, tensor(0), 1 / 6, 0.5) ??
+    mapNumbers(tensor(0), (x) => x * clampToUnit(x / 6 + 0.5)),
 
   LeakyRelu({ node, tensor }) {
     const alpha = node.float("alpha");

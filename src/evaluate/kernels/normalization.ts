@@ -4,8 +4,9 @@ import { type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
 import { resolveAxes, resolveAxis } from "../loops/axes.ts";
 import { broadcastStrides, forEachPair } from "../loops/broadcast.ts";
-import { elementsOf, narrowed, reshaped } from "../loops/elements.ts";
+import { float64Copy, narrowed, reshaped } from "../loops/elements.ts";
 import { Lanes } from "../loops/lanes.ts";
+import type { RunVisitor } from "../loops/strides.ts";
 import { requestedType } from "./cast.ts";
 import { extremePositions, largestOf, sumOf, sumOfSquares } from "./reductions.ts";
 
@@ -59,15 +60,19 @@ function softmaxLanes(call: Call): Lanes {
 /** Overwrites a float64 tensor with `wide * scale + bias`, and rounds that to `type`. */
 function affine(wide: Tensor, scale: Tensor, bias: Tensor | undefined, type: ElementType): Tensor {
   const data = wide.data as Float64Array;
-  const apply = (operand: Tensor, combine: (x: number, y: number) => number): void => {
+  const factors = float64Copy(scale).data;
+  const forEachRunOf = (operand: Tensor, visit: RunVisitor): void => {
     broadcastStrides(operand.shape, wide.shape);
-    const read = elementsOf<number>(operand);
-    forEachPair(wide.shape, wide, operand, (start, count, _at, _step, from, step) => {
-      for (let i = 0; i < count; i++) data[start + i] = combine(data[start + i], read[from + i * step]);
-    });
+    forEachPair(wide.shape, wide, operand, visit);
   };
-  apply(scale, (x, factor) => x * factor);
-  if (bias) apply(bias, (x, offset) => x + offset);
+  forEachRunOf(scale, (start, count, _at, _step, from, step) => {
+    for (let i = 0; i < count; i++) data[start + i] *= factors[from + i * step];
+  });
+  if (!bias) return narrowed(wide, type);
+  const offsets = float64Copy(bias).data;
+  forEachRunOf(bias, (start, count, _at, _step, from, step) => {
+    for (let i = 0; i < count; i++) data[start + i] += offsets[from + i * step];
+  });
   return narrowed(wide, type);
 }
 

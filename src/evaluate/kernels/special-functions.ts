@@ -18,9 +18,35 @@ function erfcFraction(x: number): number {
   return Math.exp(-x * x) / Math.sqrt(Math.PI) / denominator;
 }
 
+const NODES_PER_UNIT = 32;
+const TAYLOR_TERMS = 10;
+/** From here on, erf rounds to 1. */
+const SATURATION = 6;
+
+const taylorSeries: (Float64Array | undefined)[] = [];
+
+/** The coefficients of erf around `center`. Its derivatives follow from y'' = -2xy'. */
+function taylorSeriesAt(center: number): Float64Array {
+  const terms = new Float64Array(TAYLOR_TERMS);
+  terms[0] = center < SERIES_LIMIT ? erfSeries(center) : 1 - erfcFraction(center);
+  terms[1] = (2 / Math.sqrt(Math.PI)) * Math.exp(-center * center);
+  for (let n = 2; n < TAYLOR_TERMS; n++) {
+    terms[n] = (-2 * (center * (n - 1) * terms[n - 1] + (n - 2) * terms[n - 2])) / (n * (n - 1));
+  }
+  return terms;
+}
+
+/** The two expansions above are slow, so they are summed once for each node of a grid, when it is first needed. */
 export function erf(x: number): number {
   const magnitude = Math.abs(x);
-  return magnitude < SERIES_LIMIT ? erfSeries(x) : Math.sign(x) * (1 - erfcFraction(magnitude));
+  if (!(magnitude < SATURATION)) return Math.sign(x);
+  const node = Math.floor(magnitude * NODES_PER_UNIT + 0.5);
+  taylorSeries[node] ??= taylorSeriesAt(node / NODES_PER_UNIT);
+  const terms = taylorSeries[node];
+  const distance = magnitude - node / NODES_PER_UNIT;
+  let sum = 0;
+  for (let n = TAYLOR_TERMS - 1; n >= 0; n--) sum = sum * distance + terms[n];
+  return Math.sign(x) * sum;
 }
 
 /** 1 - erf(x), accurate in the tail. */

@@ -2,6 +2,8 @@ import { isBigInteger } from "../../tensor/element-type.ts";
 import { blank, type Tensor } from "../../tensor/tensor.ts";
 import type { Kernel, KernelTable } from "../kernel.ts";
 import { float64Copy, mapElements, narrowed } from "../loops/elements.ts";
+import { activateWithSimd } from "../simd/elementwise.ts";
+import { Activation } from "../simd/operation.ts";
 import { erf, roundHalfToEven, sigmoid } from "./special-functions.ts";
 
 export type RealFunction = (x: number) => number;
@@ -30,6 +32,12 @@ export const unary =
   (call) =>
     mapNumbers(call.tensor(0), apply, exact);
 
+/** The same, with a faster form for large float32 tensors. */
+const vectorised =
+  (activation: Activation, apply: RealFunction): Kernel =>
+  ({ tensor }) =>
+    activateWithSimd(activation, tensor(0)) ?? mapNumbers(tensor(0), apply);
+
 export const absoluteBig = (x: bigint): bigint => (x < 0n ? -x : x);
 
 export const unaryKernels: KernelTable = {
@@ -48,7 +56,7 @@ export const unaryKernels: KernelTable = {
   Cos: unary(Math.cos),
   Cosh: unary(Math.cosh),
   Erf: unary(erf),
-  Exp: unary(Math.exp),
+  Exp: vectorised(Activation.Exp, Math.exp),
   Floor: unary(Math.floor),
   Log: unary(Math.log),
   Neg: unary(
@@ -58,13 +66,13 @@ export const unaryKernels: KernelTable = {
   Not: unary((x) => Number(x === 0)),
   Reciprocal: unary((x) => 1 / x),
   Round: unary(roundHalfToEven),
-  Sigmoid: unary(sigmoid),
+  Sigmoid: vectorised(Activation.Sigmoid, sigmoid),
   Sign: unary(Math.sign),
   Sin: unary(Math.sin),
   Sinh: unary(Math.sinh),
-  Sqrt: unary(Math.sqrt),
+  Sqrt: vectorised(Activation.Sqrt, Math.sqrt),
   Tan: unary(Math.tan),
-  Tanh: unary(Math.tanh),
+  Tanh: vectorised(Activation.Tanh, Math.tanh),
 
   IsNaN: (call) => mapElements(call.tensor(0), "bool", (x: number) => Number(Number.isNaN(x))),
 

@@ -1,7 +1,7 @@
 import { blank, type NumberArray, sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { broadcastShape, broadcastStrides } from "../loops/broadcast.ts";
 import { forEachBlock } from "../loops/strides.ts";
-import type { Operation } from "./operation.ts";
+import type { Activation, Operation } from "./operation.ts";
 import { FEWEST_OPERATIONS, Layout } from "./workspace.ts";
 
 /** Tensors pass through the workspace in pieces that stay in the cache. */
@@ -102,4 +102,23 @@ export function standardizeWithSimd(
     target.set(float32.subarray(results / 4, results / 4 + height * width), first);
   });
   return true;
+}
+
+/** Applies an activation to a float32 tensor. Undefined where JavaScript should do it. */
+export function activateWithSimd(activation: Activation, x: Tensor, alpha = 0, beta = 0): Tensor | undefined {
+  if (x.type !== "float32" || x.data.length < FEWEST_OPERATIONS) return undefined;
+  const layout = new Layout();
+  const piece = layout.reserve(PIECE_ELEMENTS, 4);
+  const workspace = layout.open();
+  if (!workspace) return undefined;
+
+  const { routines, float32 } = workspace;
+  const source = x.data as Float32Array;
+  const result = blank(x.type, x.shape) as Tensor<Float32Array>;
+  forEachPiece(1, source.length, (_row, _height, first, count) => {
+    float32.set(source.subarray(first, first + count), piece / 4);
+    routines.activateAll(activation, piece, count, alpha, beta);
+    result.data.set(float32.subarray(piece / 4, piece / 4 + count), first);
+  });
+  return result;
 }

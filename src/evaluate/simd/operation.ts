@@ -1,4 +1,6 @@
-/** What `combineBlock` does to each pair of elements. assembly/elementwise.ts is compiled with this file. */
+// The routines in assembly/ are compiled with this file too.
+
+/** What `combineBlock` does to each pair of elements. */
 export enum Operation {
   Add,
   Subtract,
@@ -14,4 +16,14 @@ export enum Operation {
   LowerTo,
   /** `a < 0 ? a * b : a` */
   ScaleNegative,
+}
+
+/** What `activateAll` does to each element. The hard ones clamp `alpha * x + beta` to [0, 1]. */
+export enum Activation {
+  Sigmoid,
+  Exp,
+  Sqrt,
+  Tanh,
+  HardSigmoid,
+  HardSwish,
 }

@@ -4,6 +4,7 @@ import { ROUTINES_BASE64 } from "./routines.generated.ts";
 export type Routine = (...addressesAndCounts: number[]) => void;
 
 type RoutineName =
+  | "activateAll"
   | "combineBlock"
   | "multiplyRow32"
   | "multiplyRow64"
