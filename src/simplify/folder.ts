@@ -90,12 +90,14 @@ export class Folder {
     const pending = [value];
     for (let top = pending.at(-1); top; top = pending.at(-1)) {
       const node = this.isSettled(top) ? undefined : top.producer;
-      const missing = node && isFoldable(node) && node.inputs.find((input) => input && !this.known(input));
-      if (missing && !this.isSettled(missing)) pending.push(missing);
-      else {
-        if (node) this.settle(node);
-        pending.pop();
+      const unknown = node && isFoldable(node) ? node.inputs.filter((input) => input && !this.known(input)) : [];
+      // One input that is no constant ends the search.
+      if (unknown.length > 0 && !unknown.some((input) => this.isSettled(input as Value))) {
+        for (const input of unknown) pending.push(input as Value);
+        continue;
       }
+      if (node) this.settle(node);
+      pending.pop();
     }
     return this.known(value)?.tensor;
   }

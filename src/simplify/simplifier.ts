@@ -53,16 +53,18 @@ class Simplifier {
 
   private withFirstInputs(node: Node, duplicates: Duplicates): Node {
     const { inputs } = node;
-    let firsts = inputs;
+    let firsts: (Value | undefined)[] | undefined;
     for (let i = 0; i < inputs.length; i++) {
       const input = inputs[i];
       if (!input) continue;
       const { producer } = input;
       const source = (producer?.is("Identity") && this.reducer.mayRewrite(producer) && producer.inputs[0]) || input;
       const first = this.firstWeights.get(source) ?? duplicates.firstParameter(source);
-      if (first !== input && !first.isDropped) firsts = firsts.with(i, first);
+      if (first === input || first.isDropped) continue;
+      firsts ??= [...inputs];
+      firsts[i] = first;
     }
-    return firsts === inputs ? node : this.editor.withInputs(node, firsts);
+    return firsts ? this.editor.withInputs(node, firsts) : node;
   }
 
   /** Returns the nodes that took its place, if it was rewritten. */
@@ -75,7 +77,8 @@ class Simplifier {
 
   private rewrite(node: Node, duplicates: Duplicates): Node[] | undefined {
     const { editor } = this;
-    if (node.is("Identity")) return editor.renameSource(node);
+    // The copies that this makes lie all over the graph, so they wait for the next pass.
+    if (node.is("Identity")) return editor.renameSource(node) && [];
     if (node.is("Constant")) {
       const tensor = node.outputs[0] && storedOf(node.outputs[0]);
       return tensor && editor.store(node, [tensor]);

@@ -128,7 +128,7 @@ function gemm(op: Match, node: Node): Value | undefined {
   if (!matMul || !bias || !matMul.inputs.every((input) => input && op.facts.shape(input)?.length === 2))
     return undefined;
   if (!isWorkingFloat(op.facts.element(bias)) || !op.haveSameShape(product as Value, node.outputs[0])) return undefined;
-  // ONNX Runtime's Gemm leaves out the bias when the inner size is 0.
+  // An inner size that may be 0 is left to MatMul, since a Gemm would then have to give its bias alone.
   const inner = [op.facts.shape(matMul.input(0))?.[1], op.facts.shape(matMul.input(1))?.[0]];
   return inner.some((size) => typeof size === "number" && size > 0)
     ? op.call("Gemm", [...matMul.inputs, bias])
