@@ -46,6 +46,7 @@ const computesSame = (node: Node, other: Node): boolean =>
 export class Duplicates {
   private readonly facts: Facts;
   private readonly earlier = new Set<Node>();
+  private readonly firstReaders = new Map<Value, Node[]>();
   private readonly keys = new Map<StoredTensor, string>();
   private readonly byContents = new Map<string, Value>();
 
@@ -67,10 +68,19 @@ export class Duplicates {
     if (!node.signature || node.hasSubgraphs || isRandom(node) || isQuantization(node)) return undefined;
     let rarest: Value | undefined;
     for (const input of node.inputs) if (input && (!rarest || input.useCount < rarest.useCount)) rarest = input;
-    const readers = rarest && rarest.useCount > 1 && rarest.useCount <= MOST_READERS ? rarest.users : [];
+    const readers = rarest && rarest.useCount > 1 ? this.readersOf(rarest, node) : [];
     const twin = readers.find((other) => other !== node && this.earlier.has(other) && computesSame(node, other));
     this.earlier.add(node);
     return twin?.outputs ?? this.earlierSizes(node);
+  }
+
+  /** The readers to compare the node with. Of a value that has very many, those are the first that were seen. */
+  private readersOf(value: Value, node: Node): readonly Node[] {
+    if (value.useCount <= MOST_READERS) return value.users;
+    const readers = (this.firstReaders.get(value) ?? []).filter(({ graph }) => graph);
+    if (readers.length < MOST_READERS) readers.push(node);
+    this.firstReaders.set(value, readers);
+    return readers;
   }
 
   /** Two computations of the same free sizes are equal, whichever tensors they read them from. */

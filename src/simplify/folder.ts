@@ -6,12 +6,13 @@ import { hasReferences } from "../graph/function-call.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { ruleSetOf } from "../infer/rule-set.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { DerivedTensor } from "../tensor/derived-tensor.ts";
 import { bitsOf } from "../tensor/element-type.ts";
 import { type StoredTensor, storeTensor } from "../tensor/stored-tensor.ts";
 import { isTensor, sizeOf, type Tensor } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
-import { isRandom, isResize } from "../verify/probe/operators.ts";
+import { isRandom } from "../verify/probe/operators.ts";
 
 /** A larger result is computed when it is written, and not kept in memory. */
 const LARGEST_KEPT = 4096;
@@ -64,10 +65,13 @@ const isCheap = (node: Node): boolean =>
 /** An estimate from above, for the sizes of the inputs and the size of all outputs together. */
 function workOf(node: Node, inputs: readonly number[], output: number): number {
   const traffic = sum(inputs) + output;
-  if (isCheap(node) || node.is("Identity")) return output;
-  if (isResize(node)) return traffic * TAPS_PER_ELEMENT;
-  if (node.is("MatMul") || node.is("Gemm"))
-    return traffic + Math.sqrt(inputs[0] * inputs[1] * output) / PRODUCTS_PER_ELEMENT;
+  const { elementWise, floatParameters } = traitsOf(node);
+  if (elementWise) return output * Math.max(1, inputs.length - 1);
+  if (isCheap(node)) return output;
+  if (floatParameters) return traffic * TAPS_PER_ELEMENT;
+  const factors = node.is("Einsum") ? inputs : node.is("MatMul") || node.is("Gemm") ? inputs.slice(0, 2) : undefined;
+  // Each axis of a product belongs to two of its tensors.
+  if (factors) return traffic + Math.sqrt(sizeOf(factors) * output) / PRODUCTS_PER_ELEMENT;
   return traffic + output * inputs.reduce((a, b) => Math.max(a, b), 1);
 }
 

@@ -1,3 +1,4 @@
+import { isError } from "../diagnostics/finding.ts";
 import { hasReferences } from "../graph/function-call.ts";
 import { placeOf } from "../graph/locate.ts";
 import { asPorts, type Node } from "../graph/node.ts";
@@ -66,7 +67,10 @@ export class Reducer {
     for (const output of node.outputs) if (output) facts.type(output);
     const branch = node.is("If") ? Replacement.takenBranch(model, node, facts) : undefined;
     let added = branch ? this.editor.replace(STEPS.branch, branch) : this.fold(node);
-    for (const rule of rulesFor(node)) added ??= this.apply(rule, node);
+    const rules = rulesFor(node);
+    // A rule is an identity of valid nodes only.
+    if (added || rules.length === 0 || !node.outputs[0] || facts.contradictions(node).some(isError)) return added;
+    for (const rule of rules) added ??= this.apply(rule, node);
     return added;
   }
 

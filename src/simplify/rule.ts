@@ -28,7 +28,7 @@ export class Match extends Primitives {
   /** Takes in the value's producer, if it is one of these operators. It stays for its other readers. */
   producer(value: Value | undefined, ...operators: readonly string[]): Node | undefined {
     const node = value?.producer;
-    if (!node || !operators.some((operator) => node.is(operator))) return undefined;
+    if (!node || node.outputs[0] !== value || !operators.some((operator) => node.is(operator))) return undefined;
     if (node.graph !== this.region.at(-1)?.graph || !this.mayRewrite(node)) return undefined;
     if (!this.region.includes(node)) this.region.unshift(node);
     return node;

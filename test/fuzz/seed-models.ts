@@ -40,6 +40,15 @@ const STRUCTURES = [
   `${header(21)} g (float[2] x) => (float[2] y, string[2] s, uint64[2] v) <double[2] d = {1.5, -2}, uint64[2] u = {1, 7},
     float16[2] h = {15360, 0}, string[2] t = {"a", "b"}, int8[2] i = {-1, 3}> {
     a = CastLike(d, x) b = CastLike(h, x) c = Cast<to = 1>(i) y = Sum(x, a, b, c) s = Identity(t) v = Add(u, u) }`,
+  `${header(17)} g (float[N,1,3,3] x) => (float[N,2] y) <float[2,1,1,1] w = {1, 2}, float[2] s = {3, 4}, float[1] k = {2},
+    int64[8] p = {0, 0, 1, 1, 0, 0, 1, 1}, int64[2] a = {2, 3}, float[2,2] m = {1, 2, 3, 4}> {
+    q = Pad(x, p) c = Conv(q, w) n = BatchNormalization(c, s, s, s, s) d = Div(n, k) t = Identity(d) r = GlobalMaxPool(t)
+    f = Squeeze(r, a) u = Transpose(m) h = MatMul(f, u) e = Add(h, s) y = Dropout(e) }`,
+  `${header(17)} g (float[N,6] x) => (float[N,2] y) <int64[1] a = {1}, int64[1] e = {5}, int64[1] z = {3}, bool go = {1}> {
+    p = Slice(x, a, e, a) q = Slice(p, a, z, a) s = Shape(q) t = Transpose(q) u = Transpose<perm = [1, 0]>(t)
+    v = Unsqueeze(u, a) w = Reshape(v, s) c = Cast<to = 11>(w) d = Cast<to = 1>(c)
+    y = If(go) <then_branch = b () => (float[N,2] m) <float k = {2}> { n = Neg(k) m = Mul(d, n) },
+      else_branch = f () => (float[N,2] o) { o = Identity(d) }> }`,
 ];
 
 /** Opset, inputs, constants and nodes. The result is `y`. */

@@ -142,3 +142,18 @@ it.each([
 ])("the command takes --shape %s with status %i", (shape, status) => {
   expect(cli(["simplify", "fixtures/traced.onnx", "--dry-run", "--shape", shape]).status).toBe(status);
 });
+
+it("keeps one of very many equal readers of a value", async () => {
+  const names = Array.from({ length: 600 }, (_, i) => `r${i}`);
+  const { after } = await simplified(
+    `g (float[2] x) => (float[2] y) { ${names.map((name) => `${name} = Relu(x)`).join(" ")} y = Sum(${names}) }`,
+  );
+  expect(after.operators).toEqual({ Relu: 1, Sum: 1 });
+});
+
+it("gives no name to a value that a subgraph also defines", async () => {
+  const text = `g (float[2] x, bool c) => (float[2] y, float[2] z) { r = Relu(x)
+    z = If(c) <then_branch = t () => (float[2] a) { y = Neg(x) a = Add(y, r) }, else_branch = e () => (float[2] b) { b = Exp(r) }>
+    y = Identity(r) }`;
+  expect((await simplified(text)).changed).toBe(false);
+});
