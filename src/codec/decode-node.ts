@@ -7,6 +7,7 @@ import { normalDomain } from "../schema/signature.ts";
 import { ByteTable } from "./byte-table.ts";
 import type { Cursor } from "./cursor.ts";
 import { type NestedReader, readAttribute } from "./decode-attribute.ts";
+import { readDeviceConfiguration } from "./device-configurations.ts";
 import { NodeField } from "./fields.generated.ts";
 import { MAX_ATTRIBUTES } from "./limits.ts";
 import { NodeFile } from "./node-file.ts";
@@ -80,6 +81,8 @@ export class NodeReader {
       else if (field === NodeField.attribute) this.attributes[attributeCount++] = this.readAttribute();
       else if (field === NodeField.domain) domain = this.readWord();
       else if (field === NodeField.overload) overload = this.readWord();
+      // It is read again if the node is replaced. Damage in it must show now, where it has a message.
+      else if (field === NodeField.deviceConfigurations) readDeviceConfiguration(cursor);
       else cursor.skip();
     }
     const operator =

@@ -6,7 +6,7 @@ import { type Shape, type Tensor, withLender } from "./tensor.ts";
 
 /** Two, so that a pair of derived tensors can be compared chunk by chunk. */
 const MOST_HELD = 2;
-const LARGEST_CACHED_BYTES = 4096;
+const LARGEST_CACHED_BYTES = 1024;
 
 /** The bytes of the tensors that are being read in chunks, oldest first. */
 const held = new Map<DerivedTensor, Uint8Array>();
