@@ -4,6 +4,7 @@
 // array or an arrow function does.
 export { activateAll } from "./activations";
 export { combineBlock, standardizeBlock } from "./elementwise";
+export { filterBlocks } from "./interpolation";
 export { packPanels32, packPanels64, spreadRows } from "./panels";
 export { poolAverages, poolMaxima } from "./pooling";
 export { multiplyRow32, multiplyRow64, multiplyStrip } from "./product";

@@ -71,7 +71,7 @@ const FIXTURES = {
 };
 
 /** Has the common operators of vision, audio and text models, so that their kernels are in the code cache of `run`. */
-const WARM_UP = `${header(9, 17)} warm_up (float[1, 4, 32, 32] x) => (float[1, 4] y)
+const WARM_UP = `<ir_version: 9, opset_import: ["": 17, "com.microsoft": 1]> warm_up (float[1, 4, 32, 32] x) => (float[1, 4] y)
   <${weights("filters", 4, 4, 3, 3)}, ${weights("depthwise", 4, 1, 3, 3)}, ${weights("bias", 4)}, ${weights("dense", 4, 4)},
    ${weights("gru", 1, 12, 4)}, ${weights("lstm", 1, 16, 4)}, float[4] variance = {1, 2, 1, 2}, float[4] scales = {1, 1, 2, 2},
    int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}, int64[1] first = {0}, int64[1] second = {1}, int64[3] rows = {-1, 1, 4},
@@ -80,7 +80,8 @@ const WARM_UP = `${header(9, 17)} warm_up (float[1, 4, 32, 32] x) => (float[1, 4
   normalized = BatchNormalization(convolved, bias, bias, bias, variance)
   rectified = Relu(normalized)
   filtered = Conv <group = 4, strides = [2, 2]> (rectified, depthwise)
-  clipped = Clip(filtered, , two)
+  fused = com.microsoft.FusedConv <activation = "Clip", activation_params = [0.0, 6.0]> (filtered, filters, bias)
+  clipped = Clip(fused, , two)
   largest = MaxPool <kernel_shape = [2, 2]> (clipped)
   nearest = Resize(largest, , scales)
   linear = Resize <mode = "linear"> (largest, , scales)

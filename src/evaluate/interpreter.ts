@@ -4,7 +4,7 @@ import { boundNode, type FunctionCall } from "../graph/function-call.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
+import type { Node, Ports } from "../graph/node.ts";
 import { Value } from "../graph/value.ts";
 import { storeTensor } from "../tensor/stored-tensor.ts";
 import { type Datum, isTensor, type Tensor, withElementLimit, withLender } from "../tensor/tensor.ts";
@@ -163,7 +163,7 @@ class Interpreter {
   /** The body is written anew for the data at hand, so it knows every shape and may treat each input as stored. */
   private callBody({ bodyFor }: AttachedDefinition, node: Node, inputs: Data, caller: Frame): Data {
     checkArguments(node, inputs, this.isWide);
-    const frame: Frame = { values: new Map(), depth: caller.depth + 1 };
+    const frame: Frame = { values: new Map(), depth: caller.depth + 1, arena: caller.arena };
     const standIns = inputs.map((datum, i) => {
       if (!datum) return undefined;
       if (!isTensor(datum)) invalid(`input ${i + 1} of ${node.opType} must be a tensor`);
@@ -175,7 +175,7 @@ class Interpreter {
       const { nodes, outputs } = bodyFor(node, standIns).fragment;
       const wanted = outputs.filter((output) => output !== undefined);
       new Interpreter({ ...this.options, onValue: undefined }).runPlan(planOf(nodes, wanted, "own"), frame);
-      return outputs.map((output) => output && this.read(output, frame));
+      return this.leave(frame, outputs);
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
       // The place is the model's node, and not one of the body.
@@ -227,9 +227,13 @@ class Interpreter {
       arena: caller.arena,
     };
     this.runBody(body, frame);
-    const results = body.outputs.map((value) => this.read(value, frame));
-    // The caller holds them before anything is collected.
-    for (const value of body.outputs) frame.arena?.release(value);
+    return this.leave(frame, body.outputs);
+  }
+
+  /** The results of a call, whose frame then holds nothing. The caller holds them before the arena collects again. */
+  private leave(frame: Frame, outputs: Ports): Data {
+    const results = outputs.map((value) => value && this.read(value, frame));
+    for (const value of frame.values.keys()) frame.arena?.release(value);
     return results;
   }
 }

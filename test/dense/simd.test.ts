@@ -97,6 +97,11 @@ it.each([[[2, 3, 23, 21]], [[1, 3, 17001]], [[7001, 3]]])("normalises %j", (shap
   expectSameBits(17, "y = BatchNormalization(x, s, v, s, v)", inputs);
 });
 
+it.each(['mode="linear"', 'mode="cubic", antialias=1, exclude_outside=1'])("resizes with %s", (attributes) => {
+  const inputs = { x: withSpecials([3, 25, 31, 33], 997), up: floats(1, 1, 1.7, 2.1), down: floats(1, 0.5, 1, 0.4) };
+  expectSameBits(19, `y = Resize<${attributes}>(x, , up) y1 = Resize<${attributes}>(x, , down)`, inputs);
+});
+
 const windows = fc
   .record({
     kernel: pairOf(2, 4),

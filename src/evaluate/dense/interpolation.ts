@@ -1,6 +1,7 @@
 import { blank, type NumberArray, type Shape, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { splitAt } from "../loops/axes.ts";
-import { float64Copy } from "../loops/elements.ts";
+import { filterWithSimd } from "../simd/interpolation.ts";
+import { numbersIn } from "./operands.ts";
 
 /** One element's share in an interpolated value. */
 export interface Tap {
@@ -59,7 +60,7 @@ export function interpolate(data: NumberArray, start: number, taps: readonly Tap
 }
 
 /** The taps of every index along an axis, in flat arrays. Those of index `i` end at `ends[i]`. */
-interface TapTable {
+export interface TapTable {
   readonly ends: Int32Array;
   readonly offsets: Int32Array;
   readonly weights: Float64Array;
@@ -79,31 +80,20 @@ function tableOf(taps: readonly (readonly Tap[])[], stride: number): TapTable {
   };
 }
 
-function filterLine(
-  source: Float64Array,
-  from: number,
-  target: Float64Array,
-  to: number,
-  stride: number,
-  table: TapTable,
-): void {
-  const { ends, offsets, weights } = table;
-  for (let i = 0, tap = 0; i < ends.length; i++) {
-    let sum = 0;
-    for (const end = ends[i]; tap < end; tap++) sum += weights[tap] * source[from + offsets[tap]];
-    target[to + i * stride] = sum;
-  }
-}
-
-/** A float64 tensor in which index `i` along `axis` is interpolated with `taps[i]`. */
-export function filterAlong(x: Tensor, axis: number, taps: readonly (readonly Tap[])[]): Tensor {
-  const source = (x.type === "float64" ? x : float64Copy(x)).data as Float64Array;
-  const result = blank("float64", x.shape.with(axis, taps.length)) as Tensor<Float64Array>;
+/** Index `i` along `axis` is interpolated with `taps[i]`, in float64, and stored as `type`. */
+export function filterAlong(
+  x: Tensor,
+  axis: number,
+  taps: readonly (readonly Tap[])[],
+  type: "float32" | "float64",
+): Tensor {
+  const result = blank(type, x.shape.with(axis, taps.length));
+  const [source, target] = [numbersIn(x), numbersIn(result)];
   const [blocks, extent, inner] = splitAt(x.shape, axis);
-  const table = tableOf(taps, inner);
-  for (let block = 0; block < blocks; block++) {
-    for (let i = 0; i < inner; i++) {
-      filterLine(source, block * extent * inner + i, result.data, block * taps.length * inner + i, inner, table);
+  if (filterWithSimd(source, target, blocks, inner, tableOf(taps, inner))) return result;
+  for (let block = 0, to = 0; block < blocks; block++) {
+    for (const list of taps) {
+      for (let i = 0; i < inner; i++) target[to++] = interpolate(source, block * extent * inner + i, list, inner);
     }
   }
   return result;

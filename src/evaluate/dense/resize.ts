@@ -92,7 +92,8 @@ function resize(call: Call): Tensor {
     if (axis.output > MAX_RESIZED_EXTENT) unsupported(`resizing an axis to more than ${MAX_RESIZED_EXTENT} elements`);
     if (filter) {
       const taps = positionsOf(axis, Number).map((position) => tapsAt(node, filter, position, axis));
-      result = filterAlong(result, index, taps);
+      const isLast = index === changed.at(-1)?.[0];
+      result = filterAlong(result, index, taps, isLast && x.type === "float32" ? "float32" : "float64");
     } else {
       // Runtimes choose the neighbour in float32, which decides the ties.
       const nearest = positionsOf(axis, Math.fround).map(nearestRounder(node, axis));

@@ -110,7 +110,7 @@ export function frameOf(window: Window): Frame {
   const image = extentsOf(window, "input");
   return {
     size: sizeOf(extents),
-    imageRows: offsetTable(image.slice(0, -1), strides).map((offset) => offset + corner),
+    imageRows: offsetTable(image.slice(0, -1), strides, Int32Array.of(corner)),
     rowLength: image[image.length - 1],
     windows: offsetTable(extentsOf(window, "output"), scaled("stride")),
     taps: offsetTable(extentsOf(window, "kernel"), scaled("dilation")),

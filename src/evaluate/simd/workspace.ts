@@ -6,6 +6,7 @@ export type Routine = (...addressesAndCounts: number[]) => void;
 type RoutineName =
   | "activateAll"
   | "combineBlock"
+  | "filterBlocks"
   | "multiplyRow32"
   | "multiplyRow64"
   | "multiplyStrip"
