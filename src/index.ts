@@ -16,6 +16,16 @@ export {
 } from "./api/ops.ts";
 export type { Outline, RewriteOptions, RewriteResult } from "./api/rewriting.ts";
 export { type RunOptions, type RunResult, run } from "./api/run.ts";
+export {
+  type FailingModel,
+  failingModelOf,
+  type Runner,
+  type RunnerCall,
+  type RunnerCause,
+  RunnerError,
+  type RunnerOptions,
+  type RunnerReport,
+} from "./api/runner.ts";
 export { type SimplifyOptions, type SimplifyResult, simplify } from "./api/simplify.ts";
 export {
   type Limit,

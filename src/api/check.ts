@@ -10,10 +10,11 @@ import type { InputOptions } from "../infer/fix-inputs.ts";
 import { Inference } from "../infer/inference.ts";
 import { resolveTarget, type TargetProfile } from "../targets/index.ts";
 import { contentsOf, type OnnxModel, takeContents, withFixedInputs } from "./model.ts";
+import { checkWithRunner, type RunnerOptions } from "./runner.ts";
 
 export type { CheckResult, OpsetRange, TargetVerdict } from "../check/result.ts";
 
-export interface CheckOptions extends InputOptions {
+export interface CheckOptions extends InputOptions, RunnerOptions {
   /** The highest opset of the default domain, or a range. */
   readonly opset?: number | OpsetRange;
   /** Runtimes that must support the model: names from `targets`, or profiles of your own. */
@@ -49,12 +50,16 @@ export async function check(given: OnnxModel, options: CheckOptions = {}): Promi
   for (const finding of opsetFindings(model, range, handle.name, fresh)) findings.add(finding);
   for (const finding of checked.flatMap((one) => one.findings)) findings.add(finding);
 
+  const tried = options.runner && subject.fresh && (await checkWithRunner(handle, options.runner, options));
+  for (const finding of tried?.findings ?? []) findings.add(finding);
+
   const list = findings.list();
   return {
     passed: !list.some(({ severity }) => severity === "error" || (options.strict && severity === "warning")),
     opset: model.opset,
     irVersion: model.irVersion,
     targets: checked.map(({ verdict }) => verdict),
+    ...(tried && { runner: tried.report }),
     findings: list,
   };
 }

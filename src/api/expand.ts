@@ -1,10 +1,13 @@
+import { separateNamedSizes } from "../infer/separate-sizes.ts";
 import { resolveNames } from "../legalize/names.ts";
 import { legalize, noteLowestOpset } from "../legalize/phases.ts";
+import { legalizeSimplified } from "../legalize/simplified.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveTarget } from "../targets/index.ts";
 import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
+import { rewriteForRunner } from "./runner.ts";
 
 export interface ExpandOptions extends RewriteOptions {
   /** Everything that has a body, building blocks and vendor operators too. */
@@ -18,18 +21,23 @@ export interface ExpandOptions extends RewriteOptions {
 export type ExpandResult = RewriteResult;
 
 /** Replaces function operators and local functions by their bodies, and moves the model to another opset. */
-export async function expand(given: OnnxModel, options: ExpandOptions = {}): Promise<ExpandResult> {
+export const expand = (model: OnnxModel, options: ExpandOptions = {}): Promise<ExpandResult> =>
+  rewriteForRunner(model, options, expandOnce, true);
+
+async function expandOnce(given: OnnxModel, options: ExpandOptions): Promise<ExpandResult> {
   const handle = withFixedInputs(given, options);
   const { ops, all, standard, opset, irVersion, target, verify, literal } = options;
   const model = beginRewrite(handle);
   const before = outlineOf(model);
-  const isNarrowed = standard || [ops, opset, irVersion, target].some((option) => option !== undefined);
+  const isNarrowed = standard || [ops, opset, irVersion, target, options.runner].some((option) => option !== undefined);
   const registry = new Registry(literal);
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry));
+  const runtime = target === undefined ? undefined : resolveTarget(target);
+  if (runtime?.profile.needsSimplify) separateNamedSizes(model);
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
-  legalize(rewriter, {
+  (runtime?.profile.needsSimplify ? legalizeSimplified : legalize)(rewriter, {
     selection: { scope: all ? "all" : isNarrowed ? "none" : "default", isStandard: standard, added, kept },
-    target: target === undefined ? undefined : resolveTarget(target),
+    target: runtime,
     opset,
     irVersion,
     registry,

@@ -8,6 +8,7 @@ import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveTarget } from "../targets/index.ts";
 import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
+import { rewriteForRunner } from "./runner.ts";
 
 export interface FuseOptions extends RewriteOptions {
   /** Add a note to the findings for each near miss, with the reason that it stayed. */
@@ -22,7 +23,10 @@ export interface FuseResult extends RewriteResult {
 }
 
 /** Replaces the subgraphs that spell out function operators by native nodes. */
-export async function fuse(given: OnnxModel, options: FuseOptions = {}): Promise<FuseResult> {
+export const fuse = (model: OnnxModel, options: FuseOptions = {}): Promise<FuseResult> =>
+  rewriteForRunner(model, options, fuseOnce);
+
+async function fuseOnce(given: OnnxModel, options: FuseOptions): Promise<FuseResult> {
   const handle = withFixedInputs(given, options);
   const { ops, verify = true, explain = false } = options;
   const model = beginRewrite(handle);

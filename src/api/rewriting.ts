@@ -8,10 +8,11 @@ import type { Sample } from "../rewrite/sample.ts";
 import { resolveTarget, type TargetProfile } from "../targets/index.ts";
 import type { Verification } from "../verify/tally.ts";
 import { contentsOf, hasChosenShapes, type OnnxModel, rewrittenModel, takeContents } from "./model.ts";
+import type { RunnerOptions, RunnerReport } from "./runner.ts";
 import { runtimeWarnings } from "./runtime-warning.ts";
 
 /** The options that `expand` and `fuse` share. */
-export interface RewriteOptions extends InputOptions {
+export interface RewriteOptions extends InputOptions, RunnerOptions {
   /** Only these operators or local functions, in any letter case. */
   readonly ops?: readonly string[];
   /** Never these. */
@@ -57,6 +58,8 @@ export interface RewriteResult {
   readonly simplified: readonly { readonly rule: string; readonly count: number }[];
   /** Undefined if verification was off. */
   readonly verification: Verification | undefined;
+  /** What the runner showed, if there was one. */
+  readonly runner?: RunnerReport;
   /** Warnings and notes. Errors are thrown. */
   readonly findings: readonly Finding[];
 }

@@ -15,6 +15,7 @@ import { allowedBy } from "../simplify/target.ts";
 import { resolveTarget } from "../targets/index.ts";
 import { type OnnxModel, withFixedInputs } from "./model.ts";
 import { beginRewrite, finishRewrite, outlineOf, type RewriteOptions, type RewriteResult } from "./rewriting.ts";
+import { rewriteForRunner } from "./runner.ts";
 
 export type SimplifyOptions = RewriteOptions;
 
@@ -57,7 +58,10 @@ function overridableWeights({ graph }: Model): Finding | undefined {
 }
 
 /** Folds what is constant and removes what has no effect. */
-export async function simplify(given: OnnxModel, options: SimplifyOptions = {}): Promise<SimplifyResult> {
+export const simplify = (model: OnnxModel, options: SimplifyOptions = {}): Promise<SimplifyResult> =>
+  rewriteForRunner(model, options, simplifyOnce);
+
+async function simplifyOnce(given: OnnxModel, options: SimplifyOptions): Promise<SimplifyResult> {
   const handle = withFixedInputs(given, options);
   const model = beginRewrite(handle);
   const [before, bytesBefore] = [outlineOf(model), storedBytes(model)];

@@ -1,4 +1,5 @@
 import type { Finding } from "../diagnostics/finding.ts";
+import type { RunnerReport } from "../runner/report.ts";
 
 /** Both ends are inclusive. */
 export interface OpsetRange {
@@ -21,5 +22,7 @@ export interface CheckResult {
   readonly opset: number;
   readonly irVersion: number;
   readonly targets: readonly TargetVerdict[];
+  /** What the runner showed. An invalid model is not given to it. */
+  readonly runner?: RunnerReport;
   readonly findings: readonly Finding[];
 }

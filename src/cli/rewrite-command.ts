@@ -16,11 +16,12 @@ import { errorCurve } from "../verify/error-curve.ts";
 import { type InputFlags, inputOptionsOf, withInputFlags } from "./input-flags.ts";
 import { nameList, wholeNumber } from "./options.ts";
 import { loadPages, reportLines, reportOption } from "./report-option.ts";
+import { type RunnerFlags, requireRunnerFor, withRunner, withRunnerFlags } from "./runner-flags.ts";
 import { progressBar, stderr, stdout } from "./terminal.ts";
 
 // What `expand` and `fuse` share.
 
-export interface RewriteFlags extends InputFlags {
+export interface RewriteFlags extends InputFlags, RunnerFlags {
   readonly output?: string;
   readonly op?: string[];
   readonly keep?: string[];
@@ -50,7 +51,7 @@ export function withRewriteFlags(command: Command, suffix: string): Command {
     .option("--no-verify", "do not evaluate the rewrites first")
     .addOption(reportOption())
     .option("--json", "print the result as JSON");
-  return withInputFlags(command);
+  return withRunnerFlags(withInputFlags(command));
 }
 
 export interface RewriteJob<Result extends RewriteResult> {
@@ -84,15 +85,22 @@ export async function runRewrite<Result extends RewriteResult>(
   job: RewriteJob<Result>,
 ): Promise<void> {
   const { op: ops, keep, opset, irVersion, verify, shareData, embedData } = flags;
+  requireRunnerFor(flags);
   const target = flags.target === undefined ? undefined : readTarget(flags.target);
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
   if (typeof target === "object") new JobFiles([flags.target]).requireNotAmong(output);
-  const report = flags.report ? new ReportFile(flags.report, [path, output, flags.target]) : undefined;
+  const report = flags.report
+    ? new ReportFile(flags.report, [path, output, flags.target, ...(flags.inputs ?? [])])
+    : undefined;
   const [model, options] = [
     await load(path),
     { ops, keep, opset, irVersion, target, verify, ...inputOptionsOf(flags) },
   ];
-  const result = await (report ? rewriteWithReport(model, options, job, report) : job.rewrite(model, options));
+  const setting = { output, shareData, embedData, others: [flags.target, flags.report] };
+  const result = await withRunner(model, flags, setting, (runnerOptions) => {
+    const all = { ...options, ...runnerOptions };
+    return report ? rewriteWithReport(model, all, job, report) : job.rewrite(model, all);
+  });
   const saved = flags.dryRun
     ? undefined
     : await save(result.model, output, { shareData, embedData, onProgress: progressBar() });

@@ -2,7 +2,7 @@ import { fstatSync, writeSync } from "node:fs";
 import type { Finding } from "../diagnostics/finding.ts";
 import type { OnProgress } from "../diagnostics/progress.ts";
 import { findingLines } from "../report/finding-text.ts";
-import { type Style, styleOf } from "../report/style.ts";
+import { printable, type Style, styleOf } from "../report/style.ts";
 
 const QUIET_MS = 300;
 const REDRAW_MS = 80;
@@ -88,6 +88,15 @@ export function progressBar(): OnProgress | undefined {
     stderr.write(
       `\r\x1b[K${task} [${"#".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH)}] ${Math.floor(share * 100)}%`,
     );
+    isProgressShown = true;
+  };
+}
+
+/** The present task on standard error, if that is a terminal: for steps that are few and slow. */
+export function progressLine(): OnProgress | undefined {
+  if (!stderr.isTerminal) return undefined;
+  return ({ task }) => {
+    stderr.write(`\r\x1b[K${printable(task).slice(0, (process.stderr.columns || 80) - 1)}`);
     isProgressShown = true;
   };
 }

@@ -206,6 +206,17 @@ export const CODE_GROUPS = [
     },
   },
   {
+    title: "Runners",
+    advice: "Read the runtime's own message. `--save-failing` writes a small model that shows the failure.",
+    meanings: {
+      "runner-broken": "The runner fails even on a model of one node, so its command is wrong",
+      "runner-refused": "The runner refuses the model, crashes on it or hangs",
+      "runner-wrong": "The runner's numbers are not those of the original model",
+      "runner-budget": "The search used up `--max-runs`",
+      "runner-numbers-unchecked": "Warning: the runner ran the model, and there are no numbers to compare with",
+    },
+  },
+  {
     title: "Running and verifying",
     advice: "Give inputs that fit the model with `--inputs`, or try another engine with `--engine`.",
     meanings: {

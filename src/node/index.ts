@@ -4,6 +4,7 @@ import { modelFromPath } from "./load.ts";
 import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
 
 export * from "../index.ts";
+export { type CommandRunner, type CommandRunnerOptions, commandRunner } from "./command-runner.ts";
 export { onnxruntimeEngine } from "./onnxruntime.ts";
 export { readTarget } from "./profile-file.ts";
 export type { Saved, SaveOptions } from "./save.ts";

@@ -3,7 +3,7 @@ import { basename, dirname, relative, sep } from "node:path";
 import { type BytesOptions, contentsOf, embeddedRanges, type OnnxModel } from "../api/model.ts";
 import { DataLayout } from "../codec/data-layout.ts";
 import { modelRanges } from "../codec/encode-model.ts";
-import { externalDataOf, type PlaceData } from "../codec/encode-tensor.ts";
+import { externalDataOf, isPlaceable, type PlaceData } from "../codec/encode-tensor.ts";
 import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { joinRanges } from "../codec/output.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
@@ -30,7 +30,7 @@ export interface Saved {
   readonly dataPath: string | undefined;
 }
 
-function haveSameBytes(a: ByteSource, b: ByteSource): boolean {
+export function haveSameBytes(a: ByteSource, b: ByteSource): boolean {
   const comparer = new RangeComparer((left, right) => Buffer.compare(left, right) === 0);
   return a.size === b.size && comparer.same(wholeRange(a), wholeRange(b));
 }
@@ -109,12 +109,7 @@ function encodeWithDataFile(model: Model, path: string, isShared: boolean): Enco
   return { source: encode(layout.placeIn(basename(data.path))), data };
 }
 
-/** Writes a model, with a data file of its own if it needs one. Either both appear, or nothing changes. */
-export async function saveToPath(
-  handle: OnnxModel,
-  path: string,
-  { shareData = false, embedData, onProgress }: SaveOptions = {},
-): Promise<Saved> {
+function encodeForPath(handle: OnnxModel, path: string, { shareData = false, embedData }: SaveOptions): Encoded {
   if (shareData && embedData) {
     throw new OnnxFnError("usage", "bad-input", "the weights cannot be both shared and embedded", {
       help: "choose one of shareData and embedData",
@@ -134,8 +129,45 @@ export async function saveToPath(
       "the model is past protobuf's limit of 2 GiB even without its raw weights",
     );
   }
+  return { source, data };
+}
+
+/**
+ * The bytes of a model's file, and of its data files by location. With a path, they are those that saving there would
+ * give; without one, the data files are those that it was loaded with.
+ */
+export function filesOf(
+  handle: OnnxModel,
+  path: string | undefined,
+  options: SaveOptions,
+): { source: ByteSource; dataFiles: Map<string, ByteSource> } {
+  const model = contentsOf(handle);
+  const isEmbedded = options.embedData ?? (model.mustEmbedData && !options.shareData);
+  const { source, data } =
+    path === undefined
+      ? { source: joinRanges((isEmbedded ? embeddedRanges : modelRanges)(model)) }
+      : encodeForPath(handle, path, options);
+  const dataFiles = new Map(data && [[basename(data.path), data.source]]);
+  const place = path === undefined ? undefined : placeInExistingFiles(dirname(entryPath(path)));
+  for (const tensor of isEmbedded || data ? [] : model.externalTensors.filter(isPlaceable)) {
+    const [moved, external] = [place?.(tensor), externalDataOf(tensor)];
+    if (external)
+      dataFiles.set(typeof moved === "object" ? moved.location : external.location, external.range().source);
+  }
+  return { source, dataFiles };
+}
+
+/** Writes a model, with a data file of its own if it needs one. Either both appear, or nothing changes. */
+export async function saveToPath(
+  handle: OnnxModel,
+  path: string,
+  options: SaveOptions = {},
+  job = new JobFiles(),
+): Promise<Saved> {
+  const { source, data } = encodeForPath(handle, path, options);
+  const { onProgress } = options;
   // A private output that is replaced gets a private data file.
-  const { stats } = new JobFiles([path]).addModel(handle);
+  const { stats } = new JobFiles([path, ...job.paths]).addModel(handle);
   await writeAtomically([...(data && !data.exists ? [data] : []), { path, source }], { origins: stats, onProgress });
   return { path, dataPath: data?.path };
 }

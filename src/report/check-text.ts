@@ -1,5 +1,6 @@
 import { type FileReport, severityCounts } from "./check-report.ts";
 import { findingLines } from "./finding-text.ts";
+import { runnerLine } from "./runner-text.ts";
 import { printable, type Style } from "./style.ts";
 
 export const TARGET_STATUS = {
@@ -21,5 +22,6 @@ export function checkLines(report: FileReport, style: Style): string[] {
   lines.push(`${printable(file)}: ${(status === "passed" ? style.green : style.red)(status)} (${detailsText(report)})`);
   for (const { name, status, basis } of targets)
     lines.push(`  ${printable(name)} ${TARGET_STATUS[status]} ${style.dim(`(${printable(basis)})`)}`);
+  if (report.runner) lines.push(`  ${runnerLine(report.runner, style)}`);
   return lines;
 }

@@ -1,5 +1,6 @@
 import type { Outline, RewriteResult } from "../api/rewriting.ts";
 import type { Verification } from "../verify/tally.ts";
+import { causeLines, runnerLine } from "./runner-text.ts";
 import { counted, errorText, grouped, type Style, table } from "./style.ts";
 
 export const nodeCount = ({ operators }: Outline): number =>
@@ -41,7 +42,9 @@ export const section = (heading: string, rows: readonly (readonly (string | numb
 /** The summary of `expand` or `fuse`. `ownLines` are those that only one of them has. */
 export function rewriteLines(result: RewriteResult, style: Style, ownLines: readonly string[] = []): string[] {
   const { before, after } = result;
-  if (!result.changed) return [...ownLines, "Nothing to rewrite."];
+  const causes = result.runner ? causeLines(result.runner, style) : [];
+  const ran = result.runner ? [runnerLine(result.runner, style)] : [];
+  if (!result.changed) return [...causes, ...ownLines, "Nothing to rewrite.", ...ran];
   const changes = [
     ["Opset", before.opset, after.opset],
     ["IR version", before.irVersion, after.irVersion],
@@ -56,6 +59,7 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     correction ? `corrected body; \`onnx-fn ops ${operator}\` says why` : "",
   ]);
   return [
+    ...causes,
     ...section(
       "Inlined",
       result.inlined.map(({ count, name }) => [count, name]),
@@ -76,5 +80,6 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     ...(moves.length > 0 ? [`${moves.join(". ")}.`] : []),
     ...verificationLines(result.verification, style),
     ...witnessLines(result),
+    ...ran,
   ];
 }

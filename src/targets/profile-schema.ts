@@ -113,6 +113,7 @@ const releaseFields = () => ({
   inlinesLocalFunctions: field(flag(), "Takes the place of inlinesFunctions for local functions."),
   inlinedOpsets: field(record(list(wholeNumber(1))), "Narrows that to these operators, each at these opsets."),
   fixedShapes: field(flag(), "It needs every size of the model's inputs to be fixed."),
+  needsSimplify: field(flag(), "`expand --target` simplifies the model for it."),
   externalData: field(flag(), "False if it cannot read weights from another file."),
   operators: field(
     v.union([list(text()), record(record(list(supportSchema())))], "a list or an object"),

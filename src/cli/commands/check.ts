@@ -12,11 +12,12 @@ import { resolveTarget } from "../../targets/index.ts";
 import { type InputFlags, inputOptionsOf, withInputFlags } from "../input-flags.ts";
 import { nameList, withExamples } from "../options.ts";
 import { loadPages, reportLines, reportOption } from "../report-option.ts";
+import { type RunnerFlags, requireRunnerFor, withRunner, withRunnerFlags } from "../runner-flags.ts";
 import { stdout } from "../terminal.ts";
 
 const RENDERERS = { sarif: checkSarif, junit: checkJunit, github: checkGithub };
 
-interface Flags extends InputFlags {
+interface Flags extends InputFlags, RunnerFlags {
   readonly opset?: OpsetRange;
   readonly target?: string[];
   readonly report?: string;
@@ -36,17 +37,25 @@ async function reportOn(
   { path: file, error }: Found,
   options: CheckOptions,
   page: ReportFile | undefined,
+  flags: Flags,
 ): Promise<FileReport> {
   try {
     if (error) throw error;
     const model = await load(file);
     page?.spareDataOf(model);
-    const result = await check(model, options);
+    const result = await withRunner(
+      model,
+      flags,
+      { others: [flags.report, ...(flags.target ?? [])] },
+      (runnerOptions) => check(model, { ...options, ...runnerOptions }),
+    );
     return { file, status: result.passed ? "passed" : "failed", ...result };
   } catch (thrown) {
     if (process.env.ONNX_FN_DEBUG && !(thrown instanceof OnnxFnError)) throw thrown;
     // Even a bug of ours costs only this model's result, and not the folder's.
     const cause = asFailure(thrown);
+    // A runner that does not work is no fault of each file.
+    if (cause.code === "runner-broken") throw cause;
     const status = cause.failure === "refused" ? "failed" : "unreadable";
     return { file, status, passed: false, findings: [cause.toFinding()] };
   }
@@ -54,14 +63,17 @@ async function reportOn(
 
 async function runCheck(paths: string[], flags: Flags): Promise<void> {
   const { opset, target = [], strict, format } = flags;
+  requireRunnerFor(flags);
   const targets = target.map(readTarget);
   // A wrong target is one usage error, and no fault of each file.
   targets.forEach(resolveTarget);
   const reports: FileReport[] = [];
   const models = findModels(paths);
+  if (models.length > 1 && (flags.saveProfile ?? flags.saveFailing) !== undefined)
+    throw new OnnxFnError("usage", "bad-input", "--save-profile and --save-failing take one model at a time");
   const page = flags.report ? new ReportFile(flags.report, [...models.map(({ path }) => path), ...target]) : undefined;
   for (const found of models) {
-    const report = await reportOn(found, { opset, targets, strict, ...inputOptionsOf(flags) }, page);
+    const report = await reportOn(found, { opset, targets, strict, ...inputOptionsOf(flags) }, page, flags);
     reports.push(report);
     if (format === "text") stdout.lines(checkLines(report, stdout.style));
   }
@@ -89,7 +101,7 @@ export function addCheck(program: Command): void {
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
     .addOption(reportOption())
     .action(runCheck);
-  withExamples(withInputFlags(command), [
+  withExamples(withRunnerFlags(withInputFlags(command)), [
     ["check models/ --opset 13..17", "every model in a folder is valid and within these opsets"],
     ["check model.onnx --target onnxruntime@1.17 --target webgpu --strict", "both load it, and nothing falls back"],
     ["check models/ --format sarif > models.sarif", "a report for code scanning"],

@@ -1,0 +1,25 @@
+import type { Node } from "../graph/node.ts";
+import { declareInferredSizes } from "../infer/fix-inputs.ts";
+import type { Rewriter } from "../rewrite/rewriter.ts";
+import { simplifyModel } from "../simplify/simplifier.ts";
+import { allowedBy } from "../simplify/target.ts";
+import { legalize, type Request } from "./phases.ts";
+
+/** Legalises for a target with `needsSimplify`. Simplifying again afterwards folds what the lowerings left constant. */
+export function legalizeSimplified(rewriter: Rewriter, request: Request): void {
+  const { model, facts, inliner } = rewriter;
+  const { target, selection } = request;
+  const settings = {
+    selects: (node: Node) => !selection?.kept.operators.has(node.id),
+    allows: target && allowedBy(target, facts),
+  };
+  // Constants and sizes are known only at a function's calls.
+  if (!target?.inlinesLocalFunctions)
+    inliner.inline(
+      (local) => !selection?.kept.functions.has(local) && !target?.rangesOf(local.name, local.domain).length,
+    );
+  simplifyModel(rewriter, settings);
+  legalize(rewriter, request);
+  if (!rewriter.findings.hasErrors) simplifyModel(rewriter, settings);
+  if (model.isModified) declareInferredSizes(model, facts);
+}
