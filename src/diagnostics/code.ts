@@ -147,6 +147,7 @@ export const CODE_GROUPS = [
       "not-standard": "An operator is not the standard's, and has no known body",
       "not-covered": "A vendor node has an attribute, input, output or layout that our body lacks",
       "unwitnessed-body": "A vendor operator's body follows its description, and no runtime has confirmed it",
+      "widened-weights": "Weights of 4 bits are stored in 8, since the opset has no narrower integers",
       "costly-lowering": "A node became many nodes, or nodes that write far more data",
       "depends-on-call": "A node in a kept function differs from call to call",
       "import-conflict": "A function and its caller import other versions of a custom domain",

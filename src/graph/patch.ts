@@ -28,6 +28,11 @@ export class Stamp extends Copier {
     return initializer ? new Value(this.stem.nameAt(serial)) : new Value(this.stem, serial);
   }
 
+  /** A new value that holds the tensor, for the caller to add to a graph's initializers. */
+  initializer(tensor: StoredTensor): Value {
+    return Object.assign(new Value(this.stem.nameAt(this.serials.next())), { initializer: tensor });
+  }
+
   /** A node that has a label of its own, as in a local function, keeps that too. */
   override label(copy: Node, original?: Node): void {
     copy.originStart = this.serials.next();

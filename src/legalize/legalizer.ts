@@ -14,6 +14,7 @@ import { Folds, skipsRefusedNode } from "./folds.ts";
 import { isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
 import { type Replacement, replacementOf } from "./replacement.ts";
 import { Search, type SearchSetting } from "./search.ts";
+import { RepackedWeights } from "./weights.ts";
 
 /** How many of a node's lowerings may fail verification before the node is refused. */
 const MOST_TRIES = 3;
@@ -35,10 +36,12 @@ export class Legalizer {
   private readonly searches: Search[] = [];
   private readonly replacements = new Map<Plan, Replacement>();
   private folds: Folds | undefined;
+  private readonly weights: RepackedWeights;
 
   constructor(rewriter: Rewriter, setting: SearchSetting) {
     this.rewriter = rewriter;
     this.setting = setting;
+    this.weights = new RepackedWeights(rewriter.model);
   }
 
   searchAt(opset: number): Search {
@@ -61,7 +64,7 @@ export class Legalizer {
       search.versions.isInFunction = body.owner !== undefined;
       const decision = isWanted?.(node) === false ? undefined : this.decide(node, search);
       if (Array.isArray(decision)) for (const next of decision) pending.push(next);
-      else if (decision) this.replace(node, decision, pending);
+      else if (decision) this.replace(node, decision, pending, body);
       else if (node.hasSubgraphs) addSubgraphNodes(node, pending);
     }
   }
@@ -132,12 +135,13 @@ export class Legalizer {
     return replacement;
   }
 
-  private replace(node: Node, sample: Sample, pending: Node[]): void {
+  private replace(node: Node, sample: Sample, pending: Node[], body: Graph): void {
     const { model, facts, inliner } = this.rewriter;
     // The outputs keep what is known of them, so later questions need not go through the new nodes.
     for (const output of node.outputs) if (output) facts.type(output);
     const stamp = new Stamp(model, node);
-    const [{ inputs }, fragment] = [sample.before.nodes[0], sample.after];
+    const { inputs } = sample.before.nodes[0];
+    const fragment = body === model.graph ? this.weights.takeFrom(sample.after, stamp) : sample.after;
     for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
     sample.count++;
     inliner.growth?.countRewritten(fragment.nodes.length);

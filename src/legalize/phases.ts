@@ -17,6 +17,7 @@ import { followOpset, inlineTooNew, requireKnownIrVersion, setIrVersion } from "
 import { DEFAULT_OPSET, Legalizer } from "./legalizer.ts";
 import { NO_NAMES } from "./names.ts";
 import { cheapestOpset } from "./opset-choice.ts";
+import { widenedWeightsNote } from "./weights.ts";
 
 /** What a model is to satisfy. The parts may be given alone or together. */
 export interface Request {
@@ -115,6 +116,8 @@ export function legalize(rewriter: Rewriter, request: Request): void {
   const irVersion = request.irVersion ?? Math.min(model.irVersion, irLimit);
   if (irVersion !== model.irVersion) setIrVersion(rewriter, irVersion);
   if (target) addTargetFindings(rewriter, target);
+  const note = widenedWeightsNote(model, target?.opset.max);
+  if (note) rewriter.findings.add(note);
 }
 
 function requireKnownOpset(opset: number): void {

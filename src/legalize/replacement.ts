@@ -3,6 +3,7 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import { Node } from "../graph/node.ts";
 import { Value } from "../graph/value.ts";
+import { NodeKeys } from "../operators/alike.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
@@ -12,6 +13,7 @@ import type { Rewrite, RewriteVerdict } from "../verify/verdict.ts";
 import { elementsIn, flatten, isPlan, type Plan, plansIn } from "./plan.ts";
 import { titleOf } from "./refusals.ts";
 import type { Search } from "./search.ts";
+import { repackedIn } from "./weights.ts";
 
 /** A plan as legal nodes that are verified from end to end. */
 export interface Replacement {
@@ -77,6 +79,17 @@ function unwitnessedNote({ lowering: { definition } }: Plan): Finding | undefine
   return { code: "unwitnessed-body", severity: "note", message, help: "compare the results once in your runtime" };
 }
 
+/** Alike nodes whose plans differ only in the weights that they repack share one verdict, which is tallied once. */
+function verdictOnce(plan: Plan, rewrite: Rewrite, search: Search): { verdict: RewriteVerdict; isNew: boolean } {
+  const { nodes } = rewrite.after;
+  const form = nodes.some(repackedIn) && nodes.map(({ id, inputs }) => `${id}(${inputs.length})`).join();
+  const slot = form ? new NodeKeys(rewrite.facts).walk(search.verdicts.step(form), plan.node) : undefined;
+  if (slot?.entry) return { verdict: slot.entry, isNew: false };
+  const verdict = verdictOn(plan, rewrite, search);
+  if (slot) slot.entry = verdict;
+  return { verdict, isNew: true };
+}
+
 function judge(
   verdict: RewriteVerdict | undefined,
   plan: Plan,
@@ -120,7 +133,7 @@ export function replacementOf(plan: Plan, search: Search, rewriter: Rewriter, is
   const rewrite = { ...rewriteOf(plan, opset, facts), model };
   const { lowering, node } = mainPlan(plan);
   const name = titleOf(lowering, node, opset);
-  const verdict = verifies ? verdictOn(plan, rewrite, search) : undefined;
+  const { verdict, isNew } = verifies ? verdictOnce(plan, rewrite, search) : {};
   const judgement = judge(verdict, plan, name, isLiteral);
   if (judgement && isError(judgement)) return { sample: undefined, findings: [judgement] };
 
@@ -132,7 +145,7 @@ export function replacementOf(plan: Plan, search: Search, rewriter: Rewriter, is
   );
   const kind = lowering.kind === "body" ? "expansion" : "adaptation";
   const sample: Sample = { ...rewrite, name, kind, expansions, verdict, count: 0 };
-  if (verdict) tally(rewriter.verification, verdict);
+  if (verdict && isNew) tally(rewriter.verification, verdict);
   // Nodes are visited from the last to the first.
   rewriter.samples.unshift(sample);
   const caveats = plans.flatMap(({ parts }) => parts.map((part) => (isPlan(part) ? undefined : part?.caveat)));

@@ -5,11 +5,13 @@ import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import { asPorts, Node, type Operator, operatorOf } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
+import { Trie } from "../graph/trie.ts";
 import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import { ANY_OPERATOR, type Lowering } from "../lowerings/lowering.ts";
 import type { Registry } from "../lowerings/registry.ts";
 import { nextStep, type Route, routeOf } from "../lowerings/versions/route.ts";
 import { LATEST_OPSET, type OpId } from "../schema/signature.ts";
+import type { RewriteVerdict } from "../verify/verdict.ts";
 import type { Goal } from "./goals.ts";
 import { Memory } from "./memory.ts";
 import { OpsetGoal, type Standing } from "./opset-goal.ts";
@@ -77,6 +79,8 @@ export class Search {
   readonly versions: OpsetGoal;
   /** The operators that a goal has objected to, at any depth. Another opset may have them. */
   readonly objected = new Set<OpId>();
+  /** For the plans that hold the weights of their node, and so serve no other. See `verdictOnce`. */
+  readonly verdicts = new Trie<RewriteVerdict>();
   private readonly setting: SearchSetting;
   private readonly memory: Memory;
   private readonly facts: Facts;

@@ -12,6 +12,7 @@ import { Prober } from "./probe/prober.ts";
 import { KEPT_SIZES, shrunkScale } from "./probe/scales.ts";
 import { runProgram } from "./rule/program.ts";
 import { smallShapesOf } from "./small-shapes.ts";
+import { smallWeightsOf } from "./small-weights.ts";
 
 /** Up to this many elements, the real shapes are cheap enough. */
 const LARGEST_UNSHRUNK = 4096;
@@ -54,6 +55,8 @@ const standIn = (declared: ValueType): Value => Object.assign(new Value(""), { d
 
 /** Small values to take the place of a node's inputs; undefined if there is no need or no way. */
 export function smallInputs(node: Node, facts: Facts): Ports | undefined {
+  const weights = smallWeightsOf(node, facts, LARGEST_UNSHRUNK);
+  if (weights) return weights;
   const smallShapes = smallShapesOf(node, facts, LARGEST_UNSHRUNK);
   const types = smallShapes ? undefined : shrinkInputTypes(node, facts);
   if (!smallShapes && !types) return undefined;

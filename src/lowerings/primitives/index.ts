@@ -1,10 +1,13 @@
 import type { Tensor } from "../../tensor/tensor.ts";
 import { formLowerings } from "../forms/index.ts";
 import { ANY_OPERATOR, type Lowering, lowering } from "../lowering.ts";
-import { basicLowerings } from "./basic.ts";
 import { layerLowerings } from "./layers.ts";
+import { readsQuantizedWeights } from "../weights.ts";
+import { basicLowerings } from "./basic.ts";
+import { integerProductLowerings } from "./integer-products.ts";
 import { layoutLowerings } from "./layout.ts";
 import { gatherTuples, tensorScatter, trilu } from "./positional.ts";
+import { quantizationLowerings } from "./quantization.ts";
 import { typeLowerings } from "./types.ts";
 
 const constant = lowering(
@@ -17,7 +20,10 @@ const constant = lowering(
     when: {
       text: "a small result that is the same in every run",
       holds: (node, facts) =>
-        !node.is("Constant") && node.domain === "" && node.outputs.every((output) => !output || facts.constant(output)),
+        !node.is("Constant") &&
+        node.domain === "" &&
+        node.outputs.every((output) => !output || facts.constant(output)) &&
+        !readsQuantizedWeights(node, facts),
     },
   },
 );
@@ -27,6 +33,8 @@ export const decompositions = (): Lowering[] => [
   constant,
   ...basicLowerings(),
   ...typeLowerings(),
+  ...quantizationLowerings(),
+  ...integerProductLowerings(),
   ...formLowerings(),
   ...layoutLowerings(),
   ...layerLowerings(),

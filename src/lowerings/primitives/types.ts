@@ -3,7 +3,7 @@ import { isBigInteger, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf } from "../../tensor/tensor.ts";
 import { range } from "../functions/range.ts";
 import { type Body, type Lowering, lowering, onTypes } from "../lowering.ts";
-import { dequantized, quantized } from "../versions/quantization.ts";
+import { restate } from "../versions/adapter.ts";
 
 /** Before opset 9 a Constant holds floats only. */
 const castConstant: Body = (op, node) => {
@@ -22,7 +22,5 @@ export function typeLowerings(): Lowering[] {
       when: onTypes("integers and booleans", (type) => isInteger(type) || type === "bool"),
     }),
     lowering("Range", "counted with NonZero", range.corrected?.body as Body, { opset: 10, since: 11, penalty: 20 }),
-    lowering("QuantizeLinear", "as arithmetic", quantized, { since: 10 }),
-    lowering("DequantizeLinear", "as arithmetic", dequantized, { since: 10 }),
   ];
 }

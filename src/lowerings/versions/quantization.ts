@@ -4,10 +4,13 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { type ElementType, elementTypeOfCode, integerRange, isInteger } from "../../tensor/element-type.ts";
-import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
+import { type Shape, sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import type { Body } from "../lowering.ts";
-import { alongAxis, positionsAlong, repeated } from "../shapes.ts";
+import { axisSizes } from "../parameters.ts";
+import { reshaped } from "../reshape.ts";
+import { alongAxis, checkedAxis, positionsAlong, repeated } from "../shapes.ts";
+import { FOUR_BITS_SINCE, inShape, inWholeBytes } from "../weights.ts";
 import { type Adapter, restate, unknownSize } from "./adapter.ts";
 
 const BOTH = ["QuantizeLinear", "DequantizeLinear"];
@@ -28,12 +31,32 @@ function broadcastable(op: Primitives, node: Node, parameter: Value): Value {
   return isPerTensor(node, op.facts) ? op.Reshape(parameter, []) : alongAxis(op, parameter, axis, op.rankOf(data));
 }
 
-/** The result of a DequantizeLinear, from its data as float32. */
-function scaledLevels(op: Primitives, node: Node, levels: Value): Value {
+const resultType = (op: Primitives, node: Node): ElementType =>
+  typeAttribute(node, "output_dtype") ?? op.elementOf(node.input(1));
+
+/** The axis of the blocks and their count, if all blocks are whole. */
+function wholeBlocks(node: Node, facts: Facts): { axis: number; count: number } | undefined {
+  const [blockSize, shape] = [node.int("block_size", 0), facts.shape(node.input(0))];
+  if (blockSize <= 0 || !shape) return undefined;
+  const axis = checkedAxis(node.int("axis"), shape.length);
+  const count = Number(shape[axis]) / blockSize;
+  return typeof shape[axis] === "number" && Number.isInteger(count) ? { axis, count } : undefined;
+}
+
+/** The result of a DequantizeLinear, from its data as float32. Whole blocks get an axis, along which scales stretch. */
+function scaledLevels(op: Primitives, node: Node, given: Value): Value {
   const [scale, zeroPoint] = [node.input(1), node.inputs[2]];
-  const parameter = (value: Value): Value => broadcastable(op, node, op.cast(value, "float32"));
+  const blocks = wholeBlocks(node, op.facts);
+  const parameter = (value: Value): Value =>
+    blocks
+      ? op.Unsqueeze(op.cast(value, "float32"), [blocks.axis + 1])
+      : broadcastable(op, node, op.cast(value, "float32"));
+  const sizes = blocks ? axisSizes(op, given) : [];
+  const levels = blocks
+    ? reshaped(op, given, sizes.toSpliced(blocks.axis, 1, blocks.count, node.int("block_size")))
+    : given;
   const product = op.Mul(zeroPoint ? op.Sub(levels, parameter(zeroPoint)) : levels, parameter(scale));
-  return op.cast(product, typeAttribute(node, "output_dtype") ?? op.elementOf(scale));
+  return op.cast(blocks ? reshaped(op, product, sizes) : product, resultType(op, node));
 }
 
 /** DequantizeLinear as arithmetic. */
@@ -43,11 +66,33 @@ export const dequantized: Body = (op, node) => scaledLevels(op, node, op.cast(no
  * A DequantizeLinear with a scale of 1, and then arithmetic. ONNX Runtime folds a Cast into float weights, which it
  * quantises again with one scale for all channels. It leaves a DequantizeLinear alone.
  */
-const dequantizedInTwoSteps: Body = (op, node) => {
-  const type = op.elementOf(node.input(0));
+export const dequantizedInTwoSteps: Body = (op, node) => {
+  const given = op.opset < FOUR_BITS_SINCE ? inWholeBytes(op, node.input(0)) : node.input(0);
+  const type = op.elementOf(given);
   if (!isInteger(type)) return dequantized(op, node);
-  const data = op.accepts("DequantizeLinear", type) ? node.input(0) : op.cast(node.input(0), "int32");
+  const data = op.accepts("DequantizeLinear", type) ? given : op.cast(given, "int32");
   return scaledLevels(op, node, op.call("DequantizeLinear", [data, op.scalar(1, "float32")]));
+};
+
+/** With a float32 scale, and a Cast of the result. */
+export const dequantizedInFloat32: Body = (op, node) => {
+  const inputs = node.inputs.with(1, op.cast(node.input(1), "float32"));
+  const [product] = restate(op, node, inputs, { output_dtype: undefined });
+  return [product && op.cast(product, resultType(op, node))];
+};
+
+/** Whether the blocks lie one after the other, so that a matrix of the same elements has one in each row. */
+export function hasBlocksInRows(node: Node, facts: Facts): boolean {
+  const shape = facts.shape(node.input(0));
+  return isStatic(shape) && sizeOf(shape) > 0 && wholeBlocks(node, facts)?.axis === shape.length - 1;
+}
+
+export const dequantizedInRows: Body = (op, node) => {
+  const [shape, blockSize] = [op.facts.shape(node.input(0)) as Shape, node.int("block_size")];
+  const rows = sizeOf(shape) / blockSize;
+  const inputs = node.inputs.map((input, i) => input && inShape(op, input, i === 0 ? [rows, blockSize] : [rows]));
+  const [matrix] = restate(op, node, inputs, { axis: 0, block_size: undefined });
+  return [matrix && op.Reshape(matrix, shape)];
 };
 
 const quantizedType = (op: Primitives, node: Node): ElementType =>
@@ -95,6 +140,7 @@ const blocks: Adapter = {
   down: {
     applies: (node) => node.int("block_size") > 0 || (!node.inputs[2] && node.int("output_dtype", 0) !== 0),
     body(op, node) {
+      if (node.is("DequantizeLinear") && hasBlocksInRows(node, op.facts)) return dequantizedInRows(op, node);
       if (node.int("block_size") > 0) return spelledOut(op, node);
       const shape = op.facts.shape(node.input(1));
       if (!isStatic(shape)) return unknownSize(op, "QuantizeLinear with output_dtype");
@@ -125,10 +171,7 @@ const dequantizeType: Adapter = {
   down: {
     applies: (node, facts) =>
       node.int("output_dtype") !== 0 && typeAttribute(node, "output_dtype") !== facts.element(node.input(1)),
-    body(op, node) {
-      const [product] = restate(op, node, node.inputs.with(1, op.cast(node.input(1), "float32")));
-      return [product && op.cast(product, typeAttribute(node, "output_dtype") ?? "float32")];
-    },
+    body: dequantizedInFloat32,
   },
 };
 
