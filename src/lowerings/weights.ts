@@ -53,13 +53,15 @@ export function readsQuantizedWeights(node: Node, facts: Facts): boolean {
     const isWeight = isStatic(shape) && sizeOf(shape) > (shape.length > 1 ? 1 : LARGEST_PARAMETER);
     return isWeight && type !== undefined && isInteger(type) && bitsOf(type) <= 8;
   };
-  if (node.outputs.every((output) => !output || isQuantized(output))) return false;
+  const isWide = (value: Value | undefined): boolean =>
+    value !== undefined && bitsOf(facts.element(value) ?? "float32") > 8;
+  if (!node.outputs.some(isWide)) return false;
   const nodes = new Set([node]);
   for (const reader of nodes) {
     if (traitsOf(reader).readsFormOnly) continue;
     for (const input of reader.inputs) {
       if (input && isQuantized(input)) return true;
-      if (input?.producer && nodes.size < LONGEST_TRACE) nodes.add(input.producer);
+      if (input?.producer && isWide(input) && nodes.size < LONGEST_TRACE) nodes.add(input.producer);
     }
   }
   return false;

@@ -7,6 +7,7 @@ import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { ruleSetOf } from "../infer/rule-set.ts";
 import { traitsOf } from "../operators/traits.ts";
+import { readsQuantizedWeights } from "../lowerings/weights.ts";
 import { DerivedTensor } from "../tensor/derived-tensor.ts";
 import { bitsOf } from "../tensor/element-type.ts";
 import { type StoredTensor, storeTensor } from "../tensor/stored-tensor.ts";
@@ -133,7 +134,8 @@ export class Folder {
     const [output, second] = node.outputs;
     const element = output && !second && this.facts.element(output);
     const isWhole = element === "int64" || element === "int32" || element === "bool";
-    return isWhole && isFoldable(node) && this.facts.constant(output as Value) !== undefined;
+    const isWeight = node.is("Cast") && readsQuantizedWeights(node, this.facts);
+    return isWhole && !isWeight && isFoldable(node) && this.facts.constant(output as Value) !== undefined;
   }
 
   private settle(node: Node): void {
@@ -147,6 +149,7 @@ export class Folder {
     const inputs = node.inputs.map((input) => input && this.known(input));
     if (!isFoldable(node) || this.tooCostly.has(node) || node.inputs.some((input, i) => input && !inputs[i]))
       return undefined;
+    if (node.is("Cast") && readsQuantizedWeights(node, this.facts)) return undefined;
     const given = inputs.filter((input) => input !== undefined);
     const sizes = given.map(({ tensor }) => sizeOf(tensor.shape));
     const types = node.outputs.map((output) => output && this.facts.type(output));

@@ -3,7 +3,6 @@ import { isBigInteger, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf } from "../../tensor/tensor.ts";
 import { range } from "../functions/range.ts";
 import { type Body, type Lowering, lowering, onTypes } from "../lowering.ts";
-import { restate } from "../versions/adapter.ts";
 
 /** Before opset 9 a Constant holds floats only. */
 const castConstant: Body = (op, node) => {
