@@ -1,13 +1,19 @@
 import { expect, test } from "vitest";
 import { expand, load, run, save, simplify, verify } from "../../src/index.ts";
 import { readRange } from "../../src/tensor/bytes.ts";
+import { rawOfTensor } from "../../src/tensor/raw.ts";
 import { signed, widened } from "../../src/tensor/repacked-tensor.ts";
 import { storeTensor } from "../../src/tensor/stored-tensor.ts";
 import { numbersOf, sizeOf, tensorOf } from "../../src/tensor/tensor.ts";
 import { decodeBytes, modelFromText, runInOnnxruntime } from "../support/index.ts";
 
-const cycling = (count, low, high) => Array.from({ length: count }, (_, i) => low + ((i * 7 + (i >> 3)) % (high - low + 1)));
-const tensorText = (name, type, shape, low, high) => `${type}[${shape}] ${name} = {${cycling(sizeOf(shape), low, high)}}`;
+const cycling = (count, low, high) =>
+  Array.from({ length: count }, (_, i) => low + ((i * 7 + (i >> 3)) % (high - low + 1)));
+/** The text syntax lists the bytes of narrow integers. */
+function tensorText(name, type, shape, low, high) {
+  const numbers = cycling(sizeOf(shape), low, high);
+  return `${type}[${shape}] ${name} = {${/[24]$/.test(type) ? rawOfTensor(tensorOf(type, shape, numbers)) : numbers}}`;
+}
 const modelOf = (opset, graph) => modelFromText(`<ir_version: 11, opset_import: ["": ${opset}]> g ${graph}`);
 
 /** The type and element count of each tensor of at least `least` elements that the model stores. */
@@ -15,7 +21,9 @@ function weightsIn(bytes, least) {
   const model = decodeBytes(bytes);
   const tensors = model.graph.initializers.map(({ initializer }) => initializer);
   model.forEachNode((node) => node.is("Constant") && tensors.push(node.get("tensor", "value")));
-  return tensors.filter((tensor) => tensor && sizeOf(tensor.shape) >= least).map(({ type, shape }) => `${type} ${sizeOf(shape)}`);
+  return tensors
+    .filter((tensor) => tensor && sizeOf(tensor.shape) >= least)
+    .map(({ type, shape }) => `${type} ${sizeOf(shape)}`);
 }
 
 test.each([
@@ -56,18 +64,25 @@ test.each([
   ["int4", -8, 7, [9, 11], [9], "<axis = 0>", 19, "int8"],
   ["int2", -2, 1, [8, 32], [8, 2], "<axis = 1, block_size = 16>", 21, "int4"],
   ["uint2", 0, 3, [8, 32], [8, 2], "<axis = 1, block_size = 16>", 13, "uint8"],
-])("%s weights from %i to %i, [%s] with scales [%s] %s, stay integers at opset %i", async (type, low, high, shape, scales, settings, opset, wanted) => {
-  const model = await load(dequantizing(type, low, high, shape, scales, settings));
-  const { model: lowered, findings } = await expand(model, { opset });
-  const bytes = await save(lowered);
-  expect(weightsIn(bytes, sizeOf(shape))).toEqual([`${wanted} ${sizeOf(shape)}`]);
-  expect(findings.some(({ code }) => code === "widened-weights")).toBe(opset < 21);
-  const feeds = { x: tensorOf("float32", shape, cycling(sizeOf(shape), 0, 2)) };
-  expect(numbersOf((await runInOnnxruntime(bytes, feeds)).y)).toEqual(numbersOf((await run(model, feeds)).outputs.y));
-  expect((await verify(model, await load(bytes))).outcome).toBe("equivalent");
-});
+])(
+  "%s weights from %i to %i, [%s] with scales [%s] %s, stay integers at opset %i",
+  async (type, low, high, shape, scales, settings, opset, wanted) => {
+    const model = await load(dequantizing(type, low, high, shape, scales, settings));
+    const { model: lowered, findings } = await expand(model, { opset });
+    const bytes = await save(lowered);
+    expect(weightsIn(bytes, sizeOf(shape))).toEqual([`${wanted} ${sizeOf(shape)}`]);
+    expect(findings.some(({ code }) => code === "widened-weights")).toBe(opset < 21);
+    const feeds = { x: tensorOf("float32", shape, cycling(sizeOf(shape), 0, 2)) };
+    expect(numbersOf((await runInOnnxruntime(bytes, feeds)).y)).toEqual(numbersOf((await run(model, feeds)).outputs.y));
+    expect((await verify(model, await load(bytes))).outcome).toBe("equivalent");
+  },
+);
 
-const ARITHMETIC = { name: "floats", opset: { min: 13, max: 17 }, operators: "Add Sub Mul Cast Reshape MatMul".split(" ") };
+const ARITHMETIC = {
+  name: "floats",
+  opset: { min: 13, max: 17 },
+  operators: "Add Sub Mul Cast Reshape MatMul".split(" "),
+};
 
 test.each([
   ["a target without DequantizeLinear", "int8", ARITHMETIC, "int8"],
@@ -85,7 +100,8 @@ test.each([
 });
 
 test("a weight that two branches read is widened once, and alike nodes are verified once", async () => {
-  const branch = (name, weight) => `${name} () => (float[20, 8] ${name}_y) { ${name}_y = DequantizeLinear(${weight}, s) }`;
+  const branch = (name, weight) =>
+    `${name} () => (float[20, 8] ${name}_y) { ${name}_y = DequantizeLinear(${weight}, s) }`;
   const source = modelOf(
     21,
     `(bool c) => (float[20, 8] y, float[20, 8] u)
@@ -97,5 +113,7 @@ test("a weight that two branches read is widened once, and alike nodes are verif
   expect(weightsIn(bytes, 160)).toEqual(["int8 160", "int8 160"]);
   expect(verification.distinct).toBe(1);
   const { y, u } = await runInOnnxruntime(bytes, { c: tensorOf("bool", [], [0]) });
-  expect([numbersOf(y), numbersOf(u)]).toEqual([cycling(160, -8, 7), cycling(160, -3, 3)].map((all) => all.map((n) => n / 2)));
+  expect([numbersOf(y), numbersOf(u)]).toEqual(
+    [cycling(160, -8, 7), cycling(160, -3, 3)].map((all) => all.map((n) => n / 2)),
+  );
 });

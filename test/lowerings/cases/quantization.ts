@@ -1,6 +1,3 @@
-import { test } from "vitest";
-import { type Case, expectLoweringsHold } from "./harness.ts";
-
 // Odd products near 255 × 255, so that a sum which float32 rounds cannot come out right by chance.
 const LARGE = { a: [255, 253, 251, 255, 249], b: [255, 251, 253], za: [0], zb: [2, 0, 1] };
 const MIXED = { a: [0, 255, 17, 130, 99, 201, 64], b: [-128, 127, 3, -77, 45], za: [120], zb: [0] };
@@ -20,22 +17,37 @@ const WEIGHTS = "uint8[2, 4] w = {0, 9, 200, 255, 128, 7, 31, 64}";
 const dequantizing = (stored, settings, inputs = "w, s, z", type = "float") =>
   `() => (${type}[2, 4] y) <${stored}> { y = DequantizeLinear ${settings} (${inputs}) }`;
 
-const CASES: Record<string, Case> = {
-  "MatMulInteger in one part": [matMul("2, 9", "9, 3", "2, 3"), { values: LARGE }],
-  "MatMulInteger past 2^24": [matMul("2, 2, 1024", "1024, 3", "2, 2, 3"), { values: LARGE }],
-  "MatMulInteger over a prime number of terms": [matMul("2, 1031", "2, 1031, 3", "2, 2, 3", ""), { values: LARGE }],
-  "MatMulInteger of vectors": [matMul("600", "600, 3", "3"), { values: LARGE }],
-  "MatMulInteger by a vector": [matMul("2, 600", "600", "2", ""), { values: LARGE }],
+export default Object.values({
+  "MatMulInteger in one part": [matMul("2, 9", "9, 3", "2, 3"), { values: LARGE, cores: ["first"] }],
+  "MatMulInteger past 2^24": [matMul("2, 2, 1024", "1024, 3", "2, 2, 3"), { values: LARGE, cores: ["first"] }],
+  "MatMulInteger over a prime number of terms": [
+    matMul("2, 1031", "2, 1031, 3", "2, 2, 3", ""),
+    { values: LARGE, cores: ["first"] },
+  ],
+  "MatMulInteger of vectors": [matMul("600", "600, 3", "3"), { values: LARGE, cores: ["first"] }],
+  "MatMulInteger by a vector": [matMul("2, 600", "600", "2", ""), { values: LARGE, cores: ["first"] }],
   "MatMulInteger of free sizes": [matMul("2, K", "K, 3", "2, 3"), { values: LARGE, sizes: [700, 258, 1], cores: [] }],
   "MatMulInteger of mixed signs": [
     "(uint8[2, 5] a, int8[5, 3] b, uint8 za) => (int32[2, 3] y) { y = MatMulInteger(a, b, za) }",
-    { values: MIXED, trustsEvaluator: true },
+    { values: MIXED, trustsEvaluator: true, cores: ["first"] },
   ],
-  "ConvInteger with padding": [conv("1, 2, 4, 4", "3, 2, 3, 3", "1, 3, 4, 4", "<pads = [1, 1, 1, 1]>"), { values: { ...LARGE, za: [77] } }],
-  "ConvInteger past 2^24, in groups": [conv("2, 128, 3, 4", "4, 64, 3, 3", "2, 4, 1, 2", "<group = 2>"), { values: LARGE }],
+  "ConvInteger with padding": [
+    conv("1, 2, 4, 4", "3, 2, 3, 3", "1, 3, 4, 4", "<pads = [1, 1, 1, 1]>"),
+    { values: { ...LARGE, za: [77] } },
+  ],
+  "ConvInteger past 2^24, in groups": [
+    conv("2, 128, 3, 4", "4, 64, 3, 3", "2, 4, 1, 2", "<group = 2>"),
+    { values: LARGE },
+  ],
   "ConvInteger with a large filter": [conv("1, 2, 20, 21", "2, 2, 20, 20", "1, 2, 1, 2"), { values: LARGE }],
-  QLinearMatMul: [qLinear("QLinearMatMul", "2, 8", "8, 3", "2, 3"), { values: { ...MIXED, ...SCALES, b: [1, 90, 250, 33] } }],
-  "QLinearMatMul past 2^24": [qLinear("QLinearMatMul", "2, 600", "600, 3", "2, 3"), { values: { ...LARGE, ...SCALES, sy: [200] } }],
+  QLinearMatMul: [
+    qLinear("QLinearMatMul", "2, 8", "8, 3", "2, 3"),
+    { values: { ...MIXED, ...SCALES, b: [1, 90, 250, 33] }, cores: ["first"] },
+  ],
+  "QLinearMatMul past 2^24": [
+    qLinear("QLinearMatMul", "2, 600", "600, 3", "2, 3"),
+    { values: { ...LARGE, ...SCALES, sy: [200] }, cores: ["first"] },
+  ],
   "QLinearConv with a bias": [
     qLinear("QLinearConv", "1, 2, 3, 3", "3, 2, 2, 2", "1, 3, 2, 2", ", c"),
     { values: { ...MIXED, ...SCALES, b: [1, 90, 250, 33, 7], c: [900, -4000, 7] } },
@@ -50,12 +62,8 @@ const CASES: Record<string, Case> = {
   ),
   "DequantizeLinear without a zero point": dequantizing(`${WEIGHTS}, float[2] s = {0.5, 3}`, "<axis = 0>", "w, s"),
   "DequantizeLinear about the middle": dequantizing(`${WEIGHTS}, float s = {0.5}, uint8 z = {128}`, ""),
-  "DequantizeLinear of 4 bits": dequantizing("int4[2, 4] w = {-8, 7, 0, 1, -1, 3, 5, -4}, float s = {0.5}, int4 z = {-2}", ""),
+  "DequantizeLinear of 4 bits": dequantizing("int4[2, 4] w = {120, 16, 63, 197}, float s = {0.5}, int4 z = {14}", ""),
   "DequantizeLinear to float16": "(int8[2, 4] w, float16[4] s) => (float16[2, 4] y) { y = DequantizeLinear(w, s) }",
   "Cast of 8 bits": ["(int8[5] b) => (float[5] y) { y = Cast <to = 1> (b) }", { values: MIXED }],
-  "Cast of 4 bits": "() => (int32[3] y) <int4[3] w = {-8, 7, -1}> { y = Cast <to = 6> (w) }",
-};
-
-test.each(Object.entries(CASES))("%s", (_, entry) =>
-  typeof entry === "string" ? expectLoweringsHold(entry, {}) : expectLoweringsHold(...entry),
-);
+  "Cast of 4 bits": "() => (int32[3] y) <int4[3] w = {120, 15}> { y = Cast <to = 6> (w) }",
+});
