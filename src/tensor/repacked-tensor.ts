@@ -49,6 +49,22 @@ function provenanceOf(source: StoredTensor, step = ""): Provenance {
 export const relabeled = (source: StoredTensor, type: ElementType, shape: Shape): RepackedTensor =>
   new RepackedTensor(type, shape, provenanceOf(source), () => bytesOf(source));
 
+/** A matrix of narrow integers, from bytes in which each row starts a new byte. */
+export function withoutRowPadding(
+  source: StoredTensor,
+  type: ElementType,
+  rows: number,
+  length: number,
+): RepackedTensor {
+  const padded = (rawLengthOf(type, [length]) * 8) / bitsOf(type);
+  if (padded === length) return relabeled(source, type, [rows, length]);
+  const matrix = new DerivedTensor(type, [rows, length], () => {
+    const data = relabeled(source, type, [rows, padded]).read().data as Uint8Array;
+    return { type, shape: [rows, length], data: data.filter((_, i) => i % padded < length) };
+  });
+  return new RepackedTensor(type, matrix.shape, provenanceOf(source, `rows of ${length};`), () => matrix.raw());
+}
+
 /** A small tensor that many nodes need, and that the model stores once under that name. */
 export const sharedTable = (name: string, table: Tensor): RepackedTensor =>
   new RepackedTensor(table.type, table.shape, { recipe: name }, () => rawOf(table));

@@ -1,10 +1,10 @@
 import type { Tensor } from "../../tensor/tensor.ts";
 import { formLowerings } from "../forms/index.ts";
 import { ANY_OPERATOR, type Lowering, lowering } from "../lowering.ts";
-import { layerLowerings } from "./layers.ts";
 import { readsQuantizedWeights } from "../weights.ts";
 import { basicLowerings } from "./basic.ts";
 import { integerProductLowerings } from "./integer-products.ts";
+import { layerLowerings } from "./layers.ts";
 import { layoutLowerings } from "./layout.ts";
 import { gatherTuples, tensorScatter, trilu } from "./positional.ts";
 import { quantizationLowerings } from "./quantization.ts";
