@@ -25,13 +25,15 @@ export function runtimeWarnings(rewriter: Rewriter, opsetBefore: number, origina
 
   const errorsIn = (checked: Model): Finding[] =>
     targetFindings(checked, target, new Inference(checked)).filter(isError);
-  const errors = errorsIn(model);
+  // A fusion that is known to deviate has its own warning.
+  const isTold = rewriter.findings.list().some(({ code }) => code === "runtime-deviates");
+  const errors = errorsIn(model).filter(({ code }) => !isTold || code !== "target-fault");
   if (errors.length === 0 || errorsIn(original()).length > 0) return [];
   return errors.map((error) => ({
     ...error,
     code: "breaks-onnxruntime",
     severity: "warning",
-    message: `ONNX Runtime ${target.profile.version} loads the input and not the output: ${error.message}`,
+    message: `ONNX Runtime ${target.profile.version} runs the input and not the output: ${error.message}`,
     help: `if that is your runtime, add --target ${DEFAULT_TARGET}`,
   }));
 }

@@ -34,6 +34,7 @@ export const CODE_GROUPS = [
       truncated: "The file ends early",
       "damaged-file": "The file starts like a model and then breaks the format",
       "damaged-tensor": "A stored tensor's data does not fit its type and shape, or a `.pb` file does not decode",
+      "bad-definition": "A file given to `--define` has an error. The message has its line",
       "bad-tensor-file": "An `.npy`, `.npz` or `.pb` file is unreadable, or cannot hold an output",
       "data-missing": "A data file was not found or not given",
       "data-outside": "A data file lies outside the model's folder; with `--share-data`, outside the output's",
@@ -156,7 +157,7 @@ export const CODE_GROUPS = [
       unverified: "The rewrite could not be evaluated. `--no-verify` writes it anyway",
       "literal-invalid": "With `--literal`, the documented body is invalid for these types",
       "literal-deviates": "Warning: with `--literal`, the documented body changes the results",
-      "breaks-onnxruntime": "Warning: ONNX Runtime loads the input and not the output",
+      "breaks-onnxruntime": "Warning: ONNX Runtime runs the input and not the output",
     },
   },
   {

@@ -6,6 +6,7 @@ import { decodeModel } from "../../src/codec/decode-model.ts";
 import { decodeText as decodeName, encodeText } from "../../src/codec/text.ts";
 import { expand, load, save } from "../../src/index.ts";
 import { vectorOf } from "../../src/tensor/tensor.ts";
+import { parseModel } from "../support/encode-text.ts";
 import {
   decodeBytes,
   decodeText,
@@ -14,7 +15,6 @@ import {
   modelFromText,
   objectFromModel,
 } from "../support/models.ts";
-import { parseModel } from "../support/onnx-text.ts";
 
 const MISH = `<ir_version: 10, opset_import: ["": 22]> g (float[2] x) => (float[2] y) <float[2] w = {1, 2}> {
   ["scale"] h = Mul(x, w)

@@ -8,8 +8,8 @@ import { decodeNpz } from "../../src/node/npz.ts";
 import { readInputs } from "../../src/node/tensor-files.ts";
 import { Inliner } from "../../src/rewrite/inline.ts";
 import { scratchFolder } from "../support/cli.ts";
+import { parseModel } from "../support/encode-text.ts";
 import { modelFromObject, modelFromText, objectFromModel, opTypesOf } from "../support/models.ts";
-import { parseModel } from "../support/onnx-text.ts";
 
 const HEADER = '<ir_version: 10, opset_import: ["": 18, "local": 1]>';
 const LOCAL = '<domain: "local", opset_import: ["": 18, "local": 1]>';

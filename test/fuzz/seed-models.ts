@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dataFileOf, externalModel } from "../node/external-model.ts";
+import { parseModel } from "../support/encode-text.ts";
 import { modelFromObject, modelFromText } from "../support/models.ts";
-import { parseModel } from "../support/onnx-text.ts";
 
 const header = (opset: number): string => `<ir_version: 10, opset_import: ["": ${opset}, "local": 1]>`;
 const localHeader = '<domain: "local", opset_import: ["": 18, "local": 1]>';

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { load, save } from "../../src/index.ts";
 import { load as loadFile, save as saveFile } from "../../src/node/index.ts";
 import { cli, scratchFolder } from "../support/cli.ts";
+import { parseModel } from "../support/encode-text.ts";
 import { modelFromObject, objectFromModel } from "../support/models.ts";
-import { parseModel } from "../support/onnx-text.ts";
 import { dataFileOf, externalModel, writeExternalModel } from "./external-model.ts";
 
 const mish = (x) => x * Math.tanh(Math.log1p(Math.exp(x)));

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { parseModel } from "../support/encode-text.ts";
 import { modelFromObject } from "../support/models.ts";
-import { parseModel } from "../support/onnx-text.ts";
 
 /** y = Mish(x * w), with `w` after eight other bytes of a data file. */
 export function externalModel(location) {

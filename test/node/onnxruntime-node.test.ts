@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeTensors } from "../../src/node/index.ts";
 import { cli, scratchFolder } from "../support/cli.ts";
+import { parseModel } from "../support/encode-text.ts";
 import { modelFromObject } from "../support/models.ts";
-import { parseModel } from "../support/onnx-text.ts";
 import { dataFileOf, writeExternalModel } from "./external-model.ts";
 
 /** onnxruntime-web, with two faults of onnxruntime-node: that of 1.17 with data files, and float16 under Node.js 24. */

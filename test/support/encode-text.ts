@@ -1,5 +1,5 @@
 import protobuf from "protobufjs";
-import { parseModel } from "./onnx-text.ts";
+import { parseText } from "../../src/text/parse.ts";
 
 // Tests and scripts run from the project's root.
 const ModelProto = protobuf.loadSync("proto/onnx.proto").lookupType("onnx.ModelProto");
@@ -12,3 +12,10 @@ export const objectFromModel = (bytes) =>
 
 /** The bytes of a model in ONNX text syntax. */
 export const modelFromText = (text) => modelFromObject(parseModel(text));
+
+/** A model in ONNX text syntax as a plain object, to be edited before it is encoded. */
+export const parseModel = (text) =>
+  ModelProto.toObject(
+    ModelProto.decode(parseText(text.trimStart().startsWith("<") ? text : `<ir_version: 8> ${text}`, "test").bytes),
+    { arrays: true, enums: String },
+  );
