@@ -1,6 +1,7 @@
 import { type BytesOptions, bytesOf, type LoadOptions, modelFromBytes, type OnnxModel } from "./api/model.ts";
 
 export { type CheckOptions, type CheckResult, check, type OpsetRange, type TargetVerdict } from "./api/check.ts";
+export type { DefinitionFile } from "./api/definitions.ts";
 export type { Engine } from "./api/engine.ts";
 export { type ExpandOptions, type ExpandResult, expand } from "./api/expand.ts";
 export { type FuseOptions, type FuseResult, fuse } from "./api/fuse.ts";

@@ -30,7 +30,7 @@ async function expandOnce(given: OnnxModel, options: ExpandOptions): Promise<Exp
   const model = beginRewrite(handle);
   const before = outlineOf(model);
   const isNarrowed = standard || [ops, opset, irVersion, target, options.runner].some((option) => option !== undefined);
-  const registry = new Registry(literal);
+  const registry = new Registry(literal, model.userDefinitions);
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry));
   const runtime = target === undefined ? undefined : resolveTarget(target);
   if (runtime?.profile.needsSimplify) separateNamedSizes(model);

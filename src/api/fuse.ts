@@ -1,5 +1,6 @@
 import { Fuser } from "../fuse/fuser.ts";
 import type { Prospect } from "../fuse/near-misses.ts";
+import { storeDefinitions } from "../fuse/store-definitions.ts";
 import { NO_NAMES, resolveNames } from "../legalize/names.ts";
 import { opsetWithinLimits } from "../legalize/opset-choice.ts";
 import { legalize, noteLowestOpset } from "../legalize/phases.ts";
@@ -31,7 +32,7 @@ async function fuseOnce(given: OnnxModel, options: FuseOptions): Promise<FuseRes
   const { ops, verify = true, explain = false } = options;
   const model = beginRewrite(handle);
   const before = outlineOf(model);
-  const registry = new Registry();
+  const registry = new Registry(false, model.userDefinitions);
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry, true));
   const target = options.target === undefined ? undefined : resolveTarget(options.target);
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
@@ -51,6 +52,7 @@ async function fuseOnce(given: OnnxModel, options: FuseOptions): Promise<FuseRes
   const isSelected = (id: string): boolean => (!ops || added.operators.has(id)) && !kept.operators.has(id);
   const fuser = new Fuser(rewriter, { verify, target, isSelected, named: added.operators });
   fuser.run();
+  storeDefinitions(rewriter, fuser.made, options.irVersion ?? irLimit);
   for (const finding of fuser.nearMisses.findings(explain)) rewriter.findings.add(finding);
   return {
     ...finishRewrite(handle, before, rewriter, options),

@@ -8,8 +8,9 @@ import { concerning, OnnxFnError } from "../diagnostics/error.ts";
 import type { Model } from "../graph/model.ts";
 import { attachDefinitions } from "../infer/definitions.ts";
 import { fixInputs, type InputOptions } from "../infer/fix-inputs.ts";
-import { CustomDefinitions } from "../lowerings/custom-definitions.ts";
+import type { CustomDefinitions } from "../lowerings/custom-definitions.ts";
 import { type ByteRange, type ByteSource, memorySource } from "../tensor/bytes.ts";
+import { type DefinitionFile, definitionsIn } from "./definitions.ts";
 
 /** A model, for the other functions to work on. None of them changes it. */
 export interface OnnxModel {
@@ -24,8 +25,7 @@ interface State {
   readonly openData: OpenData | undefined;
   /** Applied to each copy as it is decoded. */
   readonly inputOptions?: InputOptions;
-  /** The vendor operators, if absent. */
-  readonly definitions?: CustomDefinitions;
+  readonly definitions: CustomDefinitions;
 }
 
 const states = new WeakMap<OnnxModel, State>();
@@ -42,19 +42,21 @@ function stateOf(handle: OnnxModel): State {
   return state;
 }
 
-export const modelFromSource = (name: string, source: ByteSource, openData?: OpenData): OnnxModel =>
-  handleOf(name, { source, openData, contents: undefined });
+export const modelFromSource = (
+  name: string,
+  source: ByteSource,
+  openData?: OpenData,
+  define?: readonly DefinitionFile[],
+): OnnxModel => handleOf(name, { source, openData, contents: undefined, definitions: definitionsIn(define) });
 
 /** The result of rewriting what `takeContents(original)` gave. */
 export const rewrittenModel = (original: OnnxModel, contents: Model): OnnxModel =>
-  handleOf(original.name, { source: undefined, openData: stateOf(original).openData, contents });
+  handleOf(original.name, { ...stateOf(original), source: undefined, inputOptions: undefined, contents });
 
-const decode = (
-  { name }: OnnxModel,
-  { source, openData, inputOptions, definitions = new CustomDefinitions() }: State,
-): Model =>
+const decode = ({ name }: OnnxModel, { source, openData, inputOptions, definitions }: State): Model =>
   concerning(name, () => {
     const model = decodeModel(source as ByteSource, { openData });
+    model.userDefinitions = definitions.added;
     attachDefinitions(model, (operator) => definitions.of(operator));
     if (inputOptions) fixInputs(model, inputOptions);
     return model;
@@ -96,11 +98,13 @@ export interface LoadOptions {
   readonly name?: string;
   /** The contents of its data files, by the location that the model states. */
   readonly externalData?: Readonly<Record<string, Uint8Array>>;
+  /** Your own operators, for every function that is given this model. */
+  readonly define?: readonly DefinitionFile[];
 }
 
 export function modelFromBytes(
   bytes: Uint8Array | ArrayBuffer,
-  { name = "model", externalData }: LoadOptions = {},
+  { name = "model", externalData, define }: LoadOptions = {},
 ): OnnxModel {
   if (!ArrayBuffer.isView(bytes) && !(bytes instanceof ArrayBuffer)) {
     throw new OnnxFnError("usage", "bad-input", "load takes a Uint8Array or an ArrayBuffer, and in Node.js a path");
@@ -118,7 +122,12 @@ export function modelFromBytes(
       },
     );
   };
-  return modelFromSource(name, memorySource(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes)), openData);
+  return modelFromSource(
+    name,
+    memorySource(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes)),
+    openData,
+    define,
+  );
 }
 
 /** The model's file with all its weights inside. They are read only when the ranges are. */

@@ -13,6 +13,7 @@ import { JobFiles } from "../node/job-files.ts";
 import { ReportFile } from "../node/report-file.ts";
 import { printable, type Style } from "../report/style.ts";
 import { errorCurve } from "../verify/error-curve.ts";
+import { type DefineFlags, defineOption, loadOptionsOf } from "./define-option.ts";
 import { type InputFlags, inputOptionsOf, withInputFlags } from "./input-flags.ts";
 import { nameList, wholeNumber } from "./options.ts";
 import { loadPages, reportLines, reportOption } from "./report-option.ts";
@@ -21,7 +22,7 @@ import { progressBar, stderr, stdout } from "./terminal.ts";
 
 // What `expand` and `fuse` share.
 
-export interface RewriteFlags extends InputFlags, RunnerFlags {
+export interface RewriteFlags extends DefineFlags, InputFlags, RunnerFlags {
   readonly output?: string;
   readonly op?: string[];
   readonly keep?: string[];
@@ -50,6 +51,7 @@ export function withRewriteFlags(command: Command, suffix: string): Command {
     .option("--dry-run", "report, and write no model")
     .option("--no-verify", "do not evaluate the rewrites first")
     .addOption(reportOption())
+    .addOption(defineOption())
     .option("--json", "print the result as JSON");
   return withRunnerFlags(withInputFlags(command));
 }
@@ -88,15 +90,16 @@ export async function runRewrite<Result extends RewriteResult>(
   requireRunnerFor(flags);
   const target = flags.target === undefined ? undefined : readTarget(flags.target);
   const output = flags.output ?? `${path.replace(/\.onnx$/i, "")}.${job.suffix}.onnx`;
-  if (typeof target === "object") new JobFiles([flags.target]).requireNotAmong(output);
+  const read = [...(flags.define ?? []), ...(typeof target === "object" ? [flags.target] : [])];
+  new JobFiles(read).requireNotAmong(output);
   const report = flags.report
-    ? new ReportFile(flags.report, [path, output, flags.target, ...(flags.inputs ?? [])])
+    ? new ReportFile(flags.report, [path, output, ...read, ...(flags.inputs ?? [])])
     : undefined;
   const [model, options] = [
-    await load(path),
+    await load(path, loadOptionsOf(flags)),
     { ops, keep, opset, irVersion, target, verify, ...inputOptionsOf(flags) },
   ];
-  const setting = { output, shareData, embedData, others: [flags.target, flags.report] };
+  const setting = { output, shareData, embedData, others: [...read, flags.report] };
   const result = await withRunner(model, flags, setting, (runnerOptions) => {
     const all = { ...options, ...runnerOptions };
     return report ? rewriteWithReport(model, all, job, report) : job.rewrite(model, all);

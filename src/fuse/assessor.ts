@@ -123,7 +123,8 @@ export class Assessor {
     const { opset, node } = candidate;
     const invalidity = invalidityOf(candidate, region, this.facts);
     if (invalidity) return { code: "invalid-native", reason: invalidity };
-    if (target && (opset > (target.opset.max ?? opset) || !target.runs(node, this.facts)))
+    const isRun = target && (node.signature ? target.runs(node, this.facts) : target.takesCall(node, this.facts));
+    if (target && (opset > (target.opset.max ?? opset) || !isRun))
       return { code: "target-lacks", reason: `${target.name} does not run it` };
     const { onnxruntimeFault } = candidate.proposal;
     if (onnxruntimeFault && target?.name.startsWith(DEFAULT_TARGET))

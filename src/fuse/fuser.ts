@@ -2,7 +2,7 @@ import { unlessRefused } from "../diagnostics/error.ts";
 import type { Findings } from "../diagnostics/finding.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
-import { importedVersion, type Model } from "../graph/model.ts";
+import { functionKey, importedVersion, type Model } from "../graph/model.ts";
 import type { Node, Operator } from "../graph/node.ts";
 import { applyPatch } from "../graph/patch.ts";
 import type { Value } from "../graph/value.ts";
@@ -19,6 +19,7 @@ import { earlyUsersOf, moveBehind, withFurtherOutputs } from "./further-outputs.
 import { Candidate, operatorFrom } from "./native.ts";
 import { NearMisses, type Obstacle } from "./near-misses.ts";
 import type { Finder, Proposal, Proposer } from "./proposal.ts";
+import { userFinder } from "./proposers/user-defined.ts";
 import { Region } from "./region.ts";
 import { innermost, isShapeArithmetic, standardName } from "./view/operators.ts";
 
@@ -27,7 +28,7 @@ export interface FuserOptions extends AssessmentOptions {
 }
 
 interface Search {
-  readonly definition: Definition;
+  readonly finder: Finder;
   readonly proposer: Proposer;
 }
 
@@ -39,8 +40,10 @@ const isIngredient = (opType: string): boolean =>
 export class Fuser {
   /** Of the last pass. */
   nearMisses = new NearMisses();
-  private readonly made: Node[] = [];
+  /** The new native nodes, with those that a larger fusion took in again. */
+  readonly made: Node[] = [];
   private readonly searches = new Map<Finder, Search>();
+  private readonly finders: readonly Finder[];
   private readonly assessor: Assessor;
   private readonly model: Model;
   private readonly facts: Inference;
@@ -52,6 +55,14 @@ export class Fuser {
     this.facts = rewriter.facts;
     this.findings = rewriter.findings;
     this.options = options;
+    const { userDefinitions, imports, functions } = this.model;
+    const users = userDefinitions.flatMap((definition) => {
+      const { domain, opType } = definition.signature;
+      // The model's own function of that name may be another one.
+      const isTaken = functions.has(functionKey(domain, opType, ""));
+      return (isTaken ? undefined : userFinder(definition, importedVersion(imports, domain) || 1)) ?? [];
+    });
+    this.finders = [...users, ...FINDERS];
     this.assessor = new Assessor(rewriter, options);
   }
 
@@ -82,14 +93,14 @@ export class Fuser {
 
   private searchesByRoot(present: ReadonlySet<string>): Map<string, Search[]> {
     const byRoot = new Map<string, Search[]>();
-    for (const finder of FINDERS) {
+    for (const finder of this.finders) {
       const signs = [finder.signs, ...(finder.furtherSigns ?? [])];
       if (!signs.every((list) => list.some((sign) => present.has(sign))) || !this.options.isSelected(finder.opType))
         continue;
-      const definition = definitionOf(finder.opType) as Definition;
-      // Fusing adds no import, and a function would need one of its own.
-      if (definition.domain && !this.isImportedEverywhere(definition.domain)) continue;
-      const search = this.searches.get(finder) ?? { definition, proposer: finder.proposer(this.facts) };
+      const domain = finder.operator ? undefined : definitionOf(finder.opType)?.domain;
+      // Fusing adds no import of a standard domain, and a function would need one of its own.
+      if (domain && !this.isImportedEverywhere(domain)) continue;
+      const search = this.searches.get(finder) ?? { finder, proposer: finder.proposer(this.facts) };
       this.searches.set(finder, search);
       for (const root of search.proposer.roots) byRoot.set(root, [...(byRoot.get(root) ?? []), search]);
     }
@@ -118,18 +129,25 @@ export class Fuser {
     for (const proposal of search.proposer.propose(output, core)) {
       if ("reason" in proposal) {
         const obstacle: Obstacle = { code: "near-miss", reason: proposal.reason };
-        this.nearMisses.add(proposal.anchor, { opType: search.definition.opType, root: core, obstacle }, []);
+        this.nearMisses.add(proposal.anchor, { opType: search.finder.opType, root: core, obstacle }, []);
       } else if (unlessRefused(() => this.attempt(search, proposal, deadEnds))) return true;
     }
     return false;
   }
 
+  private standardOperator(definition: Definition, root: Node): Operator {
+    return operatorFrom(
+      definition,
+      definition.domain ? importedVersion(this.model.imports, definition.domain) : root.opset,
+    );
+  }
+
   private attempt(search: Search, proposal: Proposal, deadEnds: DeadEnds): boolean {
     const { facts } = this;
-    const { definition, proposer } = search;
+    const { finder, proposer } = search;
     const root = proposal.outputs[0]?.producer as Node;
-    const { domain, opType } = definition;
-    const operator = operatorFrom(definition, domain ? importedVersion(this.model.imports, domain) : root.opset);
+    const operator = finder.operator ?? this.standardOperator(definitionOf(finder.opType) as Definition, root);
+    const { domain, opType } = operator;
     const candidate = new Candidate(proposal, operator, domain ? root.opset : operator.opset, facts);
     const region = new Region(proposal.outputs, candidate.leaves, facts);
     const miss = (obstacle: Obstacle | undefined): false => {

@@ -1,6 +1,6 @@
 import type { Settings } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
-import type { Node, Ports } from "../graph/node.ts";
+import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import type { Body } from "../lowerings/lowering.ts";
@@ -65,6 +65,8 @@ export interface Proposer {
 /** How to find one function operator. */
 export interface Finder {
   readonly opType: string;
+  /** For an operator outside the standard, which has one version. */
+  readonly operator?: Operator;
   /** Every spelling has one of these operators. The proposer is only made for a model that has one. */
   readonly signs: readonly string[];
   /** It also has one of each of these lists. */

@@ -24,7 +24,7 @@ function isImplied(value: Value, parameter: Parameter, region: Region): boolean 
 }
 
 function typeFault({ node, proposal }: Candidate, region: Region, facts: Facts): string | undefined {
-  const { signature, opset, inputs } = node;
+  const { knownSignature: signature, opset, inputs } = node;
   const outputs = proposal.finish ? [] : proposal.outputs;
   const count = (ports: Ports): number => trimmedPorts(ports).length;
   if (!signature || count(inputs) > signature.maxInputs || count(outputs) > signature.maxOutputs)
@@ -35,7 +35,7 @@ function typeFault({ node, proposal }: Candidate, region: Region, facts: Facts):
     const lacked = names.find((name) => !parameter.types.has(name));
     if (lacked) return `its ${parameter.name} cannot be ${lacked} at opset ${opset}`;
     if (names.length > 1) return `it cannot mix ${names.join(" and ")}`;
-    if (names.length === 0 && group.inputs.some((value) => !isImplied(value, parameter, region)))
+    if (node.signature && names.length === 0 && group.inputs.some((value) => !isImplied(value, parameter, region)))
       return `the type of its ${parameter.name} is unknown`;
   }
   return undefined;
@@ -71,7 +71,7 @@ const FITS: Readonly<Record<string, Fit | undefined>> = {
 };
 
 function operandFault(node: Node, facts: Facts): string | undefined {
-  const fits = FITS[node.opType];
+  const fits = FITS[node.id];
   const index = node.inputs.findIndex((operand, i) => i > 0 && operand && fits && !fits(node, operand, facts));
   if (index < 0) return undefined;
   const [data, operand] = [0, index].map((i) => typeText(facts.type(node.input(i))));

@@ -37,7 +37,7 @@ export type Settings = Readonly<Record<string, Setting>>;
 export const settingsOf = (node: Node): Settings =>
   Object.fromEntries(node.attributes.map((attribute) => [attribute.name, attribute]));
 
-function attributeOf(name: string, kind: AttributeKind, setting: NonNullable<Setting>): Attribute {
+export function attributeOf(name: string, kind: AttributeKind, setting: NonNullable<Setting>): Attribute {
   if (typeof setting === "object" && "kind" in setting) return renamedAttribute(setting, name);
   if (kind === "tensor") {
     const tensor = setting as Tensor | StoredTensor;
@@ -101,7 +101,7 @@ export class Builder {
     settings: Settings = {},
     operator = operatorOf(opType, this.opset),
   ): Node {
-    const { signature } = operator;
+    const signature = operator.signature ?? operator.definition?.signature;
     if (!signature) refuse("operator-too-new", `this needs ${opType}, which opset ${operator.opset} lacks`);
     const attributes = Object.entries(settings).flatMap(([name, setting]) => {
       if (setting === undefined) return [];

@@ -2,6 +2,7 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Signature } from "../schema/signature.ts";
 import type { Fragment } from "./builder.ts";
 import type { Facts } from "./facts.ts";
+import type { LocalFunction } from "./model.ts";
 import { asPorts, type Node, type Ports, trimmedPorts } from "./node.ts";
 import type { Primitives } from "./primitives.ts";
 import { unknownAttributeOf } from "./unknown-attribute.ts";
@@ -10,12 +11,14 @@ import type { Value } from "./value.ts";
 /** What an operator outside the standard means. It has no kernel and no shape rule: it is its body. */
 export interface CustomDefinition {
   readonly signature: Signature;
-  /** Writes a node in standard operators of the newest opset. */
+  /** Writes a node in standard operators: a vendor's for the newest opset, and a user's for its own. */
   readonly body: (op: Primitives, node: Node) => Value | Ports;
   /** The runtime that our tests hold the body to. */
   readonly witness?: string;
   /** The body follows a description, and no runtime has confirmed it. */
   readonly isUnwitnessed?: boolean;
+  /** Only a user's definition has this: new copies of its function and of those that it calls, for a model to store. */
+  readonly asFunctions?: () => LocalFunction[];
 }
 
 /** A definition as a model's operators carry it, so that evaluation and inference can go through the body. */

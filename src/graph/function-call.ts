@@ -1,5 +1,6 @@
 import type { Attribute } from "./attribute.ts";
 import { renamedAttribute } from "./attribute.ts";
+import { Copier } from "./copy.ts";
 import type { LocalFunction } from "./model.ts";
 import { Node } from "./node.ts";
 
@@ -36,4 +37,19 @@ export function boundAttributes(
 export function boundNode(node: Node, call: FunctionCall): Node {
   if (!hasReferences(node)) return node;
   return new Node(node.operator, node.inputs, node.outputs, boundAttributes(node.attributes, call));
+}
+
+/** Copies a function's body onto the inputs and attributes of one call. */
+export class CallCopier extends Copier {
+  private readonly call: FunctionCall;
+
+  constructor(call: FunctionCall) {
+    super();
+    this.call = call;
+    for (const [i, input] of call.callee.body.inputs.entries()) this.twins.set(input, call.node.inputs[i]);
+  }
+
+  protected override attributes(node: Node): readonly Attribute[] {
+    return boundAttributes(super.attributes(node), this.call, (given) => this.attribute(given));
+  }
 }

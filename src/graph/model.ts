@@ -2,6 +2,7 @@ import { opIdOf } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
+import type { CustomDefinition } from "./custom-definition.ts";
 import { forEachNode, Graph } from "./graph.ts";
 import { Serials } from "./names.ts";
 import type { Node, Operator } from "./node.ts";
@@ -85,6 +86,8 @@ export class Model {
   hasDeviceConfigurations = false;
   /** It was fitted to a runtime that reads no data files, so saving embeds the weights by default. */
   mustEmbedData = false;
+  /** What the user has defined beside the file. */
+  userDefinitions: readonly CustomDefinition[] = [];
   /** Until this is set, writing copies the file. The patch operation sets it; so must any other edit. */
   isModified = false;
   readonly source: ByteSource;

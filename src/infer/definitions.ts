@@ -10,15 +10,18 @@ export function attachDefinitions(model: Model, find: (operator: Operator) => Cu
   for (const operator of model.customOperators) {
     const isLocal = model.functions.has(functionKey(operator.domain, operator.opType, operator.overload));
     const definition = isLocal || operator.overload ? undefined : find(operator);
-    if (!definition) continue;
-    operator.definition = {
-      ...definition,
-      bodyFor({ outputs, attributes }, inputs) {
-        const facts = new Inference();
-        const op = new Primitives(LATEST_OPSET, facts);
-        const results = buildBody(definition, op, new Node(operator, inputs, outputs, attributes));
-        return { fragment: op.finish(results), facts };
-      },
-    };
+    if (definition) attach(operator, definition);
   }
+}
+
+export function attach(operator: Operator, definition: CustomDefinition): void {
+  operator.definition = {
+    ...definition,
+    bodyFor({ outputs, attributes }, inputs) {
+      const facts = new Inference();
+      const op = new Primitives(LATEST_OPSET, facts);
+      const results = buildBody(definition, op, new Node(operator, inputs, outputs, attributes));
+      return { fragment: op.finish(results), facts };
+    },
+  };
 }

@@ -63,12 +63,20 @@ export function selectionGoal(selection: Selection, model: Model): Goal {
     message: `${signature.id} is to be replaced, and has no form without itself for this node`,
     help: `leave it as it is with --keep ${signature.id}`,
   });
+  // Whoever defines an operator wants a plain `expand` to use that.
+  const isUsers = ({ id }: Signature): boolean =>
+    selection.scope !== "none" &&
+    !selection.kept.operators.has(id) &&
+    model.userDefinitions.some(({ signature }) => signature.id === id);
   return {
     objection(node) {
       const signature = node.knownSignature;
       if (!signature && selection.isStandard && !model.functionOf(node)) return notStandard(node);
       if (signature && !objections.has(signature))
-        objections.set(signature, selects(selection, signature, !node.signature) ? objectionTo(signature) : undefined);
+        objections.set(
+          signature,
+          isUsers(signature) || selects(selection, signature, !node.signature) ? objectionTo(signature) : undefined,
+        );
       return objections.get(signature);
     },
   };

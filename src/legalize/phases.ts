@@ -61,7 +61,7 @@ function mustInlineFor(target: Target, goal: Goal, { model, facts }: Rewriter): 
  */
 export function legalize(rewriter: Rewriter, request: Request): void {
   const { model, facts, inliner } = rewriter;
-  const { selection = NO_SELECTION, target, registry = new Registry() } = request;
+  const { selection = NO_SELECTION, target, registry = new Registry(false, model.userDefinitions) } = request;
   const { scope, isStandard = false, added, kept } = selection;
   const from = model.opset;
   if (request.opset !== undefined && request.opset !== from) requireKnownOpset(request.opset);

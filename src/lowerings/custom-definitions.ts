@@ -17,7 +17,7 @@ function definitionOf(entry: VendorOperator): CustomDefinition {
 
 /** The operators outside the standard that one call knows: the vendors', and those that its user adds. */
 export class CustomDefinitions {
-  private readonly added: readonly CustomDefinition[];
+  readonly added: readonly CustomDefinition[];
   private byId: Map<OpId, CustomDefinition> | undefined;
 
   /** An added definition replaces a vendor operator of the same name. */
@@ -27,6 +27,13 @@ export class CustomDefinitions {
 
   of({ domain, opType }: Operator): CustomDefinition | undefined {
     return this.all().get(customIdOf(domain, opType));
+  }
+
+  /** The user's own body for an operator of the standard. */
+  overrideOf(operator: OpId): CustomDefinition | undefined {
+    return this.added.find(
+      ({ signature: { id, opType, domain } }) => id === operator && versionsOf(opType, domain).length > 0,
+    );
   }
 
   all(): ReadonlyMap<OpId, CustomDefinition> {

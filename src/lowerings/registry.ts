@@ -52,8 +52,8 @@ export class Registry {
   private readonly bodies = new Map<OpId, readonly Lowering[]>();
   private byOperator: Map<OpId, Lowering[]> | undefined;
 
-  constructor(isLiteral = false, custom = new CustomDefinitions()) {
-    this.custom = custom;
+  constructor(isLiteral = false, userDefinitions: readonly CustomDefinition[] = []) {
+    this.custom = new CustomDefinitions(userDefinitions);
     this.isLiteral = isLiteral;
   }
 
@@ -64,6 +64,9 @@ export class Registry {
       const definition = definitionOf(operator);
       const custom = definition || versionsOf(operator).length > 0 ? undefined : this.custom.all().get(operator);
       bodies = definition ? bodiesOf(definition, this.isLiteral) : custom ? [customBodyOf(custom)] : [];
+      const override = this.custom.overrideOf(operator);
+      // It is no `definition` of the operator, so it is verified against the kernel.
+      if (override) bodies = [lowering(operator, "as your definition", override.body, { kind: "body", since: 1 })];
       this.bodies.set(operator, bodies);
     }
     return bodies;
@@ -71,12 +74,13 @@ export class Registry {
 
   /** The other lowerings of an operator. With `ANY_OPERATOR`, those that fit every operator. */
   decompositionsOf(operator: OpId): readonly Lowering[] {
-    return this.decompositions().get(operator) ?? [];
+    return this.custom.overrideOf(operator) ? [] : (this.decompositions().get(operator) ?? []);
   }
 
   /** The operators that have a body. */
   definedOperators(): OpId[] {
-    return [...DEFINITIONS, ...RETIRED_DEFINITIONS].map(({ domain = "", opType }) => opIdOf(domain, opType));
+    const own = [...DEFINITIONS, ...RETIRED_DEFINITIONS].map(({ domain = "", opType }) => opIdOf(domain, opType));
+    return [...own, ...this.custom.added.map(({ signature }) => signature.id)];
   }
 
   /** The operators that have a lowering of their own, in alphabetical order. */

@@ -5,6 +5,7 @@ import { type Saved, type SaveOptions, saveToPath } from "./save.ts";
 
 export * from "../index.ts";
 export { type CommandRunner, type CommandRunnerOptions, commandRunner } from "./command-runner.ts";
+export { readDefinitionFile } from "./definition-files.ts";
 export { onnxruntimeEngine } from "./onnxruntime.ts";
 export { readTarget } from "./profile-file.ts";
 export type { Saved, SaveOptions } from "./save.ts";
@@ -12,7 +13,7 @@ export { readInputs, writeTensors } from "./tensor-files.ts";
 
 /** Opens a model file, or takes a model's bytes. It is decoded when it is first used, and weights stay on disk. */
 export async function load(input: string | Uint8Array | ArrayBuffer, options?: LoadOptions): Promise<OnnxModel> {
-  return typeof input === "string" ? modelFromPath(input) : modelFromBytes(input, options);
+  return typeof input === "string" ? modelFromPath(input, options) : modelFromBytes(input, options);
 }
 
 /** The model's file as bytes; or, given a path, written there atomically with its external data. */

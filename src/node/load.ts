@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { modelFromSource, type OnnxModel } from "../api/model.ts";
+import { type LoadOptions, modelFromSource, type OnnxModel } from "../api/model.ts";
 import type { OpenData } from "../codec/external.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { ByteSource } from "../tensor/bytes.ts";
@@ -62,5 +62,5 @@ function dataOpener(modelPath: string): OpenData {
 }
 
 /** Opens a model file. It is decoded when it is first used. */
-export const modelFromPath = (path: string): OnnxModel =>
-  modelFromSource(path, fileSource(path, LARGEST_MODEL_IN_MEMORY), dataOpener(resolve(path)));
+export const modelFromPath = (path: string, { define }: LoadOptions = {}): OnnxModel =>
+  modelFromSource(path, fileSource(path, LARGEST_MODEL_IN_MEMORY), dataOpener(resolve(path)), define);

@@ -29,9 +29,9 @@ export const loweringLines = (operator: string, lowerings: readonly OperatorLowe
   ...lowerings.map((lowering) => `#   ${loweringText(lowering)}`),
 ];
 
-/** The comments are part of ONNX text syntax, so the whole parses as a graph. */
+/** The comments are part of ONNX text syntax, so the whole is valid input for `--define`. */
 export function operatorBodyLines(
-  { node, opset, correction, isCorrected, text }: OperatorBody,
+  { domain, node, opset, correction, isCorrected, text }: OperatorBody,
   style: Style,
 ): string[] {
   const comments = [
@@ -41,5 +41,9 @@ export function operatorBodyLines(
       ? [`${correction.isAlways ? "The" : "For some nodes the"} documented body ${correction.reason}.`]
       : []),
   ];
-  return [...comments.map((comment) => style.dim(`# ${comment}`)), text];
+  return [
+    ...comments.map((comment) => style.dim(`# ${comment}`)),
+    `<domain: "${domain}", opset_import: ["": ${opset}]>`,
+    text,
+  ];
 }

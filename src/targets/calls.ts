@@ -1,8 +1,6 @@
 import type { Finding } from "../diagnostics/finding.ts";
-import type { Attribute } from "../graph/attribute.ts";
-import { Copier } from "../graph/copy.ts";
 import type { Facts } from "../graph/facts.ts";
-import { boundAttributes, type FunctionCall } from "../graph/function-call.ts";
+import { CallCopier, type FunctionCall } from "../graph/function-call.ts";
 import { forEachNode, visitWithSubgraphs } from "../graph/graph.ts";
 import type { LocalFunction, Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
@@ -18,27 +16,19 @@ export const TOO_MANY_CALLS: Finding = {
   message: "the local functions are called in too many different ways to check them all",
 };
 
-/** Copies a function's body onto the inputs and attributes of one call. */
-class CallCopier extends Copier {
-  private readonly call: FunctionCall;
+/** Notes which node of the model each copy stands for. */
+class TracingCopier extends CallCopier {
   private readonly originals: Map<Node, Node>;
 
   constructor(call: FunctionCall, originals: Map<Node, Node>) {
-    super();
-    this.call = call;
-
+    super(call);
     this.originals = originals;
-    for (const [i, input] of call.callee.body.inputs.entries()) this.twins.set(input, call.node.inputs[i]);
   }
 
   override node(node: Node): Node {
     const copy = super.node(node);
     this.originals.set(copy, this.originals.get(node) ?? node);
     return copy;
-  }
-
-  protected override attributes(node: Node): readonly Attribute[] {
-    return boundAttributes(super.attributes(node), this.call, (given) => this.attribute(given));
   }
 }
 
@@ -68,7 +58,7 @@ export function forEachReachedNode(
   for (const [call, local, callDepth] of calls) {
     depth = callDepth;
     if (originals.size > MOST_COPIED_NODES) return false;
-    const copier = new CallCopier({ node: call, callee: local }, originals);
+    const copier = new TracingCopier({ node: call, callee: local }, originals);
     for (let node = local.body.first; node; node = node.next) visitWithSubgraphs(copier.node(node), step);
   }
   return true;

@@ -14,6 +14,7 @@ import {
 import { MAX_NESTING } from "../codec/limits.ts";
 import { writeInt, writeMessage, writeTag, writeText } from "../codec/output.ts";
 import { writeType } from "../codec/value-type.ts";
+import { type Signature, versionsOf } from "../schema/signature.ts";
 import { parseTensor, parseTensorConstant, parseType, startsType } from "./parse-values.ts";
 import { isInteger, isNumber, isString, Tokens } from "./tokens.ts";
 
@@ -152,8 +153,8 @@ class Parser {
     const { tokens, writer } = this;
     const port = (field: number): void =>
       writeText(writer, field, [",", ")", "="].includes(tokens.peek()) ? "" : tokens.name());
-    const attributes = (): unknown =>
-      tokens.optionalList("<>", () => writeMessage(writer, NodeField.attribute, () => this.attribute()));
+    const attributes = (signature: Signature | undefined): unknown =>
+      tokens.optionalList("<>", () => writeMessage(writer, NodeField.attribute, () => this.attribute(signature)));
     tokens.optionalList("[]", () => writeText(writer, NodeField.name, tokens.name()));
     do port(NodeField.output);
     while (tokens.accept(","));
@@ -163,22 +164,28 @@ class Parser {
     writeText(writer, NodeField.opType, operator.slice(dot + 1));
     if (dot > 0) writeText(writer, NodeField.domain, operator.slice(0, dot));
     if (tokens.accept(":")) writeText(writer, NodeField.overload, tokens.identifier());
-    attributes();
+    const signature = versionsOf(operator).at(-1);
+    attributes(signature);
     tokens.list("()", () => port(NodeField.input));
-    attributes();
+    attributes(signature);
   }
 
-  private attribute(): void {
+  private attribute(signature?: Signature): void {
     const { tokens, writer } = this;
     const isKind = (token: string): boolean =>
       ATTRIBUTE_KINDS.some(([kind]) => kind === token && !kind.startsWith("sparse"));
-    writeText(writer, AttributeField.name, tokens.identifier("an attribute"));
+    const attribute = tokens.identifier("an attribute");
+    writeText(writer, AttributeField.name, attribute);
     let kind = tokens.accept(":") ? tokens.take("the type of an attribute, such as float or ints", isKind) : undefined;
     tokens.expect("=");
     const isReference = tokens.accept("@");
     const isList = tokens.peek() === "[";
     if (isReference) writeText(writer, AttributeField.refAttrName, tokens.identifier());
-    else kind ??= isList ? `${this.kindOfItems()}s` : this.kindAt(0);
+    kind ??= isReference
+      ? signature?.attributes.get(attribute)?.kind
+      : isList
+        ? `${this.kindOfItems()}s`
+        : this.kindAt(0);
     const code = ATTRIBUTE_KINDS.findIndex(([known]) => known === kind);
     if (code >= 0) writeInt(writer, AttributeField.type, code + 1);
     if (isReference) return;

@@ -1,7 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { asFailure } from "../../diagnostics/error.ts";
 import { type Found, findModels } from "../../node/find-models.ts";
-import { type CheckOptions, check, load, OnnxFnError, type OpsetRange, readTarget } from "../../node/index.ts";
+import {
+  type CheckOptions,
+  check,
+  type LoadOptions,
+  load,
+  OnnxFnError,
+  type OpsetRange,
+  readTarget,
+} from "../../node/index.ts";
 import { ReportFile } from "../../node/report-file.ts";
 import { checkGithub } from "../../report/check-github.ts";
 import { checkJunit } from "../../report/check-junit.ts";
@@ -9,6 +17,7 @@ import { type FileReport, totalsLine } from "../../report/check-report.ts";
 import { checkSarif } from "../../report/check-sarif.ts";
 import { checkLines } from "../../report/check-text.ts";
 import { resolveTarget } from "../../targets/index.ts";
+import { type DefineFlags, defineOption, loadOptionsOf } from "../define-option.ts";
 import { type InputFlags, inputOptionsOf, withInputFlags } from "../input-flags.ts";
 import { nameList, withExamples } from "../options.ts";
 import { loadPages, reportLines, reportOption } from "../report-option.ts";
@@ -17,7 +26,7 @@ import { stdout } from "../terminal.ts";
 
 const RENDERERS = { sarif: checkSarif, junit: checkJunit, github: checkGithub };
 
-interface Flags extends InputFlags, RunnerFlags {
+interface Flags extends DefineFlags, InputFlags, RunnerFlags {
   readonly opset?: OpsetRange;
   readonly target?: string[];
   readonly report?: string;
@@ -35,13 +44,13 @@ function opsetRange(text: string): OpsetRange {
 
 async function reportOn(
   { path: file, error }: Found,
-  options: CheckOptions,
+  options: CheckOptions & LoadOptions,
   page: ReportFile | undefined,
   flags: Flags,
 ): Promise<FileReport> {
   try {
     if (error) throw error;
-    const model = await load(file);
+    const model = await load(file, options);
     page?.spareDataOf(model);
     const result = await withRunner(
       model,
@@ -67,13 +76,16 @@ async function runCheck(paths: string[], flags: Flags): Promise<void> {
   const targets = target.map(readTarget);
   // A wrong target is one usage error, and no fault of each file.
   targets.forEach(resolveTarget);
+  const { define } = loadOptionsOf(flags);
   const reports: FileReport[] = [];
   const models = findModels(paths);
   if (models.length > 1 && (flags.saveProfile ?? flags.saveFailing) !== undefined)
     throw new OnnxFnError("usage", "bad-input", "--save-profile and --save-failing take one model at a time");
-  const page = flags.report ? new ReportFile(flags.report, [...models.map(({ path }) => path), ...target]) : undefined;
+  const page = flags.report
+    ? new ReportFile(flags.report, [...models.map(({ path }) => path), ...target, ...(flags.define ?? [])])
+    : undefined;
   for (const found of models) {
-    const report = await reportOn(found, { opset, targets, strict, ...inputOptionsOf(flags) }, page, flags);
+    const report = await reportOn(found, { define, opset, targets, strict, ...inputOptionsOf(flags) }, page, flags);
     reports.push(report);
     if (format === "text") stdout.lines(checkLines(report, stdout.style));
   }
@@ -99,6 +111,7 @@ export function addCheck(program: Command): void {
         .default("text"),
     )
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
+    .addOption(defineOption())
     .addOption(reportOption())
     .action(runCheck);
   withExamples(withRunnerFlags(withInputFlags(command)), [

@@ -4,10 +4,11 @@ import { JobFiles } from "../../node/job-files.ts";
 import { readJobInputs, writeJobTensors } from "../../node/tensor-files.ts";
 import { outputSummaries, runLines } from "../../report/run-text.ts";
 import { counted, printable } from "../../report/style.ts";
+import { type DefineFlags, defineOption, loadOptionsOf } from "../define-option.ts";
 import { repeated, wholeNumber, withExamples } from "../options.ts";
 import { stdout } from "../terminal.ts";
 
-interface Flags {
+interface Flags extends DefineFlags {
   readonly inputs?: string[];
   readonly outputs?: string;
   readonly engine: "builtin" | "onnxruntime";
@@ -15,9 +16,9 @@ interface Flags {
   readonly json?: boolean;
 }
 
-async function runModel(path: string, { inputs = [], outputs, engine, seed, json }: Flags): Promise<void> {
-  const model = await load(path);
-  const job = new JobFiles().addModel(model);
+async function runModel(path: string, { inputs = [], outputs, engine, seed, json, define }: Flags): Promise<void> {
+  const model = await load(path, loadOptionsOf({ define }));
+  const job = new JobFiles(define).addModel(model);
   const result = await run(model, await readJobInputs(inputs, model, job), {
     engine: engine === "onnxruntime" ? await onnxruntimeEngine() : undefined,
     seed,
@@ -38,6 +39,7 @@ export function addRun(program: Command): void {
     .option("--outputs <path>", "an .npz file, or a folder for output_N.pb; without it, print a table")
     .addOption(new Option("--engine <name>", "what runs it").choices(["builtin", "onnxruntime"]).default("builtin"))
     .option("--seed <n>", "for random operators in the built-in evaluator", wholeNumber)
+    .addOption(defineOption())
     .option("--json", "print the result as JSON")
     .action(runModel);
   withExamples(command, [

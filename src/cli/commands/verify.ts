@@ -7,12 +7,13 @@ import { readJobInputs, writeJobTensors } from "../../node/tensor-files.ts";
 import { printable } from "../../report/style.ts";
 import { verifyLines } from "../../report/verify-text.ts";
 import { errorCurve } from "../../verify/error-curve.ts";
+import { type DefineFlags, defineOption, loadOptionsOf } from "../define-option.ts";
 import { addDim, addShape, type InputFlags, inputOptionsOf } from "../input-flags.ts";
 import { repeated, wholeNumber, withExamples } from "../options.ts";
 import { loadPages, reportLines, reportOption } from "../report-option.ts";
 import { progressBar, stdout } from "../terminal.ts";
 
-interface Flags extends InputFlags {
+interface Flags extends DefineFlags, InputFlags {
   readonly inputs?: string[];
   readonly full?: boolean;
   readonly seed?: number;
@@ -35,8 +36,9 @@ function tolerance(text: string): number {
 async function verifyModels(firstPath: string, secondPath: string, flags: Flags): Promise<void> {
   const { inputs, full, seed, rtol, atol, engine, saveInputs, json } = flags;
   const report = flags.report ? new ReportFile(flags.report, [firstPath, secondPath, saveInputs]) : undefined;
-  const [first, second] = [await load(firstPath), await load(secondPath)];
-  const job = new JobFiles().addModel(first).addModel(second);
+  const options = loadOptionsOf(flags);
+  const [first, second] = [await load(firstPath, options), await load(secondPath, options)];
+  const job = new JobFiles(flags.define).addModel(first).addModel(second);
   const { counterexample, ...result } = await verify(first, second, {
     inputs: inputs && (await readJobInputs(inputs, first, job)),
     full,
@@ -95,6 +97,7 @@ export function addVerify(program: Command): void {
     )
     .option("--save-inputs <path>", "keep inputs that show a difference: an .npz file, or a folder for input_N.pb")
     .addOption(reportOption())
+    .addOption(defineOption())
     .option("--json", "print the result as JSON")
     .action(verifyModels);
   withExamples(command, [

@@ -1,0 +1,25 @@
+import { attachDefinitions } from "../infer/definitions.ts";
+import { CustomDefinitions } from "../lowerings/custom-definitions.ts";
+import { readDefinitions } from "../lowerings/user/definitions.ts";
+import type { DefinitionFile } from "../lowerings/user/read.ts";
+
+export type { DefinitionFile };
+
+/** A folder of models is checked with one list of files, which is read once. */
+const known = new WeakMap<readonly DefinitionFile[], CustomDefinitions>();
+
+/** The vendors' operators, and those that the files define. Throws for an error in a file. */
+export function definitionsIn(files: readonly DefinitionFile[] = []): CustomDefinitions {
+  if (files.length === 0) return new CustomDefinitions();
+  let all = known.get(files);
+  if (all) return all;
+  const { definitions, written } = readDefinitions(files, [...new CustomDefinitions().all().keys()]);
+  all = new CustomDefinitions(definitions);
+  // A body may call vendor operators, and in its subgraphs other definitions. None of them is a local function there.
+  for (const holder of new Set(written.map((one) => one.holder))) {
+    holder.functions.clear();
+    attachDefinitions(holder, all.of.bind(all));
+  }
+  known.set(files, all);
+  return all;
+}
