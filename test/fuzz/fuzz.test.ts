@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { load } from "../../src/index.ts";
 import { Random } from "../functions/random.ts";
+import { definitionTrial } from "./definitions.ts";
 import { requireValid } from "./exercise.ts";
 import { modelTrial, profileTrial, tensorTrial } from "./readers.ts";
 import { EXTERNAL_DATA, seedModels } from "./seed-models.ts";
@@ -22,6 +23,7 @@ test.each([
   ["model", modelTrial],
   ["tensor", tensorTrial],
   ["profile", profileTrial],
+  ["definition", definitionTrial],
 ])(
   "a mutated %s file ends in a result or a clear error",
   async (kind, trialIn) => {
