@@ -14,6 +14,7 @@ import { type StoredTensor, storeTensor } from "../tensor/stored-tensor.ts";
 import { isTensor, sizeOf, type Tensor } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { isRandom } from "../verify/probe/operators.ts";
+import { TransposedMatrix } from "./transposed-matrix.ts";
 
 /** A larger result is computed when it is written, and not kept in memory. */
 const LARGEST_KEPT = 4096;
@@ -174,6 +175,8 @@ export class Folder {
         inputs.map((input) => input?.tensor.read()),
         { maxElements },
       );
+    const matrix = isLate && TransposedMatrix.of(node, given[0]?.tensor, () => evaluate()[0] as Tensor);
+    if (matrix) return [{ tensor: matrix, work, depth }];
     if (isLate) {
       return elements.map(
         (element, i) =>

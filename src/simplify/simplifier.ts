@@ -46,21 +46,22 @@ class Simplifier {
     this.editor.prune(graph, this.selects);
     const pending = graph.nodes().reverse();
     for (let node = pending.pop(); node; node = pending.pop()) {
-      const added = node.graph && this.visit(this.withFirstInputs(node, duplicates), duplicates);
+      const added = node.graph && this.visit(this.withInputsFrom(node, this.sourceOf), duplicates);
       if (added) for (let i = added.length - 1; i >= 0; i--) pending.push(added[i]);
     }
   }
 
-  private withFirstInputs(node: Node, duplicates: Duplicates): Node {
+  private readonly sourceOf = (value: Value): Value => {
+    const { producer } = value;
+    return (producer?.is("Identity") && this.reducer.mayRewrite(producer) && producer.inputs[0]) || value;
+  };
+
+  private withInputsFrom(node: Node, firstOf: (input: Value) => Value): Node {
     const { inputs } = node;
     let firsts: (Value | undefined)[] | undefined;
     for (let i = 0; i < inputs.length; i++) {
-      const input = inputs[i];
-      if (!input) continue;
-      const { producer } = input;
-      const source = (producer?.is("Identity") && this.reducer.mayRewrite(producer) && producer.inputs[0]) || input;
-      const first = this.firstWeights.get(source) ?? duplicates.firstParameter(source);
-      if (first === input || first.isDropped) continue;
+      const first = inputs[i] && firstOf(inputs[i] as Value);
+      if (first === inputs[i] || first?.isDropped) continue;
       firsts ??= [...inputs];
       firsts[i] = first;
     }
@@ -68,14 +69,21 @@ class Simplifier {
   }
 
   /** Returns the nodes that took its place, if it was rewritten. */
-  private visit(node: Node, duplicates: Duplicates): Node[] | undefined {
-    this.reducer.refine(node);
-    const added = this.reducer.mayRewrite(node) ? unlessRefused(() => this.rewrite(node, duplicates)) : undefined;
-    if (!added && node.hasSubgraphs) for (const subgraph of node.subgraphs) this.pass(subgraph);
-    return added;
+  private visit(given: Node, duplicates: Duplicates): Node[] | undefined {
+    this.reducer.refine(given);
+    const mayRewrite = this.reducer.mayRewrite(given);
+    const added = mayRewrite ? unlessRefused(() => this.rewrite(given)) : undefined;
+    if (added) return added;
+    const node = this.withInputsFrom(
+      given,
+      (input) => this.firstWeights.get(input) ?? duplicates.firstParameter(input),
+    );
+    if (node.hasSubgraphs) for (const subgraph of node.subgraphs) this.pass(subgraph);
+    const earlier = mayRewrite && !node.is("Identity") && !node.is("Constant") && duplicates.earlierResults(node);
+    return earlier ? this.editor.reuse(node, earlier) : undefined;
   }
 
-  private rewrite(node: Node, duplicates: Duplicates): Node[] | undefined {
+  private rewrite(node: Node): Node[] | undefined {
     const { editor } = this;
     // The copies that this makes lie all over the graph, so they wait for the next pass.
     if (node.is("Identity")) return editor.renameSource(node) && [];
@@ -83,9 +91,7 @@ class Simplifier {
       const tensor = node.outputs[0] && storedOf(node.outputs[0]);
       return tensor && editor.store(node, [tensor]);
     }
-    const added = this.reducer.reduce(node);
-    const earlier = added ? undefined : duplicates.earlierResults(node);
-    return earlier ? editor.reuse(node, earlier) : added;
+    return this.reducer.reduce(node);
   }
 }
 

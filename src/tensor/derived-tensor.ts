@@ -52,14 +52,23 @@ export class DerivedTensor implements StoredTensor, ByteSource {
   }
 
   readInto(target: Uint8Array, offset: number): void {
-    const bytes = held.get(this) ?? this.computeBytes();
-    target.set(bytes.subarray(offset, offset + target.length));
+    const bytes = held.get(this) ?? this.load();
+    this.copyPart(bytes, target, offset);
     held.delete(this);
     if (offset + target.length < this.size) held.set(this, bytes);
+    else this.unload?.(bytes);
     if (held.size > MOST_HELD) held.delete(held.keys().next().value as DerivedTensor);
   }
 
-  private computeBytes(): Uint8Array {
+  /** Is told that the bytes from `load` are no longer needed. */
+  protected unload?(bytes: Uint8Array): void;
+
+  protected copyPart(bytes: Uint8Array, target: Uint8Array, offset: number): void {
+    target.set(bytes.subarray(offset, offset + target.length));
+  }
+
+  /** The bytes to hold while the tensor is read in chunks. */
+  protected load(): Uint8Array {
     const result = this.cached ?? this.compute();
     const bytes = "data" in result ? rawOfTensor(result) : result;
     if (bytes.length === this.size) return bytes;

@@ -1,8 +1,11 @@
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { Node, operatorOf } from "../../src/graph/node.ts";
 import { load, run, save, simplify, verify } from "../../src/node/index.ts";
+import { TransposedMatrix } from "../../src/simplify/transposed-matrix.ts";
 import { DerivedTensor } from "../../src/tensor/derived-tensor.ts";
+import { rawOfTensor } from "../../src/tensor/raw.ts";
 import { tensorOf } from "../../src/tensor/tensor.ts";
 import { cli, ints, modelFromObject, objectFromModel, opTypesOf, scratchFolder } from "../support/index.ts";
 import { modelAt, simplifiedAlike, weights } from "./support.ts";
@@ -156,4 +159,27 @@ it("gives no name to a value that a subgraph also defines", async () => {
     z = If(c) <then_branch = t () => (float[2] a) { y = Neg(x) a = Add(y, r) }, else_branch = e () => (float[2] b) { b = Exp(r) }>
     y = Identity(r) }`;
   expect((await simplified(text)).changed).toBe(false);
+});
+
+it.each(["uint8", "float16", "float32"])("a transposed %s matrix reads the same in chunks of any length", (type) => {
+  const [rows, columns] = [37, 21];
+  const at = (row, column) => (row * 5 + column * 3) % 251;
+  const matrix = tensorOf(
+    type,
+    [rows, columns],
+    Array.from({ length: rows * columns }, (_, i) => at(Math.floor(i / columns), i % columns)),
+  );
+  const expected = tensorOf(
+    type,
+    [columns, rows],
+    Array.from({ length: rows * columns }, (_, i) => at(i % rows, Math.floor(i / rows))),
+  );
+  const node = new Node(operatorOf("Transpose", 17), [], []);
+  const tensor = TransposedMatrix.of(node, new DerivedTensor(type, matrix.shape, () => matrix), () => expected);
+  for (const length of [7, 500, tensor.size]) {
+    const bytes = new Uint8Array(tensor.size);
+    for (let offset = 0; offset < bytes.length; offset += length)
+      tensor.readInto(bytes.subarray(offset, offset + length), offset);
+    expect(bytes).toEqual(rawOfTensor(expected));
+  }
 });

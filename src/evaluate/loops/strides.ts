@@ -1,4 +1,4 @@
-import { blank, type Shape, sizeOf, type Tensor } from "../../tensor/tensor.ts";
+import { blank, type NumberArray, type Shape, sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { invalid } from "../kernel.ts";
 import { copyRows } from "./elements.ts";
 
@@ -71,20 +71,30 @@ export function copyView(source: Tensor, shape: Shape, strides: Shape, offset = 
   return result;
 }
 
-/** The side of a square that is read and written within the processor's first cache. */
+/** This many rows are read side by side, so that each line of the processor's cache is used in full. */
 const TILE = 16;
 
-function transposedMatrix({ type, shape: [rows, columns], data }: Tensor<Float32Array>): Tensor {
-  const result = blank(type, [columns, rows]);
-  const written = result.data as Float32Array;
-  for (let left = 0; left < columns; left += TILE) {
-    const right = Math.min(left + TILE, columns);
-    for (let top = 0; top < rows; top += TILE) {
-      const bottom = Math.min(top + TILE, rows);
-      for (let column = left; column < right; column++)
-        for (let row = top; row < bottom; row++) written[column * rows + row] = data[row * columns + column];
+/** Writes the columns of a matrix from `first` to before `end`, one after the other. */
+export function copyColumns(
+  read: NumberArray,
+  [rows, columns]: Shape,
+  written: NumberArray,
+  first: number,
+  end: number,
+): void {
+  for (let top = 0; top < rows; top += TILE) {
+    const bottom = Math.min(top + TILE, rows);
+    for (let column = first; column < end; column++) {
+      const start = (column - first) * rows;
+      for (let row = top, from = top * columns + column; row < bottom; row++, from += columns)
+        written[start + row] = read[from];
     }
   }
+}
+
+function transposedMatrix({ type, shape, data }: Tensor<Float32Array>): Tensor {
+  const result = blank(type, shape.toReversed());
+  copyColumns(data, shape, result.data as Float32Array, 0, shape[1]);
   return result;
 }
 
