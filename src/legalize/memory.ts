@@ -13,6 +13,18 @@ interface Entry {
   cutAt: number;
 }
 
+const settles = (outcome: Outcome, budget: number): boolean =>
+  !isRefusal(outcome) || (outcome.exceeds ?? Infinity) >= budget;
+
+/** What still holds of an outcome that was found while the search for an outer node was under way. */
+function revised(inner: Outcome | undefined, outer: Outcome, isFinal: boolean): Outcome | undefined {
+  // A node that failed for want of the outer one may now succeed, and one that went round it may now be cheaper.
+  if (!isRefusal(outer)) return isRefusal(inner) || isFinal ? undefined : inner;
+  if (!isRefusal(inner) || outer.exceeds === undefined) return inner;
+  // By way of the outer node it costs at least as much as that does.
+  return { ...inner, exceeds: Math.min(inner.exceeds ?? Infinity, outer.exceeds) };
+}
+
 /** Remembers the outcome for each distinct node, and cuts the cycles that lowerings form (Min by Max, Max by Min). */
 export class Memory {
   /** The facts for lowerings to ask. It notes whose contents they learn. */
@@ -46,9 +58,9 @@ export class Memory {
   }
 
   /** The outcome for nodes like this one in this `situation`. One that is met again within `search` is refused. */
-  outcomeOf(node: Node, situation: unknown, search: () => Outcome): Outcome {
+  outcomeOf(node: Node, situation: unknown, budget: number, search: () => Outcome): Outcome {
     const slot = this.keys.walk(this.entries.step(situation), node);
-    if (slot?.entry) {
+    if (slot?.entry && settles(slot.entry.outcome, budget)) {
       this.cut(slot.entry.cutAt);
       return slot.entry.outcome;
     }
@@ -62,11 +74,8 @@ export class Memory {
     this.cutAt = Infinity;
     const outcome = search();
     const cutAt = this.cutAt < depth ? this.cutAt : Infinity;
-    for (const inner of this.provisional.splice(firstProvisional)) {
-      // A node that failed for want of this one may now succeed, and one that went round it may now be cheaper.
-      const isOutdated = !isRefusal(outcome) && (isRefusal(inner.entry?.outcome) || cutAt === Infinity);
-      this.keep(inner, isOutdated ? undefined : inner.entry?.outcome, cutAt);
-    }
+    for (const inner of this.provisional.splice(firstProvisional))
+      this.keep(inner, revised(inner.entry?.outcome, outcome, cutAt === Infinity), cutAt);
     if (slot) this.keep(slot, this.restsOnData(node, this.learned.slice(firstLearned)) ? undefined : outcome, cutAt);
     this.cutAt = Math.min(outerCut, cutAt);
     this.depth = depth;

@@ -37,6 +37,8 @@ export interface Plan {
 /** Why a node has no legal form. */
 export interface Refusal {
   readonly finding: Finding;
+  /** Set if it only has no form of at most this many nodes. */
+  readonly exceeds?: number;
 }
 
 export type Outcome = Kept | Plan | Refusal;

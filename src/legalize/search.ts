@@ -12,20 +12,11 @@ import type { Registry } from "../lowerings/registry.ts";
 import { nextStep, type Route, routeOf } from "../lowerings/versions/route.ts";
 import { LATEST_OPSET, type OpId } from "../schema/signature.ts";
 import type { RewriteVerdict } from "../verify/verdict.ts";
+import { Draft } from "./draft.ts";
 import type { Goal } from "./goals.ts";
 import { Memory } from "./memory.ts";
 import { OpsetGoal, type Standing } from "./opset-goal.ts";
-import {
-  type Cost,
-  costOf,
-  isCheaper,
-  isPlan,
-  isRefusal,
-  type Kept,
-  type Outcome,
-  type Plan,
-  stillRead,
-} from "./plan.ts";
+import { costOf, isCheaper, isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
 import {
   type Attempt,
   keptRefusal,
@@ -44,6 +35,12 @@ const MOST_FORMS = 3;
 
 /** A node on the CPU counts as this many on the accelerator, since its data crosses twice. */
 const FALLBACK_PENALTY = 200;
+
+/** The first budget for a node's lowerings, in nodes, and the factor from one round to the next. */
+const FIRST_BUDGET = 3;
+const BUDGET_GROWTH = 3;
+
+const OVER_BUDGET = "over budget";
 
 const NONE: readonly never[] = [];
 
@@ -102,13 +99,15 @@ export class Search {
     return standing.operator && !this.objectionTo(node, standing) ? (standing as Kept) : undefined;
   }
 
-  solve(node: Node, restriction?: Restriction): Outcome {
+  /** A plan of more than `budget` nodes is not looked for. */
+  solve(node: Node, restriction?: Restriction, budget = Infinity): Outcome {
     const standing = this.versions.standingOf(node);
     const objection = this.objectionTo(node, standing);
     if (!objection && !standing.step) return standing as Kept;
     if (this.chain.length === 0) this.nodesTried = 0;
     const situation = restriction?.key ?? (this.versions.isInFunction ? `${objection?.message} ` : objection?.message);
-    return this.memory.outcomeOf(node, situation, () => this.cheapest(node, standing, objection, restriction));
+    const search = (): Outcome => this.cheapest(node, standing, objection, restriction, budget);
+    return this.memory.outcomeOf(node, situation, budget, search);
   }
 
   /** A node that is not yet at the opset is judged by the other goals once it is there, unless it is selected. */
@@ -120,7 +119,13 @@ export class Search {
     return operator || other?.code === "selected-operator" ? other : objection;
   }
 
-  private cheapest(node: Node, standing: Standing, objection: Finding | undefined, restriction?: Restriction): Outcome {
+  private cheapest(
+    node: Node,
+    standing: Standing,
+    objection: Finding | undefined,
+    restriction: Restriction | undefined,
+    budget: number,
+  ): Outcome {
     const mayStay = objection !== undefined && !isError(objection);
     let best: Kept | Plan | undefined = mayStay ? { ...(standing as Kept), penalty: FALLBACK_PENALTY } : undefined;
     const unknown = unknownAttributeOf(node);
@@ -132,26 +137,45 @@ export class Search {
     const takesForms =
       this.chain.filter(({ lowering }) => lowering.kind === "form").length < MOST_FORMS &&
       !(mayStay && this.setting.goal.lacksKernel?.(node));
-    const consider = ([lowering, version]: Option): void => {
-      if (lowering.kind === "form" && !takesForms) return;
-      if (restriction?.allows(lowering) === false) return;
-      if (lowering.remedies && !(objection && lowering.remedies.includes(objection.code))) return;
-      const result = this.attempt(lowering, node, version, best && costOf(node, best, this.facts));
-      if (result && "parts" in result) best = result;
-      else if (result) attempts.push(result);
+    const applies = ([lowering]: Option): boolean =>
+      (lowering.kind !== "form" || takesForms) &&
+      restriction?.allows(lowering) !== false &&
+      (!lowering.remedies || (objection !== undefined && lowering.remedies.includes(objection.code)));
+    let isOverBudget = false;
+    // The options advance in rounds of growing budgets, so that a cheap plan ends the search before a dear one is made.
+    const consider = (options: readonly Option[]): void => {
+      const results = options.filter(applies).map(([lowering, version]) => this.draft(lowering, node, version));
+      const open = new Set(results.flatMap((result, i) => (result instanceof Draft ? i : [])));
+      for (let round = FIRST_BUDGET; open.size > 0; round *= BUDGET_GROWTH) {
+        const limit = open.size === 1 ? budget : Math.min(round, budget);
+        for (const i of open) {
+          const bound = best && costOf(node, best, this.facts);
+          const result = this.advance(results[i] as Draft, Math.min(limit, bound?.nodes ?? limit));
+          if (result === OVER_BUDGET && limit < (bound?.nodes ?? Infinity)) continue;
+          open.delete(i);
+          if (result === OVER_BUDGET) continue;
+          if (result instanceof Draft && (!bound || isCheaper(result.cost, bound))) best = result;
+          results[i] = result;
+        }
+        if (limit === budget) break;
+      }
+      isOverBudget ||= open.size > 0;
+      for (const result of results) if (result && !(result instanceof Draft)) attempts.push(result);
     };
 
     const isSelected = objection?.code === "selected-operator";
-    if (standing.step && !isSelected) consider([standing.step, node]);
+    if (standing.step && !isSelected) consider([[standing.step, node]]);
     // A node that only needs another spelling keeps its operator.
     if (isPlan(best) && keepsOperator(best)) return best;
-    if (this.setting.kept.has(node.id) && !best && objection?.code === "operator-too-new")
-      return keptRefusal(node, this.versions.opset);
     const isKept = this.setting.kept.has(node.id);
-    if (!isKept) for (const body of this.setting.registry.bodiesOf(node.id)) consider([body, node]);
+    if (isKept && !best && !isOverBudget && objection?.code === "operator-too-new")
+      return keptRefusal(node, this.versions.opset);
+    const bodies = (isKept ? NONE : this.setting.registry.bodiesOf(node.id)).map((body): Option => [body, node]);
     // Whoever selects a function operator asks for its body.
-    if (!isSelected || !(best || this.setting.registry.isLiteral))
-      for (const option of this.decompositionsOf(node, isKept)) consider(option);
+    if (isSelected) consider(bodies);
+    if (!isSelected || !(best || isOverBudget || this.setting.registry.isLiteral))
+      consider([...(isSelected ? NONE : bodies), ...this.decompositionsOf(node, isKept)]);
+    if (isOverBudget && !isPlan(best)) return { finding: SEARCH_LIMIT, exceeds: budget };
     if (this.nodesTried > MOST_NODES_TRIED && !best) return { finding: SEARCH_LIMIT };
     return best ?? refusalOf(node, objection, attempts, this.versions.opset);
   }
@@ -175,10 +199,10 @@ export class Search {
     return options;
   }
 
-  /** A plan if the lowering leads to legal nodes that are cheaper than `bound`, or else what stood in its way. */
-  private attempt(lowering: Lowering, node: Node, version: Node, bound: Cost | undefined): Plan | Attempt | undefined {
+  /** What the lowering writes, or else what stood in its way. */
+  private draft(lowering: Lowering, node: Node, version: Node): Draft | Attempt | undefined {
     const { facts, chain } = this;
-    const types = node.inputs.map((input) => input && facts.element(input)).join();
+    const types = this.typesOf(node);
     const use = chain.findIndex((link) => link.lowering === lowering && link.types === types);
     const isExhausted = chain.length >= LONGEST_CHAIN || this.nodesTried > MOST_NODES_TRIED;
     if (isExhausted || (use >= 0 && !isReentrant(lowering, version))) {
@@ -198,45 +222,35 @@ export class Search {
     }
     if (lowering.kind === "form") inheritReaders(fragment, node);
     this.nodesTried += fragment.nodes.length + 1;
-    chain.push({ lowering, types });
-    const result = this.legalized(lowering, node, fragment, bound);
-    chain.pop();
-    return result;
+    return new Draft(node, lowering, fragment, this.setting.facts);
   }
 
-  /** Goes from the last node to the first, so that what only fed a parameter is gone before it can be refused. */
-  private legalized(
-    lowering: Lowering,
-    node: Node,
-    fragment: Fragment,
-    bound: Cost | undefined,
-  ): Plan | Attempt | undefined {
-    const reads = new Set(fragment.outputs);
-    const parts: Plan["parts"][number][] = [];
-    const cost = { nodes: lowering.penalty ?? 0, elements: 0 };
-    for (let i = fragment.nodes.length - 1; i >= 0; i--) {
-      const inner = fragment.nodes[i];
-      if (!inner.outputs.some((output) => output && reads.has(output))) continue;
-      const part = this.solveInner(inner, lowering.kind === "form" && inner.id === node.id ? FORMS_ONLY : undefined);
-      if (isRefusal(part)) return { lowering, finding: part.finding, inner };
-      parts[i] = part;
-      for (const value of stillRead(inner, part)) reads.add(value);
-      const { nodes, elements } = costOf(inner, part, this.facts);
-      cost.nodes += nodes;
-      cost.elements += elements;
-      if (bound && !isCheaper(cost, bound)) return undefined;
+  private typesOf({ inputs }: Node): string {
+    return inputs.map((input) => input && this.facts.element(input)).join();
+  }
+
+  /** Solves the draft's nodes until it is complete, one of them is refused, or the budget is spent. */
+  private advance(draft: Draft, budget: number): Draft | Attempt | typeof OVER_BUDGET | undefined {
+    const { node, lowering } = draft;
+    for (let inner = draft.next(); inner; inner = draft.next()) {
+      if (draft.committed > budget) return OVER_BUDGET;
+      const restriction = lowering.kind === "form" && inner.id === node.id ? FORMS_ONLY : undefined;
+      this.chain.push({ lowering, types: this.typesOf(node) });
+      const part = this.solveInner(inner, restriction, budget - draft.committed);
+      this.chain.pop();
+      if (isRefusal(part)) return part.exceeds === undefined ? { lowering, finding: part.finding, inner } : OVER_BUDGET;
+      draft.accept(part);
     }
+    if (draft.cost.nodes > budget) return OVER_BUDGET;
     // In the model, a value that is only passed on needs an Identity to get its name.
-    const isCircular = node.graph && node.is("Identity") && cost.nodes === 0 && reads.has(node.inputs[0]);
-    return isCircular || (bound && !isCheaper(cost, bound))
-      ? undefined
-      : { node, lowering, fragment, parts, reads, cost };
+    const isCircular = node.graph && node.is("Identity") && draft.cost.nodes === 0 && draft.reads.has(node.inputs[0]);
+    return isCircular ? undefined : draft;
   }
 
   /** The model's own nodes in a body's subgraphs may be damaged, and then cannot be judged. */
-  private solveInner(node: Node, restriction: Restriction | undefined): Outcome {
+  private solveInner(node: Node, restriction: Restriction | undefined, budget: number): Outcome {
     try {
-      return this.solve(node, restriction);
+      return this.solve(node, restriction, budget);
     } catch (error) {
       if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
       return { finding: error.toFinding() };

@@ -1,6 +1,10 @@
+import type { Facts } from "../../graph/facts.ts";
+import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { isFloat, isInteger } from "../../tensor/element-type.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { constantNumbers } from "../shapes.ts";
 import {
   BOOLEANS,
   calling,
@@ -27,11 +31,26 @@ const byArithmetic = (opType: string): Body =>
 
 const byDeMorgan = (dual: Formula): Body => formula((op, a, b) => not(op, dual(op, not(op, a), not(op, b))));
 
-const differs = (op: Primitives, a: Value, b: Value): Value => or(op, op.Less(a, b), op.Less(b, a));
+/** A sum of squares is above -1 unless it is NaN. */
+const areNumbers: Formula = (op, ...operands) =>
+  isAbove(
+    op,
+    operands.map((x) => op.Mul(x, x)).reduce((a, b) => op.Add(a, b)),
+    -1,
+  );
 
-/** The difference of two equal infinities is NaN, so order is compared instead. */
-const equalByOrder: Formula = (op, a, b) =>
-  not(op, or(op, differs(op, a, b), or(op, op.call("IsNaN", [a]), op.call("IsNaN", [b]))));
+/** Whether neither operand is NaN, and none of the comparisons holds. */
+function noneOf(op: Primitives, operands: Value[], comparisons: Value[]): Value {
+  const count = comparisons.map((holds) => op.cast(holds, "float32")).reduce((a, b) => op.Add(a, b));
+  return op.Less(count, op.cast(areNumbers(op, ...operands), "float32"));
+}
+
+/** The difference of two equal infinities is NaN, and not 0. */
+const hasFiniteOperand = ({ inputs }: Node, facts: Facts): boolean =>
+  inputs.some((input) => {
+    const type = (input && facts.element(input)) ?? "string";
+    return isInteger(type) || (isFloat(type) && constantNumbers(facts, input)?.every(Number.isFinite));
+  });
 
 const isInf: Body = (op, node) => {
   const x = widened(op, node.input(0));
@@ -68,12 +87,23 @@ export const logicLowerings = (): Lowering[] => [
     formula((op, a, b) => and(op, op.call("LessOrEqual", [a, b]), op.call("GreaterOrEqual", [a, b]))),
     NUMBERS,
   ),
-  lowering("Equal", "as neither less nor greater", formula(equalByOrder), FLOATS),
+  lowering(
+    "Equal",
+    "as neither less nor greater",
+    formula((op, a, b) => noneOf(op, [a, b], [op.Less(a, b), op.Less(b, a)])),
+    FLOATS,
+  ),
+  lowering(
+    "LessOrEqual",
+    "as neither greater nor NaN",
+    formula((op, a, b) => noneOf(op, [a, b], [op.Less(b, a)])),
+    FLOATS,
+  ),
   lowering(
     "Equal",
     "as a difference of 0",
     formula((op, a, b) => not(op, op.cast(op.Sub(widened(op, a), widened(op, b)), "bool"))),
-    INTEGERS,
+    { when: { text: "integers, or a finite constant", holds: hasFiniteOperand } },
   ),
   lowering(
     "Equal",
@@ -118,8 +148,8 @@ export const logicLowerings = (): Lowering[] => [
   ),
   lowering(
     "IsNaN",
-    "as comparisons",
-    formula((op, x) => not(op, or(op, isBelow(op, x, 1), isAbove(op, x, 0)))),
+    "as a square that is not above -1",
+    formula((op, x) => not(op, areNumbers(op, x))),
   ),
   lowering("IsInf", "as a comparison", isInf),
 ];

@@ -203,10 +203,13 @@ class Comparison {
     const [reference, exact] = [this.reference, this.freshExact].map((all) => all[result].data as NumberArray);
     const scales = this.scales(result);
     const largestEffect = this.probe.isHarsh || this.probe.swept ? Infinity : LARGEST_ORDINARY_EFFECT;
+    const largest = floatFormat(this.old[result].type)?.max ?? Infinity;
     // The 8-bit floats are rounded in float64 mode too.
     if (bitsOf(this.old[result].type) < 16) return -1;
     for (let i = 0; i < reference.length; i++) {
       if (isSame(exact[i], reference[i])) continue;
+      // Check A has seen that both overflow. By how much does not matter.
+      if (Math.abs(reference[i]) > largest && exact[i] === Math.sign(reference[i]) * Infinity) continue;
       if (!Number.isFinite(reference[i]) && this.mayOverflow(result, i)) continue;
       let excess =
         Math.abs(exact[i] - reference[i]) - this.pair.negligible * scales[i] - 2 * this.finest * Math.abs(reference[i]);
