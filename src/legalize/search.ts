@@ -7,10 +7,11 @@ import { asPorts, Node, type Operator, operatorOf } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { Trie } from "../graph/trie.ts";
 import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
+import type { Inference } from "../infer/inference.ts";
 import { ANY_OPERATOR, type Lowering } from "../lowerings/lowering.ts";
 import type { Registry } from "../lowerings/registry.ts";
 import { nextStep, type Route, routeOf } from "../lowerings/versions/route.ts";
-import { LATEST_OPSET, type OpId } from "../schema/signature.ts";
+import { LATEST_OPSET, type OpId, parameterAt } from "../schema/signature.ts";
 import type { RewriteVerdict } from "../verify/verdict.ts";
 import { Draft } from "./draft.ts";
 import type { Goal } from "./goals.ts";
@@ -46,7 +47,7 @@ const NONE: readonly never[] = [];
 
 export interface SearchSetting {
   readonly model: Model;
-  readonly facts: Facts;
+  readonly facts: Inference;
   readonly registry: Registry;
   readonly goal: Goal;
   /** These may change their version, and nothing else. */
@@ -182,7 +183,9 @@ export class Search {
 
   /** Most lowerings read an operator's newest version. An older node that needs a step to get there takes that first. */
   private decompositionsOf(node: Node, isKept: boolean): Option[] {
-    const { registry } = this.setting;
+    const { registry, facts } = this.setting;
+    // Decompositions are written for nodes that can run.
+    if (lacksInput(node) || facts.contradictions(node).some(isError)) return [];
     const general = registry.decompositionsOf(ANY_OPERATOR).filter(({ remedies }) => !isKept || remedies);
     const own = isKept ? NONE : registry.decompositionsOf(node.id);
     const options = (node.signature ? general : NONE).map((lowering): Option => [lowering, node]);
@@ -271,6 +274,10 @@ function inheritReaders({ nodes, outputs }: Fragment, node: Node): void {
     if (result?.producer && nodes.includes(result.producer))
       for (const reader of node.outputs[i]?.users ?? NONE) result.addUser(reader);
 }
+
+const lacksInput = ({ inputs, signature }: Node): boolean =>
+  inputs.length < (signature?.minInputs ?? 0) ||
+  inputs.some((input, i) => signature && !input && parameterAt(signature.inputs, i)?.arity !== "optional");
 
 /** A version step always makes progress or meets its own node again, and a subgraph is smaller than its holder. */
 const isReentrant = ({ kind }: Lowering, node: Node): boolean => kind === "version" || node.hasSubgraphs;

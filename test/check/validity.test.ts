@@ -133,7 +133,7 @@ describe("an opset range", () => {
   });
 
   test("says why the conversion would be refused", async () => {
-    const { findings } = await checked("y = ReduceMean(x, a)", 17, "(float[2,3] x, int64[1] a) => (float[m,n] y)");
+    const { findings } = await checked("y = ReduceSum(x, a)", 12, "(float[2,3] x, int64[1] a) => (float[m,n] y)");
     expect(findings.map(({ severity }) => severity)).toEqual(["error", "note"]);
     expect(findings[0].help).toContain("would refuse");
   });

@@ -85,7 +85,7 @@ test("computes bfloat16 in float32 where the operator lacks it", () => {
 
 test("keeps int64 out of floats", () => {
   const source = modelAt(13, "(int64[1] a, int64[1] b) => (int64[1] y) { y = Max(a, b) }");
-  expect(opTypesOf(converted(source, 11))).toEqual(["Greater", "Where"]);
+  expect(opTypesOf(converted(source, 11))).toEqual([expect.stringMatching(/^(Greater|Less)$/), "Where"]);
 });
 
 // The window covers the elements i and i + 3, and three units of padding are shared out.

@@ -49,13 +49,6 @@ describe("refusals", () => {
       "(float[2] x, int64[1] a) => (float[?] y) <int64[1] a = {0}> { y = ReduceSum(x, a) }",
     ],
     [
-      "int64 that only a float could carry",
-      "type-too-new",
-      11,
-      10,
-      "(int64[2] x) => (int64[3] y) <int64[2] p = {0, 1}> { y = Pad(x, p) }",
-    ],
-    [
       "a type that the opset lacks",
       "type-too-new",
       19,
@@ -90,6 +83,19 @@ describe("refusals", () => {
       19,
       "(float[1,1,4] x) => (float[1,1,2] y) { y = AveragePool <kernel_shape = [3], strides = [2], ceil_mode = 1, count_include_pad = 1> (x) }",
     ],
+    ["an opset that is newer than we know", "opset-too-new", 99, 17, RELU],
+  ])("%s", (_, code, from, to, graph) => {
+    expect(codesOf(convert(modelAt(from, graph), to).errors)).toEqual([code]);
+  });
+
+  test.each([
+    [
+      "int64 that only a float could carry",
+      "type-too-new",
+      11,
+      10,
+      "(int64[2] x) => (int64[3] y) <int64[2] p = {0, 1}> { y = Pad(x, p) }",
+    ],
     [
       "a list as long as a claimed size",
       "conversion-limit",
@@ -97,9 +103,8 @@ describe("refusals", () => {
       9,
       "(float[4000000000] x) => (float[?] y) <int64[1] a = {0}, int64[1] e = {-1}, int64[1] t = {2}> { y = Slice(x, a, e, a, t) }",
     ],
-    ["an opset that is newer than we know", "opset-too-new", 99, 17, RELU],
-  ])("%s", (_, code, from, to, graph) => {
-    expect(codesOf(convert(modelAt(from, graph), to).errors)).toEqual([code]);
+  ])("%s, where the operator is kept", (_, code, from, to, graph) => {
+    expect(codesOf(convert(modelAt(from, graph), to, ["Pad", "Slice"]).errors)).toEqual([code]);
   });
 
   test("a kept operator that the opset lacks", () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { evaluateNodes } from "../../src/evaluate/interpreter.ts";
+import { expand, load, save } from "../../src/index.ts";
 import { Inference } from "../../src/infer/inference.ts";
 import { bodyText } from "../../src/lowerings/functions/body-text.ts";
 import { DEFINITIONS } from "../../src/lowerings/functions/index.ts";
@@ -29,7 +30,9 @@ describe.each(DEFINITIONS.filter(({ opType }) => opType !== "SequenceMap"))("$op
         const { node, feeds } = trial;
         const written = Math.min(trial.opset, NEWEST_OPSET);
         const text = bodyText(defaultBody(definition, trial), node, written, new Inference());
-        const model = modelFromText(`<ir_version: 10, opset_import: ["": ${written}]> ${text}`);
+        const spelled = modelFromText(`<ir_version: 10, opset_import: ["": ${written}]> ${text}`);
+        // The runtime has no Swish.
+        const model = await save((await expand(await load(spelled), { ops: ["Swish"] })).model);
         const named = Object.fromEntries([...feeds].map(([{ name }, tensor]) => [name, tensor as Tensor]));
         const actual = await runInOnnxruntime(model, named);
         const outputs = node.outputs.filter((output) => output !== undefined);
