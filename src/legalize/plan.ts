@@ -60,10 +60,16 @@ export function elementsIn(values: Ports, facts: Facts): number {
   return values.reduce((sum, value) => sum + (value ? sizeOf(facts.shape(value)) : 0), 0);
 }
 
-/** A runtime holds a Constant as data, so it costs no node. */
+/** A stored table of this many indices counts as a node, and as one more each time that it doubles. */
+const INDICES_PER_NODE = 1024;
+
+/** A runtime holds a Constant as data, so it costs no node unless it is a large table of indices. */
 export function costOf(node: Node, outcome: Kept | Plan, facts: Facts): Cost {
   if (isPlan(outcome)) return outcome.cost;
-  return { nodes: Number(!node.is("Constant")) + (outcome.penalty ?? 0), elements: elementsIn(node.outputs, facts) };
+  const [output, elements] = [node.outputs[0], elementsIn(node.outputs, facts)];
+  const isTable = elements >= INDICES_PER_NODE && output && facts.element(output) === "int64";
+  const nodes = node.is("Constant") ? (isTable ? Math.floor(Math.log2(elements / INDICES_PER_NODE)) + 1 : 0) : 1;
+  return { nodes: nodes + (outcome.penalty ?? 0), elements };
 }
 
 /** Which of a node's inputs and captured values it still needs. */

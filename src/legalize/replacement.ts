@@ -10,7 +10,8 @@ import { verifyRewrite } from "../verify/rewrite.ts";
 import { smallInputs } from "../verify/shrink.ts";
 import { tally } from "../verify/tally.ts";
 import type { Rewrite, RewriteVerdict } from "../verify/verdict.ts";
-import { elementsIn, flatten, isPlan, type Plan, plansIn } from "./plan.ts";
+import { costNote } from "./cost-note.ts";
+import { flatten, isPlan, type Plan, plansIn } from "./plan.ts";
 import { titleOf } from "./refusals.ts";
 import type { Search } from "./search.ts";
 import { repackedIn } from "./weights.ts";
@@ -21,10 +22,6 @@ export interface Replacement {
   readonly sample: Sample | undefined;
   readonly findings: readonly Finding[];
 }
-
-/** A lowering is worth a note from this many nodes on, or if it writes this many times the node's own data. */
-const MANY_NODES = 100;
-const MUCH_DATA = 50;
 
 const rewriteOf = (plan: Plan, opset: number, facts: Facts): Rewrite => {
   const { node } = plan;
@@ -49,10 +46,25 @@ function verdictOn(plan: Plan, rewrite: Rewrite, search: Search): RewriteVerdict
   if (lowering.definition) return verdictOnParts(plan, rewrite, search);
   const twin = smallTwin(node, rewrite.facts);
   const small = twin && search.solve(twin, { key: lowering, allows: (other) => other === lowering });
-  return verifyRewrite(
-    isPlan(small) ? { ...rewrite, ...rewriteOf(small, rewrite.after.opset, rewrite.facts) } : rewrite,
-  );
+  const probed = isPlan(small) ? small : plan;
+  const approximations = plansIn(probed).filter((part) => part !== probed && part.lowering.approximates);
+  if (approximations.length === 0 && probed === plan) return verifyRewrite(rewrite);
+  const parts = verdictOnParts({ ...probed, parts: approximations }, rewrite, search);
+  if (parts.outcome !== "equivalent") return parts;
+  return verifyRewrite({ ...rewrite, ...rewriteOf(withoutApproximations(probed), rewrite.after.opset, rewrite.facts) });
 }
+
+/**
+ * An approximation is held to the rounding of its own result, as a runtime's kernel is. Later nodes may magnify
+ * that, as 1 + Erf(x) does in Gelu, so they are verified with the operator itself in its place.
+ */
+const withoutApproximations = (plan: Plan): Plan => ({
+  ...plan,
+  parts: plan.parts.map((part, i) => {
+    if (!isPlan(part)) return part;
+    return part.lowering.approximates ? { operator: plan.fragment.nodes[i].operator } : withoutApproximations(part);
+  }),
+});
 
 const partVerdicts = new WeakMap<Plan, RewriteVerdict>();
 
@@ -111,14 +123,6 @@ function judge(
   return { code: "numbers-differ", severity: "error", message, help: `leave it as it is with --keep ${plan.node.id}` };
 }
 
-function costNote({ node, cost }: Plan, { nodes }: Fragment, facts: Facts): Finding | undefined {
-  const count = nodes.filter((inner) => !inner.is("Constant")).length;
-  const ratio = Math.round(cost.elements / (1024 + elementsIn([...node.inputs, ...node.outputs], facts)));
-  if (count < MANY_NODES && ratio < MUCH_DATA) return undefined;
-  const message = `${node.opType} became ${count} nodes${ratio < MUCH_DATA ? "" : `, which write ${ratio} times its data`}`;
-  return { code: "costly-lowering", severity: "note", message, help: "time the model before you ship it" };
-}
-
 /** What a plan does to its node's own operator, past the version steps that lead there. */
 function mainPlan(plan: Plan): Plan {
   const next =
@@ -149,6 +153,6 @@ export function replacementOf(plan: Plan, search: Search, rewriter: Rewriter, is
   // Nodes are visited from the last to the first.
   rewriter.samples.unshift(sample);
   const caveats = plans.flatMap(({ parts }) => parts.map((part) => (isPlan(part) ? undefined : part?.caveat)));
-  const findings = new Set([judgement, unwitnessedNote(plan), costNote(plan, rewrite.after, facts), ...caveats]);
+  const findings = new Set([judgement, unwitnessedNote(plan), costNote(plan, facts), ...caveats]);
   return { sample, findings: [...findings].filter((finding) => finding !== undefined) };
 }

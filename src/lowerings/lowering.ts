@@ -44,6 +44,8 @@ export interface Lowering {
   readonly isEvident?: boolean;
   /** For the body of an operator outside the standard, which has no kernel to be verified against. */
   readonly definition?: CustomDefinition;
+  /** Right to the last bits of its result's type, and not in exact arithmetic. It is verified on its own. */
+  readonly approximates?: boolean;
   /** For a body that replaces the documented one: what is wrong with that. */
   readonly correction?: string;
 }

@@ -1,9 +1,10 @@
 import type { Setting, Settings } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
-import { padsToSame, roundsUp, type Window, windowsOf, withSamePadding } from "../../operators/window.ts";
+import { padsToSame, roundsUp, windowsOf, withSamePadding } from "../../operators/window.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
+import { padsOf } from "../primitives/sliding.ts";
 import { range, repeated } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
 import { croppedTotals, explicitCrop, roundedDown } from "../versions/windows.ts";
@@ -73,11 +74,6 @@ const respelled = (
     (op, node) => restate(op, node, node.inputs, changesOf(node, op.facts)),
     { ...IN_PLACE, isEvident: true },
   );
-
-const padsOf = (windows: readonly Window[]): number[] => [
-  ...windows.map(({ before }) => before),
-  ...windows.map(({ after }) => after),
-];
 
 const withExplicitPads: Body = (op, node) => {
   const kernel = kernelOf(node, op.facts) ?? unknownSize(op, "auto_pad");

@@ -2,7 +2,6 @@ import type { Settings } from "../../graph/builder.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { roundsUp } from "../../operators/window.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { combined, sizeAt, sizeOfAxes, sizesByAxis } from "../functions/sizes.ts";
@@ -11,7 +10,7 @@ import { KEEP, reshaped } from "../reshape.ts";
 import { alongAxis, range } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
 import { emptiedLike } from "./products.ts";
-import { explicitWindows, kernelOf, paddedWindows, padsOf, tapSlices, windowSettings } from "./sliding.ts";
+import { explicitWindows, paddedWindows, tapSlices, windowSettings } from "./sliding.ts";
 
 const POOLS = ["AveragePool", "LpPool", "MaxPool"];
 
@@ -96,33 +95,8 @@ const groupByGroup: Body = (op, node) => {
   return op.Concat(parts, 1);
 };
 
-const writtenOut: Body = (op, node) =>
-  restate(op, node, node.inputs, {
-    auto_pad: undefined,
-    ceil_mode: roundsUp(node) || undefined,
-    kernel_shape: kernelOf(op, node),
-    pads: padsOf(explicitWindows(op, node)),
-  });
-
-const afterPad: Body = (op, node) => {
-  const padded = paddedWindows(op, node.input(0), explicitWindows(op, node));
-  return restate(op, node, node.inputs.with(0, padded), { auto_pad: undefined, pads: undefined });
-};
-
 export const convolutionLowerings = (): Lowering[] => [
-  lowering(["Conv", ...POOLS], "with pads and kernel_shape written out", writtenOut, {
-    when: {
-      text: "auto_pad, or no kernel_shape",
-      holds: (node) => node.string("auto_pad") !== "NOTSET" || !node.ints("kernel_shape"),
-    },
-  }),
   lowering(["Conv", "ConvTranspose", ...POOLS], "as a 2-D one", asImage, { when: spatialRank(1) }),
-  lowering("Conv", "after a Pad", afterPad, {
-    when: {
-      text: "padding",
-      holds: (node) => node.string("auto_pad").startsWith("SAME") || (node.ints("pads")?.some(Boolean) ?? false),
-    },
-  }),
   lowering("Conv", "as a 2-D Conv of stacked planes", volumeByImages, { when: spatialRank(3) }),
   lowering("Conv", "as one Conv for each group", groupByGroup, {
     when: { text: "2 to 1024 groups", holds: (node) => node.int("group") > 1 && node.int("group") <= 1024 },

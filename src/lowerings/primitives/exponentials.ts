@@ -148,6 +148,7 @@ export const exponentialLowerings = (): Lowering[] => [
   lowering("Acosh", "as Log", wideFormula(acosh)),
   lowering("Atanh", "as Log", wideFormula(atanh)),
   lowering("Erf", "as Tanh of a polynomial", wideFormula(erf), {
+    approximates: true,
     when: onTypes("floats of up to 32 bits", (type) => isFloat(type) && type !== "float64"),
   }),
 ];

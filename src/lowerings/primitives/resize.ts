@@ -50,6 +50,15 @@ function resampledAlong(op: Primitives, data: Value, axis: number, rows: readonl
   return op.reduce("ReduceSum", op.Mul(neighbours, op.constant(weights)), [axis], false);
 }
 
+/** A Gather along the last axis copies single elements, which is several times slower than transposing for it. */
+function resampled(op: Primitives, data: Value, axis: number, rows: readonly Tap[][]): Value {
+  const rank = op.rankOf(data);
+  if (axis < rank - 1 || rank < 2) return resampledAlong(op, data, axis, rows);
+  const outer = range(axis);
+  const moved = resampledAlong(op, op.Transpose(data, [axis, ...outer]), 0, rows);
+  return op.Transpose(moved, [...outer.map((i) => i + 1), 0]);
+}
+
 /** The axes that change, in the order that moves the least data. */
 function fixedAxes(op: Primitives, node: Node): [axis: number, resize: AxisResize][] {
   const { goals, areSizes, policy } = goalsOf(op, node);
@@ -67,7 +76,7 @@ function fixedAxes(op: Primitives, node: Node): [axis: number, resize: AxisResiz
   const scale = (policy === "not_larger" ? Math.min : Math.max)(...changed.map(([, resize]) => resize.scale));
   if (policy)
     for (const [, resize] of changed) Object.assign(resize, { scale, after: Math.round(scale * resize.before) });
-  // The last axis is gathered element by element, so it goes when the data is smallest.
+  // The last axis costs the most, so it goes when the data is smallest.
   const order = ([axis, resize]: [number, AxisResize]): number => (resize.scale < 1 ? axis - 1000 : -axis);
   return changed.sort((a, b) => order(a) - order(b));
 }
@@ -83,7 +92,7 @@ const byStoredTaps: Body = (op, node) => {
     if (Math.fround(scale * before) !== after) refuseUnevenCorners(node);
     if (hasUncertainTie(node, resize)) refuseUncertain();
     const rows = resizeTaps(node, resize);
-    result = resampledAlong(op, result, axis, ofEqualWidth(rows));
+    result = resampled(op, result, axis, ofEqualWidth(rows));
     const mask = rows.map((taps) => Number(taps.length === 0));
     if (mask.includes(1))
       outside.push(op.constant(tensorOf("bool", [after, ...repeated(1, op.rankOf(data) - 1 - axis)], mask)));
@@ -117,7 +126,7 @@ export function resizeLowerings(): Lowering[] {
   };
   return [
     lowering("Resize", "as Gathers with stored weights", byStoredTaps, { since: 11, when, penalty: 2 }),
-    lowering("Resize", "as Concat of copies", byCopies, { since: 11, when: repeats, penalty: 2 }),
+    lowering("Resize", "as Concat of copies", byCopies, { since: 11, when: repeats, penalty: 4 }),
     lowering("Resize", "as Gathers with computed weights", resizedAtRunTime, { since: 11, when, penalty: 10 }),
   ];
 }

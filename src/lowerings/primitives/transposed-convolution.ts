@@ -1,16 +1,16 @@
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { isDilated, padsToSame, splitPadding, type Window, windowsOf } from "../../operators/window.ts";
+import { isDilated, splitPadding, type Window, windowsOf } from "../../operators/window.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { combined, sizesByAxis } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { KEEP, reshaped } from "../reshape.ts";
 import { range, reversed } from "../shapes.ts";
-import { restate, unknownSize } from "../versions/adapter.ts";
+import { unknownSize } from "../versions/adapter.ts";
 import { croppedTotals } from "../versions/windows.ts";
 import { weightShape, withBias } from "./convolutions.ts";
-import { kernelOf, paddedWindows, padsOf, windowSettings } from "./sliding.ts";
+import { kernelOf, paddedWindows, windowSettings } from "./sliding.ts";
 
 /** `before` and `after` are what is cropped from all that the kernels reach. A negative `after` adds to it. */
 function cropsOf(op: Primitives, node: Node): Window[] {
@@ -100,21 +100,7 @@ const bySpreading: Body = (op, node) => {
   );
 };
 
-const writtenOut: Body = (op, node) => {
-  const crops = cropsOf(op, node);
-  const output_padding = crops.map(({ after }) => Math.max(0, -after));
-  return restate(op, node, node.inputs, {
-    auto_pad: undefined,
-    output_shape: undefined,
-    output_padding: output_padding.some(Boolean) ? output_padding : undefined,
-    pads: padsOf(crops).map((pad) => Math.max(0, pad)),
-  });
-};
-
 export const transposedConvolutionLowerings = (): Lowering[] => [
-  lowering("ConvTranspose", "with pads written out", writtenOut, {
-    when: { text: "auto_pad or output_shape", holds: (node) => padsToSame(node) || !!node.ints("output_shape") },
-  }),
   lowering("ConvTranspose", "as a Conv for each phase of the stride", byPhases, {
     when: {
       text: "strides that divide the kernel, and no dilations",

@@ -38,16 +38,11 @@ export function afterRoundedDown(op: Primitives, node: Node, window: SizedWindow
   return Math.max(after, needed);
 }
 
-const paddingOf = (windows: readonly Window[], afters: readonly number[]): number[] => [
-  ...windows.map(({ before }) => before),
-  ...afters,
-];
-
 /** The pool without `ceil_mode`. The padding that this adds must stay out of an average's divisor. */
 export function roundedDown(op: Primitives, node: Node): Ports {
   const windows = sizedWindows(node, op.facts);
   const afters = windows.map((window) => afterRoundedDown(op, node, window));
-  const plain: Settings = { ceil_mode: undefined, pads: paddingOf(windows, afters) };
+  const plain: Settings = { ceil_mode: undefined, pads: [...windows.map(({ before }) => before), ...afters] };
   const added = afters.map((after, i) => after - windows[i].after);
   if (node.int("count_include_pad", 0) === 0 || added.every((count) => count === 0))
     return restate(op, node, node.inputs, plain);
