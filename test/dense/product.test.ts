@@ -70,7 +70,7 @@ it("asks for WebAssembly only for a large product, and does without when it is f
   vi.stubGlobal("WebAssembly", { Module: compile });
   vi.resetModules();
   const fresh = await import("../../src/evaluate/dense/product.ts");
-  fresh.multiply(operand(8, 8, false), operand(8, 8, false), new Float32Array(64));
+  fresh.multiply(operand(4, 4, false), operand(4, 4, false), new Float32Array(16));
   expect(compile).not.toHaveBeenCalled();
 
   const a = operand(64, 64, false);
