@@ -50,6 +50,13 @@ const FIXTURES = {
     ["pool/weigh"] w = Mul(r, p)
     ["pool/mean"] pooled = ReduceMean <keepdims = 0> (w, token_axis)
   }`,
+  optimised: `<ir_version: 8, producer_name: "onnx-fn fixtures", opset_import: ["": 17, "com.microsoft": 1]>
+    optimised (float[batch, tokens, 8] x, int32[batch, tokens] mask, float[8, 24] qkv, float[24] qkv_bias,
+      float[8] gain, float[8] shift) => (float[batch, tokens, 8] y) {
+    ["attention"] a = com.microsoft.Attention <num_heads = 2> (x, qkv, qkv_bias, mask)
+    ["norm"] n = com.microsoft.SkipLayerNormalization(a, x, gain, shift)
+    ["gelu"] y = com.microsoft.BiasGelu(n, shift)
+  }`,
   traced: `${header(8, 17)} traced (float[batch, 8] x) => (float[batch, 4, 4] y)
     <${weights("weight", 16, 8)}, ${weights("bias", 16)}> {
     ["linear/Transpose"] w = Transpose <perm = [1, 0]> (weight)

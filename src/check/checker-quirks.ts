@@ -26,7 +26,7 @@ const invalid = (message: string, help: string): Finding => ({
 });
 
 export function quirkFinding(node: Node, facts: Facts): Finding | undefined {
-  const { opType } = node;
+  const opType = node.signature?.opType ?? "";
   if (node.is("MeanVarianceNormalization")) {
     const [data] = node.inputs;
     if (!data || (facts.element(data) ?? "float32") === "float32") return undefined;

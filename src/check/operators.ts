@@ -13,6 +13,8 @@ const CLOSED_DOMAINS: readonly string[] = ["", "ai.onnx.ml", "ai.onnx.training"]
 
 export const RESTAMP_HELP = "if the opset number was edited, restore it and convert with `onnx-fn expand --opset N`";
 
+const STANDARD_HELP = "`onnx-fn expand --standard` writes it in standard operators";
+
 export const domainText = (domain: string): string => (domain ? `domain ${domain}` : "the default domain");
 
 function deprecation({ opType, domain, since }: Signature): Finding {
@@ -28,7 +30,10 @@ function deprecation({ opType, domain, since }: Signature): Finding {
 }
 
 /** What is wrong with calling this operator at all. `isLocal` says that the model has a function of its name. */
-export function operatorFinding({ opType, domain, opset, signature }: Operator, isLocal: boolean): Finding | undefined {
+export function operatorFinding(
+  { opType, domain, opset, signature, definition }: Operator,
+  isLocal: boolean,
+): Finding | undefined {
   if (opType === "")
     return {
       code: "missing-name",
@@ -44,7 +49,13 @@ export function operatorFinding({ opType, domain, opset, signature }: Operator, 
   if (!CLOSED_DOMAINS.includes(domain)) {
     if (isLocal) return undefined;
     const message = `operators of ${domainText(domain)} are not standard, and were not checked`;
-    return { code: "custom-operator", severity: "note", message };
+    return { code: "custom-operator", severity: "note", message, help: definition && STANDARD_HELP };
+  }
+  if (definition?.witness) {
+    const since = versionsOf(opType, domain)[0]?.since;
+    const where = since ? `before opset ${since}, and the import is opset ${opset}` : "at any opset";
+    const message = `the standard has no ${opType} ${where}; ${definition.witness}'s optimiser writes it, and few other runtimes take it`;
+    return { code: since ? "operator-too-new" : "unknown-operator", severity: "error", message, help: STANDARD_HELP };
   }
   if (domain === "" && (isRetired(opType) || WITHOUT_SIGNATURE.includes(opType))) {
     const message = `${opType} is an experimental operator that the standard has dropped`;

@@ -14,7 +14,8 @@ export function adoptEarlyNodes(
   { scope, isStandard, added, kept }: Selection,
   mustFit: boolean,
 ): boolean {
-  const isWanted = mustFit || isStandard || scope !== "none" || added.operators.has(EARLY_OPERATOR);
+  // `--standard` replaces them by their vendor body, which also takes mixed types.
+  const isWanted = !isStandard && (mustFit || scope !== "none" || added.operators.has(EARLY_OPERATOR));
   if (!isWanted || kept.operators.has(EARLY_OPERATOR) || model.opset === 0 || model.opset >= STANDARD_SINCE)
     return false;
   let hasAny = false;

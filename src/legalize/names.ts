@@ -1,6 +1,7 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { functionName, type LocalFunction, type Model } from "../graph/model.ts";
+import { customIdOf } from "../lowerings/custom-definitions.ts";
 import type { Registry } from "../lowerings/registry.ts";
 import { type OpId, operatorsOf } from "../schema/signature.ts";
 
@@ -49,6 +50,8 @@ export function resolveNames(
     const operator = operatorNamed(name, registry.definedOperators()) ?? operatorNamed(name, known());
     const functions = locals.filter((local) => spellingsOf(local).some((spelling) => isSameName(spelling, name)));
     if (operator) named.operators.add(operator);
+    // The name also stands for the operator that ONNX Runtime had before the standard.
+    if (operator === "LayerNormalization") named.operators.add(customIdOf("", operator));
     for (const local of functions) named.functions.add(local);
     if (operator || functions.length > 0) continue;
     const what = `${bodiesOnly ? "function operator" : "operator that has a lowering"}, and no function of this model`;

@@ -1,4 +1,5 @@
 import type { Model } from "../graph/model.ts";
+import { CustomDefinitions } from "../lowerings/custom-definitions.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
@@ -26,10 +27,11 @@ export function expandForComparison(model: Model, operators: ReadonlySet<OpId>, 
   const selection: Selection = { scope: "none", added: { ...NO_NAMES, operators }, kept: NO_NAMES };
   const rewriter = new Rewriter(model);
   const goal = selectionGoal(selection, model);
+  const definitions = model.customOperators.flatMap(({ definition }) => definition ?? []);
   const setting = {
     model,
     facts: rewriter.facts,
-    registry: new Registry(),
+    registry: new Registry(false, new CustomDefinitions(definitions)),
     goal,
     kept: NO_NAMES.operators,
     named: operators,

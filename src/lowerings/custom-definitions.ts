@@ -6,7 +6,7 @@ import { vendorOperators } from "./vendor/index.ts";
 import type { VendorOperator } from "./vendor/vendor-operator.ts";
 
 /** An operator that a runtime had before the standard gave its name to one must not pass for the standard's. */
-const customIdOf = (domain: string, opType: string): OpId =>
+export const customIdOf = (domain: string, opType: string): OpId =>
   versionsOf(opType, domain).length > 0 ? `${opIdOf(domain, opType)}-1` : opIdOf(domain, opType);
 
 function definitionOf(entry: VendorOperator): CustomDefinition {

@@ -85,7 +85,10 @@ export class Registry {
 
   /** The operators that have a lowering of their own, in alphabetical order. */
   operators(): OpId[] {
-    const all = new Set([...this.definedOperators(), ...this.decompositions().keys(), ...this.custom.all().keys()]);
+    const custom = Array.from(this.custom.all().values(), ({ signature }) =>
+      opIdOf(signature.domain, signature.opType),
+    );
+    const all = new Set([...this.definedOperators(), ...this.decompositions().keys(), ...custom]);
     return [...all].filter((operator) => operator !== ANY_OPERATOR).sort();
   }
 

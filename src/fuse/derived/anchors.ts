@@ -49,7 +49,7 @@ export const isArithmetic = (kind: string): boolean =>
 export function dataInputsOf(node: Node): readonly (Value | undefined)[] {
   const { inputs } = node;
   if (inputs.length === 1) return inputs;
-  return kindOf(node) === "pass-through" || node.opType.startsWith("Reduce") ? [inputs[0]] : inputs;
+  return kindOf(node) === "pass-through" || node.id.startsWith("Reduce") ? [inputs[0]] : inputs;
 }
 
 const MOST_VALUES = 24;

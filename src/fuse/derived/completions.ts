@@ -13,7 +13,7 @@ import type { Completion, Reading } from "./recipe.ts";
 
 // What the structure of a match leaves open: axes, counts, and inputs that the nodes do without.
 
-const reductionIn = ({ nodes }: Reading): Node | undefined => nodes.find(({ opType }) => TOTALS.includes(opType));
+const reductionIn = ({ nodes }: Reading): Node | undefined => nodes.find(({ id }) => TOTALS.includes(id));
 
 /** The first reduced axis; and where the nodes reshape the data, every axis, the last one first. */
 function axesToTry(reading: Reading): number[] {
@@ -114,7 +114,7 @@ function mayCancel(sum: Value, facts: Facts): boolean {
     for (const user of value.users) {
       const isTerm = user.is("Add") || user.is("Sub") || user.is("Sum");
       if (isTerm && user.inputs.some((other) => other && other !== value && !facts.constant(other))) return true;
-      const passesOn = isTerm || isPassThrough(user) || ["Div", "Mul", "Neg", "Transpose"].includes(user.opType);
+      const passesOn = isTerm || isPassThrough(user) || ["Div", "Mul", "Neg", "Transpose"].includes(user.id);
       if (passesOn && user.outputs[0] && scaled.length < MOST_FOLLOWERS) scaled.push(user.outputs[0]);
     }
   }

@@ -63,8 +63,8 @@ export class LooseView extends View {
       const summands = node.is("ReduceSumSquare") ? powered(data, 2) : data;
       return linearly(summands, (operand) => ofCall("ReduceSum", [operand]));
     }
-    const inputs = TELLING_INPUTS[node.opType]?.map((i) => node.inputs[i]) ?? dataInputsOf(node);
-    return ofCall(node.opType, [...inputs.map((input) => input && this.expressionOf(input)), ...floatsOf(node)]);
+    const inputs = TELLING_INPUTS[node.id]?.map((i) => node.inputs[i]) ?? dataInputsOf(node);
+    return ofCall(node.id, [...inputs.map((input) => input && this.expressionOf(input)), ...floatsOf(node)]);
   }
 
   private dependsOnInput(value: Value): boolean {

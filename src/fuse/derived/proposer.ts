@@ -79,7 +79,7 @@ class DerivedProposer implements Proposer {
     const view = new LooseView(facts, input, this.scope);
     const expression = view.expressionOf(output);
     const { nodes } = view;
-    if (!nodes.some((node) => recipe.signs.includes(node.opType))) return [];
+    if (!nodes.some((node) => recipe.signs.includes(node.id))) return [];
     for (const pattern of this.patterns) {
       const match = new LooseMatch(pattern.example, input);
       if (!match.expressions(pattern.expression, expression)) continue;

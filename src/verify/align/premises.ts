@@ -12,12 +12,12 @@ const LIMITS_RANGE = ["Abs", "Clip", "Exp", "HardSigmoid", "Relu", "Sigmoid", "S
 function wayToEqualHalves(value: Value, sameness: Sameness): Match[] {
   const way: Match[] = [];
   for (let current: Value | undefined = value; current?.producer && way.length < LONGEST_WAY; ) {
-    const { opType, inputs }: Node = current.producer;
+    const { id, inputs }: Node = current.producer;
     const match = sameness.matchOf(current);
     if (!match) break;
     way.push(match);
-    if (opType === "Concat" && inputs.length === 2 && inputs[0] === inputs[1]) return way;
-    current = KEEPS_HALVES.includes(opType) ? inputs[0] : undefined;
+    if (id === "Concat" && inputs.length === 2 && inputs[0] === inputs[1]) return way;
+    current = KEEPS_HALVES.includes(id) ? inputs[0] : undefined;
   }
   return [];
 }

@@ -24,7 +24,7 @@ const NONE: readonly never[] = [];
 const hasFloatParameters = (node: Node): boolean => isResize(node) || node.is("OneHot");
 
 /** Operators that read only a part of a table, so that probes can miss a change in it. */
-const looksUp = (node: Node): boolean => node.opType.startsWith("Gather") || node.is("Slice");
+const looksUp = (node: Node): boolean => node.id.startsWith("Gather") || node.is("Slice");
 
 /** The evaluation of the nodes between two values and what is matched already. */
 export interface Trial {

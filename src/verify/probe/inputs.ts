@@ -34,7 +34,7 @@ function standInElement(use: Use | undefined, facts: Facts): ElementType {
 
 function standInType(use: Use | undefined): ValueType | undefined {
   const [first = ""] = (use?.node.signature && parameterAt(use.node.signature.inputs, use.index)?.types) ?? [];
-  if (use?.node.opType.startsWith("OptionalGet")) return { kind: "optional", item: undefined };
+  if (use?.node.id.startsWith("OptionalGet")) return { kind: "optional", item: undefined };
   return first.startsWith("seq") && use?.node.opType.includes("Sequence")
     ? { kind: "sequence", item: undefined }
     : undefined;
