@@ -10,7 +10,7 @@ import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Inliner } from "../rewrite/inline.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
-import { latestOpsetOf } from "../schema/signature.ts";
+import { latestOpsetOf, type OpId } from "../schema/signature.ts";
 import { simplifyModel } from "../simplify/simplifier.ts";
 import type { SameBytes } from "../tensor/range-comparer.ts";
 import { asTensorType, type Dims } from "../tensor/value-type.ts";
@@ -34,18 +34,21 @@ export interface VerifyResult extends ModelVerdict {
   readonly models: readonly [string, string];
   /** The name of the engine, if it is not the built-in one. */
   readonly engine?: string;
+  /** The vendor operators that were taken to be their bodies. */
+  readonly throughBodies?: readonly string[];
   /** The models were compared after both had been simplified, since some part was not shown equal before. */
   readonly isSimplified?: boolean;
 }
 
 /** Inlining is substitution, so a call and its body need no evaluation to be found equal. The same holds for a vendor operator. */
-function comparable(handle: OnnxModel, other: OnnxModel): Model {
+function comparable(handle: OnnxModel, other: OnnxModel, expanded: Set<OpId>): Model {
   const model = contentsOf(handle);
   requireWhole(handle, model);
   const surplus = surplusOperators(model, contentsOf(other));
   if (model.functions.size === 0 && surplus.size === 0) return model;
   const copy = takeContents(handle);
   new Inliner(copy).inline(() => true);
+  for (const operator of surplus) expanded.add(operator);
   if (surplus.size > 0) expandForComparison(copy, surplus, contentsOf(other).opset);
   return copy;
 }
@@ -132,12 +135,20 @@ export async function verifyWith(
   const models = [first.name, second.name] as const;
   evidence.set(models, { handles: [first, second], regions: [] });
   const comparison = { ...options, dims, sameBytes, keepsMeaning: meaningKeeper() };
-  const verdict = await compareModels(comparable(first, second), comparable(second, first), {
+  const expanded = new Set<OpId>();
+  const verdict = await compareModels(comparable(first, second, expanded), comparable(second, first, expanded), {
     ...comparison,
+    // An engine has kernels of its own for vendor operators, so matching their bodies does not answer for it.
+    full: options.full || (engine !== undefined && expanded.size > 0),
     onRegions: (regions) => evidence.set(models, { handles: [first, second], regions }),
     runElsewhere: engine && ((side, inputs) => engine.run([first, second][side], inputs)),
   });
-  const result = { models, engine: engine?.name, ...verdict };
+  const result = {
+    models,
+    engine: engine?.name,
+    ...verdict,
+    ...(expanded.size > 0 && { throughBodies: [...expanded].sort() }),
+  };
   // A part may hold only for the sizes that reach it. If the runs agreed, equal normal forms explain such a part.
   if (verdict.outcome !== "undecided" || !verdict.runs?.compared || engine || options.inputs) return result;
   const forms = unlessRefused(() => [simplified(first), simplified(second)]);
