@@ -1,5 +1,4 @@
 import type { Model } from "../graph/model.ts";
-import { CustomDefinitions } from "../lowerings/custom-definitions.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
@@ -31,7 +30,7 @@ export function expandForComparison(model: Model, operators: ReadonlySet<OpId>, 
   const setting = {
     model,
     facts: rewriter.facts,
-    registry: new Registry(false, new CustomDefinitions(definitions)),
+    registry: new Registry(false, definitions),
     goal,
     kept: NO_NAMES.operators,
     named: operators,
