@@ -83,3 +83,9 @@ export function spread(op: Primitives, given: Value, places: number[], length: n
     ),
   );
 }
+
+/** Splits a list where two neighbours do not belong together. */
+export function runsOf(items: readonly number[], belongs: (previous: number, next: number) => boolean): number[][] {
+  const starts = [...items.keys()].filter((i) => i === 0 || !belongs(items[i - 1], items[i]));
+  return starts.map((start, i) => items.slice(start, starts[i + 1]));
+}

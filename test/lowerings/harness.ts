@@ -39,7 +39,19 @@ export const CORES = {
   second: `${LAYOUT} Add Neg Mul Reciprocal Pow Tanh Log Cos Ceil Min Greater Not Gemm Conv MaxPool ReduceMean ReduceMin`,
 };
 
-export const coreProfile = (name: string) => ({ name, opset: { min: 13, max: 17 }, operators: CORES[name].split(" ") });
+const ARITHMETIC = "Cast Reshape Transpose Add Sub Mul Div Max Equal Less Where MatMul ReduceSum ReduceMax";
+
+/** Cores with other layout operators, for the cases that name them. */
+const LAYOUT_CORES = {
+  tuples: `${ARITHMETIC} Split Pad GatherND Expand`,
+  elements: `${ARITHMETIC} Split Concat GatherElements Tile Squeeze Unsqueeze`,
+};
+
+export const coreProfile = (name: string) => ({
+  name,
+  opset: { min: 13, max: 17 },
+  operators: (CORES[name] ?? LAYOUT_CORES[name]).split(" "),
+});
 
 export function modelOf(graph: string, { opset = 21 }: CaseOptions) {
   const vendors = graph.includes("com.microsoft.") ? ', "com.microsoft": 1' : "";

@@ -8,7 +8,7 @@ import { ANY_OPERATOR, type Body, type Condition, type Lowering } from "../lower
 import { axisSizes } from "../parameters.ts";
 import { withRank } from "../primitives/repeating.ts";
 import { reshaped } from "../reshape.ts";
-import { frontAxis, range } from "../shapes.ts";
+import { frontAxis, range, runsOf } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
 import { SOFTMAX_FAMILY } from "../versions/axes.ts";
 import { haveOneShape } from "../versions/elementwise.ts";
@@ -59,12 +59,6 @@ const broadcastOut: Body = (op, node) => {
   const first = operands.reduce(stretched);
   return withOperands(op, node, [first, ...operands.slice(1).map((operand) => stretched(operand, first))]);
 };
-
-/** Splits a list where two neighbours do not belong together. */
-function runsOf(items: readonly number[], belongs: (previous: number, next: number) => boolean): number[][] {
-  const starts = range(items.length).filter((i) => i === 0 || !belongs(items[i - 1], items[i]));
-  return starts.map((start, i) => items.slice(start, starts[i + 1]));
-}
 
 /** Neighbouring axes become one where each operand has both in full, or stretches both. */
 const elementWiseMerged: Body = (op, node) => {

@@ -6,7 +6,6 @@ import { basicLowerings } from "./basic.ts";
 import { integerProductLowerings } from "./integer-products.ts";
 import { layerLowerings } from "./layers.ts";
 import { layoutLowerings } from "./layout.ts";
-import { gatherTuples, tensorScatter, trilu } from "./positional.ts";
 import { quantizationLowerings } from "./quantization.ts";
 import { typeLowerings } from "./types.ts";
 
@@ -38,7 +37,4 @@ export const decompositions = (): Lowering[] => [
   ...formLowerings(),
   ...layoutLowerings(),
   ...layerLowerings(),
-  lowering("GatherND", "as a Gather from the flattened data", gatherTuples),
-  lowering("TensorScatter", "as ScatterND", tensorScatter),
-  lowering("Trilu", "as Where", trilu),
 ];

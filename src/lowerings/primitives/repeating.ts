@@ -2,16 +2,7 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { scalarOf, sizeOf, tensorOf } from "../../tensor/tensor.ts";
-import {
-  combined,
-  isStorable,
-  joined,
-  positions,
-  type Size,
-  scalarOfSize,
-  sizeAt,
-  vectorOfSize,
-} from "../functions/sizes.ts";
+import { combined, isStorable, joined, positions, type Size, sizeAt, vectorOfSize } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering, onTypes } from "../lowering.ts";
 import { axisSizes, constantInput, entrySizes, fixedSizeOf } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
@@ -108,36 +99,6 @@ const tileAsExpand: Body = (op, node) => {
   return added.length ? reshaped(op, expanded, result) : expanded;
 };
 
-/** Picks by index from both inputs laid end to end. Arithmetic would let a NaN of the other input through. */
-const whereAsGather: Body = (op, node) => {
-  const choices = [node.input(2), node.input(1)];
-  let start: Size = 0;
-  const [whenFalse, whenTrue] = choices.map((choice) => {
-    const sizes = axisSizes(op, choice);
-    const first = start;
-    let [places, stride]: [Value, Size] = [scalarOfSize(op, first), 1];
-    for (const [following, size] of sizes.toReversed().entries()) {
-      const offsets =
-        typeof size === "number" && typeof stride === "number"
-          ? op.constant(
-              tensorOf(
-                "int64",
-                [size, ...repeated(1, following)],
-                range(size).map((i) => i * Number(stride)),
-              ),
-            )
-          : reshaped(op, op.Mul(positions(op, size), vectorOfSize(op, stride)), [size, ...repeated(1, following)]);
-      places = op.Add(places, offsets);
-      stride = combined(op, stride, "Mul", size);
-    }
-    start = combined(op, first, "Add", stride);
-    return places;
-  });
-  const picks = op.Add(whenFalse, op.Mul(op.cast(node.input(0), "int64"), op.Sub(whenTrue, whenFalse)));
-  const flattened = choices.map((choice) => op.Reshape(choice, [-1]));
-  return op.call("Gather", [op.Concat(flattened, 0), picks]);
-};
-
 /** Operators that repeat or broadcast their data, each written in the others. */
 export const repeatingLowerings = (): Lowering[] => [
   lowering("ConstantOfShape", "as Expand", (op, node) => op.call("Expand", [fillOf(op, node), node.input(0)])),
@@ -152,5 +113,4 @@ export const repeatingLowerings = (): Lowering[] => [
   lowering("Tile", "as a Concat of copies", tileAsConcat),
   lowering("Tile", "as Expand and Reshape", tileAsExpand),
   lowering("Tile", "as a Gather along each axis", tileAsGather),
-  lowering("Where", "as a Gather from both inputs", whereAsGather, { penalty: 20 }),
 ];

@@ -70,9 +70,9 @@ const loopState: Adapter = {
 };
 
 /** The number of inputs that a Scan carries from step to step. */
-const stateCount = (node: Node): number => node.inputs.length - node.int("num_scan_inputs");
+export const stateCount = (node: Node): number => node.inputs.length - node.int("num_scan_inputs");
 
-function movedAxis(op: Primitives, data: Value, rank: number, from: number, to: number): Value {
+export function movedAxis(op: Primitives, data: Value, rank: number, from: number, to: number): Value {
   const others = range(rank).filter((axis) => axis !== from);
   return op.Transpose(data, others.toSpliced(to, 0, from));
 }
