@@ -79,7 +79,9 @@ const tileAsGather: Body = (op, node) =>
     if (typeof size === "number" && isStorable(length))
       return op.call("Gather", [data, op.ints(range(length).map((i) => i % size))], { axis });
     const places = positions(op, length);
-    const picks = size === 1 ? op.Sub(places, places) : op.call("Mod", [places, vectorOfSize(op, size)]);
+    // ONNX Runtime refuses a divisor of 0 even where there is nothing to divide.
+    const period = typeof size === "number" ? op.ints([size]) : op.Max(size, op.ints([1]));
+    const picks = size === 1 ? op.Sub(places, places) : op.call("Mod", [places, period]);
     return op.call("Gather", [data, picks], { axis });
   }, node.input(0));
 
