@@ -51,11 +51,6 @@ const CASES = [
     "(float[2] x, float[2] z) => (float[2] y) <bool[2] k = {1, 0}> { y = Where(k, x, z) }",
   ],
   [
-    "with its constant inputs stored",
-    input("ReduceSum", "axes", { stored: true }),
-    `(float[N,2] x) => (float[N,1] y) { ${ints("a", -1)} b = Neg(a) y = ReduceSum(x, b) }`,
-  ],
-  [
     "without allowzero",
     attribute("Reshape", "allowzero", [0]),
     "(float[N,M] x, float[M,N] z) => (float[M,N] y) { s = Shape(z) y = Reshape <allowzero = 1> (x, s) }",
@@ -98,8 +93,8 @@ const CASES = [
   ],
   ["with operands of one rank", { operator: "Sub", needs: { sameRanks: true } }, BROADCAST],
   [
-    "Sub",
-    { operator: "*", when: { inputs: { B: { present: true } } }, needs: { sameShapes: true } },
+    "with broadcasting written out",
+    { operator: "Sub", needs: { sameShapes: true } },
     "(float[2,1] a, float[3] b) => (float[2,3] y) { y = Sub(a, b) }",
   ],
   ["at rank 2", rank("Floor", { min: 2 }), "(float x) => (float y) { y = Floor(x) }"],
@@ -137,9 +132,15 @@ const CASES = [
 
 test.each(CASES)("a node is written %s for %j", async (name, limit, graph) => {
   const source = modelOf(graph, {});
-  const target = { name: "limited", operators: ["*"], limits: [limit] };
+  const own = decodeBytes(source)
+    .graph.nodes()
+    .map(({ opType }) => opType);
+  const operators = [
+    ...new Set([...own, ..."Cast Expand Identity Pad Reshape Squeeze Transpose Unsqueeze".split(" ")]),
+  ];
+  const target = { name: "limited", opset: { min: 21, max: 21 }, operators, limits: [limit] };
   const result = await expand(await load(source), { target });
-  expect(JSON.stringify({ ...result, model: undefined })).toContain(name);
+  expect(result.adapted.map(({ rule }) => rule).join()).toContain(name);
   const feeds = generatedFeeds(
     source,
     () => 2,

@@ -3,7 +3,7 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import { numbersOf, sizeOf } from "../../tensor/tensor.ts";
-import { isStatic } from "../../tensor/value-type.ts";
+import { type Dims, isStatic } from "../../tensor/value-type.ts";
 import { combined, positions, productOf, type Size, scalarOfSize } from "../functions/sizes.ts";
 import { axisSizes, fixedSizeOf } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
@@ -74,7 +74,7 @@ export function placesOf(op: Primitives, node: Node): Value {
 
 /** As `placesOf` for a scatter, in order, if the indices are constant and the indexed sizes fixed. */
 export function constantPlacesOf(op: Primitives, node: Node): number[] | undefined {
-  const [sizes, counts] = [
+  const [sizes, counts]: (Dims | undefined)[] = [
     op.facts.shape(node.input(0))?.slice(0, indexedRank(op, node)),
     op.facts.shape(node.input(1)),
   ];
@@ -82,7 +82,7 @@ export function constantPlacesOf(op: Primitives, node: Node): number[] | undefin
   const indices = storedNumbers(op, node.input(1));
   if (!indices) return undefined;
   const rowAt = (indexAlong: (axis: number) => number): number =>
-    sizes.reduce((row, size, axis) => row * size + fromFront(indexAlong(axis), size), 0);
+    sizes.reduce<number>((row, size, axis) => row * size + fromFront(indexAlong(axis), size), 0);
   if (isByTuples(node))
     return Array.from({ length: sizeOf(counts.slice(0, -1)) }, (_, i) =>
       rowAt((axis) => indices[i * sizes.length + axis]),
