@@ -120,8 +120,8 @@ export const exponentialLowerings = (): Lowering[] => [
     "as Pow",
     wideFormula((op, x) => op.call("Pow", [op.scalarLike(Math.E, x), x])),
   ),
-  lowering("Exp", "as a table and a series", wideFormula(expByTable)),
-  lowering("Log", "as a series", wideFormula(logBySeries)),
+  lowering("Exp", "as a table and a series", wideFormula(expByTable), { approximates: true }),
+  lowering("Log", "as a series", wideFormula(logBySeries), { approximates: true }),
   lowering(
     "Sigmoid",
     "as Exp",

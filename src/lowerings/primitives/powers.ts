@@ -8,6 +8,7 @@ import { constantNumbers } from "../shapes.ts";
 import {
   calling,
   commonType,
+  FLOATS,
   type Formula,
   formula,
   isAbove,
@@ -83,12 +84,7 @@ const floatPower: Formula = (op, x, y) => {
 };
 
 /** The exponent magnifies the rounding of the logarithm, which float32 has no digits to spare for. */
-const byLogarithm: Body = (op, node) => {
-  const type = op.elementOf(node.input(0));
-  const power = floatPower(op, op.cast(node.input(0), "float64"), op.cast(node.input(1), "float64"));
-  // The cast to an integer cuts off, so a whole result must not fall just short.
-  return op.cast(isFloat(type) ? power : times(op, power, 1 + 2 ** -46), type);
-};
+const byLogarithm: Formula = (op, x, y) => op.castLike(floatPower(op, op.cast(x, "float64"), op.cast(y, "float64")), x);
 
 const fractionalPower: Body = (op, node) => {
   const logarithm = op.call("Log", [baseOfRoots(op, widened(op, node.input(0)))]);
@@ -136,13 +132,7 @@ export const powerLowerings = (): Lowering[] => [
         hasType(node, facts, 0, isFloat) && Math.abs(((exponentOf(node, facts) ?? 0) * 4) % 1) > 0,
     },
   }),
-  lowering("Pow", "as Exp and Log in float64", byLogarithm, {
-    when: {
-      text: "a float base or exponent",
-      holds: (node, facts) => [0, 1].some((i) => hasType(node, facts, i, isFloat)),
-    },
-    penalty: 8,
-  }),
+  lowering("Pow", "as Exp and Log in float64", formula(byLogarithm), { ...FLOATS, penalty: 8 }),
   lowering("Pow", "as repeated squares", integerPower, {
     when: { text: "integers", holds: (node, facts) => [0, 1].every((i) => hasType(node, facts, i, isInteger)) },
   }),

@@ -72,13 +72,13 @@ const distancesToEnds = (op: Primitives, x: Value): [Value, Value] => [op.Sub(op
 export const trigonometryLowerings = (): Lowering[] => [
   lowering("Cos", "as Sin of the half", wideFormula(cosBySin)),
   lowering("Sin", "as Cos", wideFormula(sinByCos)),
-  lowering("Sin", "as a series", wideFormula(sinBySeries)),
+  lowering("Sin", "as a series", wideFormula(sinBySeries), { approximates: true }),
   lowering(
     "Tan",
     "as Sin over Cos",
     wideFormula((op, x) => op.Div(sin(op, x), cos(op, x))),
   ),
-  lowering("Atan", "as a polynomial", wideFormula(atanByPolynomial)),
+  lowering("Atan", "as a polynomial", wideFormula(atanByPolynomial), { approximates: true }),
   lowering(
     "Asin",
     "as Atan",

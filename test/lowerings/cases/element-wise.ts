@@ -93,6 +93,7 @@ export default [
   ...binary("Pow", "float", { second: "int64", b: [0, 1, -2, 3] }),
   ...binary("Pow", "int32", { a: [0, 1, -1, 2, -3], b: [0, 1, 2, 7, 19] }),
   ...["Sqrt", "Exp", "Log", "Tanh", "Sigmoid"].flatMap((call) => unary(call, "float double")),
+  ...["Gelu", "Mish", "Elu", "Softplus"].flatMap((call) => unary(call, "float", { x: FINITE })),
   ...["Erf", "Tanh"].flatMap((call) => unary(call, "float16")),
   ...["Erf", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "Asin", "Acos"].flatMap((call) => unary(call, "float")),
   ...["Sin", "Cos", "Tan", "Atan"].flatMap((call) => unary(call, "float double")),
