@@ -1,7 +1,7 @@
 const axes = (list) => `a = Constant <value = int64[${list.length}] {${list}}> ()`;
 
 export default [
-  `(float[N,3,4] x) => (float[N,1,1] y) { ${axes([1, -1])} y = ReduceMean(x, a) }`,
+  `(float[N,3,4] x) => (float[N,1,1] y) { ${axes([1, 2])} y = ReduceMean(x, a) }`,
   [
     `(float[2,N] x) => (float[2] y) { ${axes([1])} y = ReduceMean <keepdims = 0> (x, a) }`,
     { sizes: [3, 1], cores: ["first"] },
