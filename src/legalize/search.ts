@@ -214,7 +214,6 @@ export class Search {
     }
     let fragment: Fragment;
     try {
-      requireInputs(version);
       if (lowering.when && !lowering.when.holds(version, facts)) return { lowering };
       const op = new Primitives(lowering.opset === "own" ? node.opset : (lowering.opset ?? LATEST_OPSET), facts);
       const results = asPorts(lowering.build(op, version));
@@ -260,12 +259,6 @@ export class Search {
       return { finding: error.toFinding() };
     }
   }
-}
-
-/** Refuses a damaged node, so that no lowering has to look for its required inputs. */
-function requireInputs(node: Node): void {
-  for (const [i, { arity }] of (node.signature?.inputs ?? NONE).entries())
-    if (arity === "single" || arity === "variadic") node.input(i);
 }
 
 /** A limit on who reads a node's result holds for its other forms too. */
