@@ -51,8 +51,8 @@ export class Draft implements Plan {
     this.parts[this.at--] = part;
     for (const value of stillRead(inner, part)) this.reads.add(value);
     const { nodes, elements } = costOf(inner, part, this.facts);
-    // A form that adds no node would otherwise come along for free with the one that helps.
-    const isSecondForm = this.lowering.kind === "form" && "parts" in part && part.lowering.kind === "form";
+    // A remedy that adds no node would otherwise come along for free with the form that helps.
+    const isSecondForm = this.lowering.remedies !== undefined && "parts" in part && part.lowering.kind === "form";
     this.cost.nodes += nodes + Number(isSecondForm);
     this.cost.elements += elements;
   }

@@ -8,6 +8,7 @@ import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
 import { smallInputs } from "../verify/shrink.ts";
+import { smallAttributesOf } from "../verify/small-shapes.ts";
 import { tally } from "../verify/tally.ts";
 import type { Rewrite, RewriteVerdict } from "../verify/verdict.ts";
 import { costNote } from "./cost-note.ts";
@@ -35,7 +36,7 @@ function smallTwin(node: Node, facts: Facts): Node | undefined {
   if (!standIns) return undefined;
   const inputs = node.inputs.map((input) => standIns[node.inputs.indexOf(input)]);
   const outputs = node.outputs.map((output) => output && Object.assign(new Value(""), { useCount: output.useCount }));
-  const twin = new Node(node.operator, inputs, outputs, node.attributes);
+  const twin = new Node(node.operator, inputs, outputs, smallAttributesOf(node));
   for (const output of outputs) if (output) output.producer = twin;
   return twin;
 }

@@ -69,14 +69,42 @@ const centerCropPad: Shrinker = (node, [data], sizes) => {
   return wanted && [{ shape }, { sizes: wanted }];
 };
 
+const GATES: Readonly<Record<string, number | undefined>> = { GRU: 3, LSTM: 4, RNN: 1 };
+
+const HIDDEN = 2;
+
+/** Random weights make a recurrent layer chaotic: over many steps or units, one rounding changes every result. */
+const recurrent: Shrinker = (node, [x, weights, recurrence, bias, lengths, hidden, cell, peepholes]) => {
+  const width = Number(GATES[node.id]) * HIDDEN;
+  const isBatchFirst = node.int("layout", 0) !== 0;
+  const state = isBatchFirst ? [BATCH, KEPT, HIDDEN] : [KEPT, BATCH, HIDDEN];
+  return [
+    capped(x, isBatchFirst ? [BATCH, ROWS, SIZE] : [ROWS, BATCH, SIZE]),
+    capped(weights, [width, SIZE]),
+    capped(recurrence, [width, HIDDEN]),
+    capped(bias, [2 * width]),
+    capped(lengths, [BATCH]),
+    capped(hidden, state),
+    capped(cell, state),
+    capped(peepholes, [3 * HIDDEN]),
+  ];
+};
+
+/** The attributes for a node on small inputs. A recurrent layer then takes its hidden size from its weights. */
+export const smallAttributesOf = (node: Node): Node["attributes"] =>
+  GATES[node.id] ? node.attributes.filter(({ name }) => name !== "hidden_size") : node.attributes;
+
 const SHRINKERS: Readonly<Record<string, Shrinker>> = {
   AffineGrid: affineGrid,
   Attention: attention,
   CenterCropPad: centerCropPad,
+  GRU: recurrent,
   LinearAttention: linearAttention,
+  LSTM: recurrent,
+  RNN: recurrent,
 };
 
-/** Undefined for other operators, and where no input has more than `largest` elements or asks for more. */
+/** Undefined for other operators and, but for recurrent layers, where no input has or asks for over `largest` elements. */
 export function smallShapesOf(node: Node, facts: Facts, largest: number): SmallShapes | undefined {
   const shrink = node.signature && SHRINKERS[node.opType];
   if (!shrink) return undefined;
@@ -84,5 +112,5 @@ export function smallShapesOf(node: Node, facts: Facts, largest: number): SmallS
   const constant = shapes[1]?.length === 1 ? facts.constant(node.input(1)) : undefined;
   const sizes = constant && numbersOf(constant);
   const isLarge = [...shapes, sizes].some((dims) => staticSizeOf(dims) > largest);
-  return isLarge ? shrink(node, shapes, sizes) : undefined;
+  return isLarge || shrink === recurrent ? shrink(node, shapes, sizes) : undefined;
 }

@@ -172,3 +172,9 @@ test("an If that guards an index keeps its branches apart", async () => {
     else_branch = b () => (float q) { q = Constant <value = float {0}> () }> (c) }`;
   await expect(toCore(guarded)).rejects.toThrow(/has no If/);
 });
+
+test("a long and wide layer passes verification", async () => {
+  const lstm = `(float[40,1,8] x, float[1,128,8] w, float[1,128,32] r, float[1,256] b, int32[1] n) => (float[40,1,1,32] y) {
+    y = LSTM <hidden_size = 32> (x, w, r, b, n) }`;
+  expect((await toCore(lstm)).after.operators).not.toHaveProperty("LSTM");
+});
