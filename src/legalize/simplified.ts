@@ -5,7 +5,7 @@ import { simplifyModel } from "../simplify/simplifier.ts";
 import { allowedBy } from "../simplify/target.ts";
 import { legalize, type Request } from "./phases.ts";
 
-/** Legalises for a target with `needsSimplify`. Simplifying again afterwards folds what the lowerings left constant. */
+/** Legalises for a target with `needsSimplify`. A second round folds what the lowerings left constant. */
 export function legalizeSimplified(rewriter: Rewriter, request: Request): void {
   const { model, facts, inliner } = rewriter;
   const { target, selection } = request;
@@ -18,8 +18,11 @@ export function legalizeSimplified(rewriter: Rewriter, request: Request): void {
     inliner.inline(
       (local) => !selection?.kept.functions.has(local) && !target?.rangesOf(local.name, local.domain).length,
     );
-  simplifyModel(rewriter, settings);
-  legalize(rewriter, request);
-  if (!rewriter.findings.hasErrors) simplifyModel(rewriter, settings);
+  for (let round = 0; round < 2 && !rewriter.findings.hasErrors; round++) {
+    simplifyModel(rewriter, settings);
+    const simplified = rewriter.rewriteCount;
+    legalize(rewriter, request);
+    if (rewriter.rewriteCount === simplified) break;
+  }
   if (model.isModified) declareInferredSizes(model, facts);
 }

@@ -1,4 +1,5 @@
-import type { ChildProcess } from "node:child_process";
+import type * as childProcess from "node:child_process";
+import { createRequire } from "node:module";
 
 /** A runtime may log without end, and says why it failed last. */
 const KEPT_CHARACTERS = 16_384;
@@ -26,7 +27,8 @@ export class Shell {
 
   /** Throws a `CommandFailure` unless the command ends with status 0. */
   async run(command: string, signal: AbortSignal): Promise<void> {
-    const { spawn, spawnSync } = await import("node:child_process");
+    // Loaded only now, since it would slow the start of every command.
+    const { spawn, spawnSync }: typeof childProcess = createRequire(import.meta.url)("node:child_process");
     signal.throwIfAborted();
     const isWindows = process.platform === "win32";
     const child = spawn(command, { shell: true, detached: !isWindows, stdio: ["ignore", "pipe", "pipe"] });
@@ -59,7 +61,7 @@ function endGroup(leader: number): void {
 /** A server that the command started in a session of its own may keep the pipes open for ever. */
 const LAST_OUTPUT_MS = 1000;
 
-function outcomeOf(child: ChildProcess): Promise<void> {
+function outcomeOf(child: childProcess.ChildProcess): Promise<void> {
   const texts = ["", ""];
   const pipes = [child.stdout, child.stderr];
   for (const [i, pipe] of pipes.entries()) {

@@ -3,7 +3,8 @@ import type { Facts } from "../graph/facts.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Model } from "../graph/model.ts";
 import { sizeOf } from "../tensor/tensor.ts";
-import { cutOf } from "./cut.ts";
+import { isFloat } from "../tensor/element-type.ts";
+import { probeOf, weightProbeOf } from "./probes.ts";
 import { quoteOf } from "./hints.ts";
 import type { Move } from "./lessons.ts";
 import { Locator, type Region } from "./locate.ts";
@@ -11,7 +12,7 @@ import { Recording } from "./recording.ts";
 import type { Reference } from "./reference.ts";
 import type { Failure, Session } from "./session.ts";
 import { Cleared, Suspects } from "./suspects.ts";
-import { probeOf, VersionProbe } from "./versions.ts";
+import { VersionProbe } from "./versions.ts";
 
 const VERBS = { refused: "refuses", crash: "crashes on", hang: "hangs on", wrong: "gives wrong numbers for" } as const;
 
@@ -73,17 +74,15 @@ export class Diagnoser {
     return this.recording;
   }
 
-  /** Tries the reader of the smallest weight in a data file, and then the same with the weight inside. */
+  /** Adds the smallest weight in a data file to an input, and then does the same with the weight embedded. */
   private async dataFileMove(model: Model): Promise<Move | undefined> {
-    if (this.hasTriedDataFile || model.mustEmbedData || model.externalTensors.length === 0) return undefined;
+    if (this.hasTriedDataFile || model.mustEmbedData) return undefined;
+    const [weight] = model.externalTensors
+      .filter(({ type, shape }) => type && isFloat(type) && shape.length > 1)
+      .sort((a, b) => sizeOf(a.shape) - sizeOf(b.shape));
+    if (!weight || model.opset === 0) return undefined;
     this.hasTriedDataFile = true;
-    const external = new Set<unknown>(model.externalTensors);
-    const [weight] = model.graph.initializers
-      .filter(({ initializer, users }) => external.has(initializer) && users[0]?.graph === model.graph)
-      .sort((a, b) => sizeOf(a.initializer?.shape ?? []) - sizeOf(b.initializer?.shape ?? []));
-    if (!weight) return undefined;
-    const [trial, embedded] = [0, 1].map(() => cutOf([[weight.users[0]]], this.recordingOf(model)));
-    embedded.model.mustEmbedData = true;
+    const [trial, embedded] = [false, true].map((isEmbedded) => weightProbeOf(model, weight, isEmbedded));
     const failure = await this.session.failureOf(trial, "a weight in a data file");
     if (!failure || (await this.session.failureOf(embedded, "the same weight embedded"))) return undefined;
     const changes = { externalData: false };

@@ -189,17 +189,17 @@ export class Repair<Result> {
   /** States each ban as widely as the trials allow, so that it serves other models, if the result stays the same. */
   private async generalized(best: Accepted<Result>): Promise<Accepted<Result> & { profile: TargetProfile }> {
     const cleared = clearedBy(best.model, new Inference(best.model), this.diagnoser.cleared);
-    const wide = best.lessons.map((lesson) => (isBan(lesson) ? widened(lesson, cleared) : lesson));
     if (best.lessons.length === 0) return { ...best, profile: this.job.base };
-    for (const [lessons, hasCeiling] of [
-      [wide, false],
-      [wide, true],
-    ] as const) {
+    const isSame = async (lessons: readonly Lesson[], hasCeiling = true): Promise<boolean> => {
       const next = await this.candidateOf(lessons, hasCeiling);
-      if (!(next instanceof OnnxFnError) && next.digest === best.digest)
-        return { ...best, lessons, profile: this.profileOf(lessons, hasCeiling ? this.ceiling : undefined) };
-    }
-    return { ...best, profile: this.profileOf(best.lessons, this.ceiling) };
+      return !(next instanceof OnnxFnError) && next.digest === best.digest;
+    };
+    const wide = best.lessons.map((lesson) => (isBan(lesson) ? widened(lesson, cleared) : lesson));
+    if (await isSame(wide, false)) return { ...best, lessons: wide, profile: this.profileOf(wide, undefined) };
+    let { lessons } = best;
+    for (const [i, lesson] of wide.entries())
+      if (isBan(lesson) && (await isSame(lessons.with(i, lesson)))) lessons = lessons.with(i, lesson);
+    return { ...best, lessons: wide, profile: this.profileOf(lessons, this.ceiling) };
   }
 }
 

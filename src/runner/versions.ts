@@ -1,40 +1,18 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { evaluateModel } from "../evaluate/interpreter.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
-import { Node, operatorOf } from "../graph/node.ts";
-import { Value } from "../graph/value.ts";
 import { irVersionOfOpset } from "../legalize/ir-content.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
-import { LATEST_OPSET, normalDomain, STANDARD_DOMAINS } from "../schema/signature.ts";
-import { tensorType } from "../tensor/value-type.ts";
-import { emptyLike } from "./cut.ts";
+import { normalDomain, STANDARD_DOMAINS } from "../schema/signature.ts";
+import { probeOf } from "./probes.ts";
 import { quoteOf } from "./hints.ts";
 import type { Move } from "./lessons.ts";
-import { sampleTensor } from "./recording.ts";
-import type { Failure, Session, Trial } from "./session.ts";
+import type { Failure, Session } from "./session.ts";
 
 /** Nearly every runtime takes one of these. */
 const COMMON_OPSETS = [13, 9];
 
 /** A runtime may lack any one operator, so the second is tried before the runner is called broken. */
 const PROBE_OPERATORS = ["Relu", "Sigmoid"];
-
-/** A model of one operator, with as many inputs and outputs as `width`. */
-export function probeOf(versions: Pick<Model, "irVersion" | "imports">, opType: string, width = 1): Trial {
-  const model = emptyLike(versions);
-  const data = sampleTensor("float32", [1, 2, 3, 4]);
-  const declared = tensorType(data.type, data.shape);
-  for (let i = 0; i < width; i++) {
-    const input = Object.assign(new Value(`input${i}`), { declared, isInput: true });
-    const output = Object.assign(new Value(`output${i}`), { declared });
-    model.graph.insert(new Node(operatorOf(opType, Math.min(LATEST_OPSET, model.opset)), [input], [output]));
-    model.graph.inputs.push(input);
-    model.graph.outputs.push(output);
-  }
-  const { inputs } = model.graph;
-  const expected = evaluateModel(model, new Map(inputs.map((input) => [input, data])));
-  return { model, inputs: Object.fromEntries(inputs.map(({ name }) => [name, data])), expected, isWhole: false };
-}
 
 /** Finds, with models of one node, whether a runtime takes a model's opset and IR version at all. */
 export class VersionProbe {

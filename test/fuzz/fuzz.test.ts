@@ -6,7 +6,7 @@ import { load } from "../../src/index.ts";
 import { Random } from "../functions/random.ts";
 import { definitionTrial } from "./definitions.ts";
 import { requireValid } from "./exercise.ts";
-import { modelTrial, profileTrial, tensorTrial } from "./readers.ts";
+import { modelTrial, profileTrial, runnerOutputTrial, tensorTrial } from "./readers.ts";
 import { EXTERNAL_DATA, seedModels } from "./seed-models.ts";
 
 // A mutant depends on its number alone, so FUZZ_FIRST=<number> FUZZ_RUNS=1 makes it again.
@@ -23,6 +23,7 @@ test.each([
   ["model", modelTrial],
   ["tensor", tensorTrial],
   ["profile", profileTrial],
+  ["runner output", runnerOutputTrial],
   ["definition", definitionTrial],
 ])(
   "a mutated %s file ends in a result or a clear error",

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { zipSync } from "fflate";
 import { encodeDatum } from "../../src/codec/datum.ts";
 import { check, expand, fuse, load, readInputs, readTarget, run } from "../../src/node/index.ts";
+import { readOutputs } from "../../src/node/command-runner.ts";
 import { encodeNpy } from "../../src/node/npy.ts";
 import { type Datum, isTensor, sizeOf, type Tensor, zeros } from "../../src/tensor/tensor.ts";
 import type { Random } from "../functions/random.ts";
@@ -84,6 +85,26 @@ export function tensorTrial(folder: string): Trial {
     if (!inputs) return "unreadable";
     for (const read of Object.values(inputs).filter(isTensor)) assert.equal(read.data.length, sizeOf(read.shape));
     return (await attempt(() => run(model, inputs))) ? "valid" : "invalid";
+  };
+}
+
+/** A runtime that writes a damaged file has failed, whatever the damage. */
+export function runnerOutputTrial(folder: string): Trial {
+  const [x] = TENSORS;
+  const bytes = modelFromText('<ir_version: 8, opset_import: ["": 18]> g (float[2,3] x) => (float[2,3] y) { y = Abs(x) }');
+  return async (random) => {
+    const npy = encodeNpy(random.flag() ? x : random.pick(TENSORS), "y");
+    const entry = random.pick([npy, mutateBytes(random, npy), mutateNpyHeader(random, npy)]);
+    const names = random.pick([["y"], ["arr_0"], ["__proto__"], ["arr_0", "arr_1"], []]);
+    const files = Object.fromEntries(names.map((name) => [`${name}.npy`, entry]));
+    const archive = zipSync(files, { level: random.pick([0, 6]), mtime: new Date(1980, 0, 1) });
+    const path = written(folder, "mutant.npz", random.flag() ? archive : mutateBytes(random, archive));
+    const runner = () => readOutputs(path);
+    const { passed, findings } = await check(await load(bytes), { runner, inputs: { x }, maxRuns: 1 });
+    if (passed) return "valid";
+    if (findings[0].code === "runner-wrong") return "invalid";
+    assert.match(findings[0].message, /\{outputs\}|a tensor of shape/);
+    return "unreadable";
   };
 }
 
