@@ -3,9 +3,9 @@ import type { Model, OpsetImport } from "../graph/model.ts";
 import { irVersionOfOpset } from "../legalize/ir-content.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { normalDomain, STANDARD_DOMAINS } from "../schema/signature.ts";
-import { probeOf } from "./probes.ts";
 import { quoteOf } from "./hints.ts";
 import type { Move } from "./lessons.ts";
+import { probeOf } from "./probes.ts";
 import type { Failure, Session } from "./session.ts";
 
 /** Nearly every runtime takes one of these. */

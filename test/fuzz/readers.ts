@@ -3,8 +3,8 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { encodeDatum } from "../../src/codec/datum.ts";
-import { check, expand, fuse, load, readInputs, readTarget, run } from "../../src/node/index.ts";
 import { readOutputs } from "../../src/node/command-runner.ts";
+import { check, expand, fuse, load, readInputs, readTarget, run } from "../../src/node/index.ts";
 import { encodeNpy } from "../../src/node/npy.ts";
 import { type Datum, isTensor, sizeOf, type Tensor, zeros } from "../../src/tensor/tensor.ts";
 import type { Random } from "../functions/random.ts";
@@ -91,7 +91,9 @@ export function tensorTrial(folder: string): Trial {
 /** A runtime that writes a damaged file has failed, whatever the damage. */
 export function runnerOutputTrial(folder: string): Trial {
   const [x] = TENSORS;
-  const bytes = modelFromText('<ir_version: 8, opset_import: ["": 18]> g (float[2,3] x) => (float[2,3] y) { y = Abs(x) }');
+  const bytes = modelFromText(
+    '<ir_version: 8, opset_import: ["": 18]> g (float[2,3] x) => (float[2,3] y) { y = Abs(x) }',
+  );
   return async (random) => {
     const npy = encodeNpy(random.flag() ? x : random.pick(TENSORS), "y");
     const entry = random.pick([npy, mutateBytes(random, npy), mutateNpyHeader(random, npy)]);

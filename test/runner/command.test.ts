@@ -85,7 +85,9 @@ describe.skipIf(process.platform === "win32")("a command as the runner", () => {
 
   test("ends all of a run that takes too long", async () => {
     const { run, read } = project();
-    expect(run("check", "model.onnx", "--runner", HANGS, "--runner-timeout", "0.3").stderr).toContain("no answer in 0.3 s");
+    expect(run("check", "model.onnx", "--runner", HANGS, "--runner-timeout", "0.3").stderr).toContain(
+      "no answer in 0.3 s",
+    );
     await vi.waitFor(() => expect(String(read("pids")).trim().split("\n").filter(isRunning)).toEqual([]));
   });
 

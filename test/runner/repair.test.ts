@@ -1,8 +1,30 @@
 import { expect, test } from "vitest";
-import { check, expand, failingModelOf, fuse, load, RunnerError, save, simplify, verify } from "../../src/node/index.ts";
+import {
+  check,
+  expand,
+  failingModelOf,
+  fuse,
+  load,
+  RunnerError,
+  save,
+  simplify,
+  verify,
+} from "../../src/node/index.ts";
 import { Random } from "../functions/random.ts";
 import { objectFromModel, opTypesOf } from "../support/index.ts";
-import { attributeOf, crashesOnPair, hangsOn, lacks, miscomputes, modelOf, NETWORK, nodesOf, refuses, runtimeWith, stopsAtOpset } from "./faulty-runtime.ts";
+import {
+  attributeOf,
+  crashesOnPair,
+  hangsOn,
+  lacks,
+  miscomputes,
+  modelOf,
+  NETWORK,
+  nodesOf,
+  refuses,
+  runtimeWith,
+  stopsAtOpset,
+} from "./faulty-runtime.ts";
 
 const causesOf = ({ runner }) => runner.causes.map(({ cause }) => cause);
 const dilated = (node) => attributeOf(node, "dilations")?.ints.some((step) => step > 1);
@@ -27,8 +49,12 @@ test("a model that works is run once and left alone", async () => {
 
 test("a missing operator is expanded, and nothing else", async () => {
   const result = await repaired(NETWORK, [lacks("Mish")]);
-  expect(result.runner.causes).toEqual([{ cause: "Mish is not supported", remedy: "expand Mish", message: "error 17" }]);
-  expect(result.operators).toEqual(opTypesOf(NETWORK).flatMap((op) => (op === "Mish" ? ["Softplus", "Tanh", "Mul"] : op)));
+  expect(result.runner.causes).toEqual([
+    { cause: "Mish is not supported", remedy: "expand Mish", message: "error 17" },
+  ]);
+  expect(result.operators).toEqual(
+    opTypesOf(NETWORK).flatMap((op) => (op === "Mish" ? ["Softplus", "Tanh", "Mul"] : op)),
+  );
   expect(result.runner.runs).toBeLessThanOrEqual(10);
 });
 
@@ -133,7 +159,8 @@ test("a target is the start, and the profile builds on it", async () => {
 test("the profile finds the fault in another model", async () => {
   const { profile } = (await repaired(NETWORK, [lacks("Mish")])).runner;
   const passes = async (op) =>
-    (await check(await load(modelOf(`g (float[N] x) => (float[N] y) { y = ${op}(x) }`, 20)), { targets: [profile] })).passed;
+    (await check(await load(modelOf(`g (float[N] x) => (float[N] y) { y = ${op}(x) }`, 20)), { targets: [profile] }))
+      .passed;
   expect([await passes("Mish"), await passes("Gelu")]).toEqual([false, true]);
 });
 
@@ -178,11 +205,13 @@ test("fuse leaves out what the runner refuses", async () => {
 });
 
 test("simplify leaves out what the runner refuses", async () => {
-  const model = await load(modelOf(`g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {1, 2, 3, 4}, float[2] b = {5, 6}> {
+  const model = await load(
+    modelOf(`g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {1, 2, 3, 4}, float[2] b = {5, 6}> {
     i = Identity(x)
     m = MatMul(i, w)
     y = Add(m, b)
-  }`));
+  }`),
+  );
   expect(opTypesOf(await save((await simplify(model)).model))).toEqual(["Gemm"]);
   const result = await simplify(model, { runner: runtimeWith(lacks("Gemm")) });
   expect(opTypesOf(await save(result.model))).toEqual(["MatMul", "Add"]);
