@@ -4,7 +4,7 @@ import { explanationsOf } from "../runner/blame.ts";
 import type { Outputs } from "../runner/compare.ts";
 import { Diagnoser, failureFinding } from "../runner/diagnose.ts";
 import { quoteOf } from "../runner/hints.ts";
-import { causeOf, isBan, type Lesson, openProfile, profileWith } from "../runner/lessons.ts";
+import { causeOf, isBan, type Lesson, openProfile, profileWith, withoutRepeats } from "../runner/lessons.ts";
 import { type Reference, referenceOf } from "../runner/reference.ts";
 import { type DeadEnd, isAccepted, Repair } from "../runner/repair.ts";
 import type { RunnerReport } from "../runner/report.ts";
@@ -98,7 +98,7 @@ class Investigation {
     remedyOf?: (lesson: Lesson) => string,
     profile = profileWith(this.base, lessons),
   ): RunnerReport {
-    const causes = lessons.map((lesson) => ({
+    const causes = withoutRepeats(lessons).map((lesson) => ({
       cause: causeOf(lesson),
       remedy: remedyOf?.(lesson),
       message: quoteOf(lesson.failure.message),
@@ -126,7 +126,9 @@ function remedyIn(result: RewriteResult, lesson: Lesson, repairs: boolean): stri
   const names = samples.flatMap(({ name, before: { nodes } }) =>
     lesson.operator.split(".").at(-1) === nodes[0]?.opType ? name : [],
   );
-  return [...new Set(names)].join("; ") || (repairs ? "write no such node" : "leave out the rewrites that make it");
+  if (names.length > 0) return [...new Set(names)].join("; ");
+  if (result.after.opset !== result.before.opset) return `move to opset ${result.after.opset}, and write no such node`;
+  return repairs ? "fold it, or use other forms that do without it" : "leave out the rewrites that make it";
 }
 
 /**

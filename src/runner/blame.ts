@@ -91,6 +91,10 @@ export function* explanationsOf(
         yield* ban(node, [...likeness(node, false, false), patternFeature(i, input.producer)]);
   }
   for (const node of blamed) yield* ban(node, likeness(node, false, false));
-  if (hasOlderVersion(last))
+  const isOfVersion = (lesson: Lesson): boolean =>
+    isBan(lesson) &&
+    lesson.operator === profileNameOf(last) &&
+    lesson.features.every((one) => topicOf(one) === "opset");
+  if (hasOlderVersion(last) && !lessons.some(isOfVersion))
     yield [...lessons, { operator: profileNameOf(last), features: ofVersion(last), trial, failure }];
 }

@@ -55,13 +55,14 @@ function* listFeatures(topic: Topic, exact: Topic, path: string[], value: unknow
 function* attributeFeatures(node: Node): Generator<Feature> {
   for (const [name, spec] of node.signature?.attributes ?? []) {
     const attribute = node.attribute(name);
-    yield feature("stated", ["attributes", name, "stated"], attribute !== undefined);
+    if (attribute || !node.is("Constant"))
+      yield feature("stated", ["attributes", name, "stated"], attribute !== undefined);
     if (/^(int|float|string)s?$/.test(attribute?.kind ?? spec.kind) && (attribute ?? spec.default) !== undefined)
       yield* listFeatures("attribute", "attribute", ["attributes", name], attribute?.value ?? spec.default);
   }
 }
 
-function* inputFeatures(value: Value, path: string[], facts: Facts): Generator<Feature> {
+function* valueFeatures(value: Value, path: string[], facts: Facts): Generator<Feature> {
   const [type, shape] = [profileTypeName(facts.type(value)), facts.shape(value)];
   if (type) yield feature("type", [...path, "types"], [type]);
   yield feature("constant", [...path, "constant"], isConstant(value, facts));
@@ -95,7 +96,7 @@ export function featuresOf(node: Node, facts: Facts): Feature[] {
     for (let i = 0; i < Math.min(MOST_PORTS, Math.max(node[side].length, signature[side].length)); i++) {
       const [value, path] = [node[side][i], [side, String(i)]];
       if (i > 0) features.push(feature("parameter", [...path, "present"], value !== undefined));
-      if (value && side === "inputs") features.push(...inputFeatures(value, path, facts));
+      if (value && (side === "inputs" || node.inputs.length === 0)) features.push(...valueFeatures(value, path, facts));
     }
   }
   return [...features, ...agreementFeatures(node, facts)];

@@ -43,6 +43,18 @@ export function causeOf(lesson: Lesson): string {
   return lesson.failure.effect === "hang" ? text.replace(/crashes$/, "hangs") : text;
 }
 
+/** Without the bans that an earlier or a wider one covers. */
+export function withoutRepeats(lessons: readonly Lesson[]): Lesson[] {
+  const covers = (wide: Lesson, narrow: Lesson): boolean =>
+    isBan(wide) &&
+    isBan(narrow) &&
+    wide.operator === narrow.operator &&
+    wide.features.every((one) => narrow.features.includes(one));
+  return lessons.filter((lesson, i) =>
+    lessons.every((other, j) => i === j || !covers(other, lesson) || (j > i && covers(lesson, other))),
+  );
+}
+
 /** The profile of a runtime of which nothing is known: it takes all that the model has. */
 export function openProfile(model: Model): TargetProfile {
   const operators = new Set([ANY]);
@@ -55,7 +67,7 @@ export function openProfile(model: Model): TargetProfile {
 
 /** The base with all the lessons. Each limit has the runtime's message as its note. */
 export function profileWith(base: TargetProfile, lessons: readonly Lesson[]): TargetProfile {
-  const merged = lessons.reduce((profile, lesson) => {
+  const merged = withoutRepeats(lessons).reduce((profile, lesson) => {
     if (!isBan(lesson)) return extended(profile, { ...lesson.changes, name: base.name });
     const note = quoteOf(lesson.failure.message);
     return extended(profile, { name: base.name, limits: [{ ...limitOf(lesson), ...(note && { note }) }] });
