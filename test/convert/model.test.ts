@@ -63,13 +63,6 @@ describe("refusals", () => {
       "(float[] x, bool[2] c) => (float[] y) { y = Compress <axis = -1> (x, c) }",
     ],
     [
-      "a reduction in a scatter",
-      "feature-too-new",
-      16,
-      15,
-      '(float[2] x, int64[2] i) => (float[2] y) { y = ScatterElements <reduction = "add"> (x, i, x) }',
-    ],
-    [
       "removed coordinates",
       "feature-removed",
       11,
@@ -97,6 +90,13 @@ describe("refusals", () => {
       "(int64[2] x) => (int64[3] y) <int64[2] p = {0, 1}> { y = Pad(x, p) }",
     ],
     [
+      "a reduction in a scatter",
+      "feature-too-new",
+      16,
+      15,
+      '(float[2] x, int64[2] i) => (float[2] y) { y = ScatterElements <reduction = "add"> (x, i, x) }',
+    ],
+    [
       "a list as long as a claimed size",
       "conversion-limit",
       10,
@@ -104,7 +104,7 @@ describe("refusals", () => {
       "(float[4000000000] x) => (float[?] y) <int64[1] a = {0}, int64[1] e = {-1}, int64[1] t = {2}> { y = Slice(x, a, e, a, t) }",
     ],
   ])("%s, where the operator is kept", (_, code, from, to, graph) => {
-    expect(codesOf(convert(modelAt(from, graph), to, ["Pad", "Slice"]).errors)).toEqual([code]);
+    expect(codesOf(convert(modelAt(from, graph), to, ["Pad", "ScatterElements", "Slice"]).errors)).toEqual([code]);
   });
 
   test("a kept operator that the opset lacks", () => {
