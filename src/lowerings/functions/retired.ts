@@ -1,8 +1,8 @@
 import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
-import type { Value } from "../../graph/value.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
+import { scaledBy } from "../primitives/operands.ts";
 import { reshaped } from "../reshape.ts";
 import type { Definition } from "./definition.ts";
 import { typeAttribute } from "./precision.ts";
@@ -13,20 +13,17 @@ import { ELEMENTWISE } from "./smooth-activations.ts";
 
 const IMAGE = [{ shape: [2, 3, 4, 5] }];
 
-export const times = (op: Primitives, x: Value, factor: number): Value =>
-  factor === 1 ? x : op.Mul(x, op.scalarLike(factor, x));
-
 const affine: Definition = {
   opType: "Affine",
   example: { ...ELEMENTWISE, settings: { alpha: 2, beta: 0.5 } },
   documented: (op, node) =>
-    op.Add(times(op, node.input(0), node.float("alpha")), op.scalarLike(node.float("beta"), node.input(0))),
+    op.Add(scaledBy(op, node.input(0), node.float("alpha")), op.scalarLike(node.float("beta"), node.input(0))),
 };
 
 const scale: Definition = {
   opType: "Scale",
   example: { ...ELEMENTWISE, settings: { scale: 2 } },
-  documented: (op, node) => times(op, node.input(0), node.float("scale")),
+  documented: (op, node) => scaledBy(op, node.input(0), node.float("scale")),
 };
 
 /** alpha f(beta x). */
@@ -34,7 +31,7 @@ const stretched = (opType: string, activation: string): Definition => ({
   opType,
   example: { ...ELEMENTWISE, settings: { alpha: 2, beta: 0.5 } },
   documented: (op, node) =>
-    times(op, op.call(activation, [times(op, node.input(0), node.float("beta"))]), node.float("alpha")),
+    scaledBy(op, op.call(activation, [scaledBy(op, node.input(0), node.float("beta"))]), node.float("alpha")),
 });
 
 const imageScaler: Definition = {
@@ -42,7 +39,7 @@ const imageScaler: Definition = {
   example: { inputs: IMAGE, settings: { scale: 0.5, bias: [1, 2, 3] } },
   documented(op, node) {
     const [image, bias] = [node.input(0), node.get("floats", "bias") ?? []];
-    const scaled = times(op, image, node.float("scale"));
+    const scaled = scaledBy(op, image, node.float("scale"));
     return bias.length > 0
       ? op.Add(scaled, op.constant(tensorOf(op.elementOf(image), [bias.length, 1, 1], bias)))
       : scaled;

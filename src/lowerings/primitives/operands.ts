@@ -53,6 +53,9 @@ export const plus = (op: Primitives, x: Value, term: number): Value => op.Add(x,
 
 export const times = (op: Primitives, x: Value, factor: number): Value => op.Mul(x, op.scalarLike(factor, x));
 
+/** As `times`, with no node for a factor of 1. */
+export const scaledBy = (op: Primitives, x: Value, factor: number): Value => (factor === 1 ? x : times(op, x, factor));
+
 export const isBelow = (op: Primitives, x: Value, bound: number): Value => op.Less(x, op.scalarLike(bound, x));
 
 export const isAbove = (op: Primitives, x: Value, bound: number): Value => op.Less(op.scalarLike(bound, x), x);
