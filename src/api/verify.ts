@@ -4,7 +4,7 @@ import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { InputOptions } from "../infer/fix-inputs.ts";
 import { separateNamedSizes } from "../infer/separate-sizes.ts";
-import { expandForComparison, surplusOperators } from "../legalize/see-through.ts";
+import { expandForComparison, hasWeightsToWiden, surplusOperators } from "../legalize/see-through.ts";
 import { adaptersOf } from "../lowerings/versions/index.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Inliner } from "../rewrite/inline.ts";
@@ -45,11 +45,12 @@ function comparable(handle: OnnxModel, other: OnnxModel, expanded: Set<OpId>): M
   const model = contentsOf(handle);
   requireWhole(handle, model);
   const surplus = surplusOperators(model, contentsOf(other));
-  if (model.functions.size === 0 && surplus.size === 0) return model;
+  const expands = surplus.size > 0 || hasWeightsToWiden(model, contentsOf(other).opset);
+  if (model.functions.size === 0 && !expands) return model;
   const copy = takeContents(handle);
   new Inliner(copy).inline(() => true);
   for (const operator of surplus) expanded.add(operator);
-  if (surplus.size > 0) expandForComparison(copy, surplus, contentsOf(other).opset);
+  if (expands) expandForComparison(copy, surplus, contentsOf(other).opset);
   return copy;
 }
 

@@ -1,6 +1,9 @@
 import type { Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { storedTensorOf } from "../graph/value.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
+import { FOUR_BITS_SINCE, isNarrowInteger } from "../lowerings/weights.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { LATEST_OPSET, type OpId, opIdOf } from "../schema/signature.ts";
 import { type Selection, selectionGoal } from "./goals.ts";
@@ -16,6 +19,22 @@ export function surplusOperators(model: Model, other: Model): Set<OpId> {
     return (ours?.[name] ?? 0) > (theirs?.[name] ?? 0);
   });
   return new Set(surplus.flatMap(({ definition }) => definition?.signature.id ?? []));
+}
+
+/** Whether the node dequantises stored integers that are too narrow for the opset. */
+function needsWiderWeights(node: Node, opset: number): boolean {
+  const data = opset < FOUR_BITS_SINCE && node.is("DequantizeLinear") ? node.inputs[0] : undefined;
+  return data !== undefined && isNarrowInteger(storedTensorOf(data)?.type);
+}
+
+/** Once such weights are widened, they are compared with those of the other model as bytes, and never decoded. */
+export function hasWeightsToWiden(model: Model, opset: number): boolean {
+  let hasAny = false;
+  if (opset < model.opset)
+    model.forEachNode((node) => {
+      hasAny ||= needsWiderWeights(node, opset);
+    });
+  return hasAny;
 }
 
 /**
@@ -36,5 +55,6 @@ export function expandForComparison(model: Model, operators: ReadonlySet<OpId>, 
     named: operators,
   };
   const isKnown = opset >= OLDEST_OPSET && opset <= LATEST_OPSET;
-  new Legalizer(rewriter, setting).legalize(isKnown ? opset : LATEST_OPSET, (node) => operators.has(node.id));
+  const isWanted = (node: Node): boolean => operators.has(node.id) || needsWiderWeights(node, opset);
+  new Legalizer(rewriter, setting).legalize(isKnown ? opset : LATEST_OPSET, isWanted);
 }

@@ -117,3 +117,11 @@ test("a weight that two branches read is widened once, and alike nodes are verif
     [cycling(160, -8, 7), cycling(160, -3, 3)].map((all) => all.map((n) => n / 2)),
   );
 });
+
+test("verify compares widened weights as bytes, and sees one that changed", async () => {
+  const source = (high) => load(dequantizing("int4", -8, high, [96, 64], [96, 2], "<axis = 1, block_size = 32>"));
+  const lowered = await load(await save((await expand(await source(7), { opset: 17 })).model));
+  const same = await verify(await source(7), lowered);
+  expect([same.outcome, same.regions.count]).toEqual(["equivalent", 0]);
+  expect((await verify(await source(6), lowered)).outcome).toBe("different");
+});
