@@ -17,6 +17,10 @@ export default [
     `(float[2,3,5,4] x, float[3,4] r, int64[3] i) => (float[3,3,2,3] y) { y = RoiAlign <${setting}, output_height = 2, output_width = 3, sampling_ratio = 2, spatial_scale = 0.5> (x, r, i) }`,
     { values: regions },
   ]),
+  ...["avg", "max"].map((mode) => [
+    `(float[2,3,5,4] x, float[N,4] r, int64[N] i) => (float[N,3,2,3] y) { y = RoiAlign <mode = "${mode}", output_height = 2, output_width = 3> (x, r, i) }`,
+    { values: regions, cores: [] },
+  ]),
   [
     "(float[2,3,5,4] x, float[3,5] r) => (float[3,3,2,3] y) { y = MaxRoiPool <pooled_shape = [2,3], spatial_scale = 0.5> (x, r) }",
     { values: { r: [1, 0.3, 1, 7.5, 6, 0, -5, 2, 3, 19, 1, 2, 2, 2, 2] } },
