@@ -29,6 +29,8 @@ function revised(inner: Outcome | undefined, outer: Outcome, isFinal: boolean): 
 export class Memory {
   /** The facts for lowerings to ask. It notes whose contents they learn. */
   readonly facts: Facts;
+  /** The inputs whose contents a plan may hold, although they are too large for a key. */
+  readonly learnedData = new WeakSet<Value>();
   private readonly keys: NodeKeys;
   private readonly entries = new Trie<Entry>();
   private readonly provisional: Trie<Entry>[] = [];
@@ -91,15 +93,18 @@ export class Memory {
   /** Whether some of the values come from an input whose contents the node's key leaves out, such as a weight. */
   private restsOnData(node: Node, values: readonly Value[]): boolean {
     const seen = new Set(values);
+    let isFound = false;
     for (const value of seen) {
       const { producer } = value;
       if (node.inputs.includes(value)) {
-        if (!isParameterType(node, this.facts.type(value))) return true;
+        if (isParameterType(node, this.facts.type(value))) continue;
+        this.learnedData.add(value);
+        isFound = true;
       } else if (producer && !traitsOf(producer).readsFormOnly) {
         for (const input of producer.inputs.slice(0, producer.is("CastLike") ? 1 : undefined))
           if (input) seen.add(input);
       }
     }
-    return false;
+    return isFound;
   }
 }

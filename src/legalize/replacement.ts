@@ -49,10 +49,20 @@ function verdictOn(plan: Plan, rewrite: Rewrite, search: Search): RewriteVerdict
   const small = twin && search.solve(twin, { key: lowering, allows: (other) => other === lowering });
   const probed = isPlan(small) ? small : plan;
   const approximations = plansIn(probed).filter((part) => part !== probed && part.lowering.approximates);
-  if (approximations.length === 0 && probed === plan) return verifyRewrite(rewrite);
+  // A plan may fold indices into tables of its own, and still read them elsewhere.
+  const assumed = probed.node.inputs.flatMap((input) =>
+    input && search.memory.learnedData.has(input) && /^int(32|64)$/.test(rewrite.facts.element(input) ?? "")
+      ? input
+      : [],
+  );
+  if (approximations.length === 0 && probed === plan) return verifyRewrite({ ...rewrite, assumed });
   const parts = verdictOnParts({ ...probed, parts: approximations }, rewrite, search);
   if (parts.outcome !== "equivalent") return parts;
-  return verifyRewrite({ ...rewrite, ...rewriteOf(withoutApproximations(probed), rewrite.after.opset, rewrite.facts) });
+  return verifyRewrite({
+    ...rewrite,
+    assumed,
+    ...rewriteOf(withoutApproximations(probed), rewrite.after.opset, rewrite.facts),
+  });
 }
 
 /**

@@ -80,7 +80,7 @@ export class Search {
   /** For the plans that hold the weights of their node, and so serve no other. See `verdictOnce`. */
   readonly verdicts = new Trie<RewriteVerdict>();
   private readonly setting: SearchSetting;
-  private readonly memory: Memory;
+  readonly memory: Memory;
   private readonly facts: Facts;
   private readonly routesUp = new Map<Operator, Route>();
   /** The lowerings in use, outermost first, each with the types of its node. */

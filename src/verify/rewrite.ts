@@ -75,7 +75,7 @@ class RewriteTest {
 
   constructor(rewrite: Rewrite) {
     const pieces = rewrite.isFusion ? [rewrite.after, rewrite.before] : [rewrite.before, rewrite.after];
-    this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0), rewrite.isRegion);
+    this.prober = new Prober(pieces, rewrite.facts, randomStream(rewrite.seed ?? 0), rewrite.isRegion, rewrite.assumed);
     this.isRegion = rewrite.isRegion === true;
     this.hasLargeWeights =
       this.isRegion && [...this.prober.constants.values()].some(({ data }) => data.length > LARGE_WEIGHT);

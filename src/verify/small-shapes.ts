@@ -1,8 +1,9 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
+import { fromFront } from "../tensor/indices.ts";
 import { numbersOf } from "../tensor/tensor.ts";
 import type { Dim } from "../tensor/value-type.ts";
-import { staticSizeOf } from "../tensor/value-type.ts";
+import { isStatic, staticSizeOf } from "../tensor/value-type.ts";
 
 // Small inputs for the operators that cannot be shrunk size by size: one number means two things in them, such as a
 // length that equals the hidden size, or a constant input holds sizes.
@@ -16,6 +17,7 @@ type Shrinker = (
   node: Node,
   shapes: readonly StatedShape[],
   sizes: readonly number[] | undefined,
+  facts: Facts,
 ) => SmallShapes | undefined;
 
 const [BATCH, ROWS, KEYS, PAST, SIZE, KEPT] = [2, 3, 5, 2, 4, Infinity];
@@ -94,13 +96,65 @@ const recurrent: Shrinker = (node, [x, weights, recurrence, bias, lengths, hidde
 export const smallAttributesOf = (node: Node): Node["attributes"] =>
   GATES[node.id] ? node.attributes.filter(({ name }) => name !== "hidden_size") : node.attributes;
 
+/** For a Resize to stated sizes. Each axis keeps about its ratio, and exactly a whole one. */
+const resize: Shrinker = (node, [data], _, facts) => {
+  const wanted = node.inputs[3] && facts.dims(node.inputs[3]);
+  if (!data || !wanted?.length) return undefined;
+  const shape = data.map((dim) => (typeof dim === "number" ? Math.min(dim, BATCH) : BATCH));
+  const sizes = wanted.map((after, i) => {
+    const axis = fromFront(node.ints("axes")?.[i] ?? i, data.length);
+    const before = data[axis];
+    if (after !== undefined && after === before) return shape[axis];
+    if (typeof before !== "number" || typeof after !== "number") return Number.NaN;
+    const factor = Math.min(1, (KEYS + i) / Math.min(before, after));
+    shape[axis] = Math.round(before * factor);
+    return Math.round(after * factor);
+  });
+  return sizes.some(Number.isNaN) ? undefined : [{ shape }, undefined, undefined, { sizes }];
+};
+
+/** Leaves out whole strides of the image, and all but a few channels of each group. */
+const deformConv: Shrinker = (node, [data, weights, offsets, bias, mask]) => {
+  if (!data || !offsets || !isStatic(weights)) return undefined;
+  const [group, offsetGroups] = [node.int("group"), node.int("offset_group")];
+  const [filters, channels] = [Math.min(weights[0], BATCH * group), Math.min(weights[1], BATCH * offsetGroups)];
+  const sides = data.slice(2).map((side, i) => {
+    const [count, stride] = [offsets[i + 2], node.ints("strides")?.[i] ?? 1];
+    return typeof side === "number" && typeof count === "number" ? side - Math.max(0, count - SIZE) * stride : KEPT;
+  });
+  const perPoint = [BATCH, KEPT, ...sides.map((side) => (side === KEPT ? KEPT : SIZE))];
+  return [
+    capped(data, [BATCH, channels * group, ...sides]),
+    { shape: [filters, channels, ...weights.slice(2)] },
+    capped(offsets, perPoint),
+    capped(bias, [filters]),
+    capped(mask, perPoint),
+  ];
+};
+
+/** `output_shape` loses what the input loses, in strides. */
+const maxUnpool: Shrinker = (node, [data], _, facts) => {
+  const wanted = node.inputs[2] && facts.dims(node.inputs[2]);
+  if (!isStatic(data) || !isStatic(wanted)) return undefined;
+  const shape = data.map((size) => Math.min(size, ROWS));
+  const strideAt = (axis: number): number => (axis < 2 ? 1 : (node.ints("strides")?.[axis - 2] ?? 1));
+  return [
+    { shape },
+    { shape },
+    { sizes: wanted.map((size, axis) => size - (data[axis] - shape[axis]) * strideAt(axis)) },
+  ];
+};
+
 const SHRINKERS: Readonly<Record<string, Shrinker>> = {
   AffineGrid: affineGrid,
   Attention: attention,
   CenterCropPad: centerCropPad,
+  DeformConv: deformConv,
   GRU: recurrent,
   LinearAttention: linearAttention,
   LSTM: recurrent,
+  MaxUnpool: maxUnpool,
+  Resize: resize,
   RNN: recurrent,
 };
 
@@ -112,5 +166,5 @@ export function smallShapesOf(node: Node, facts: Facts, largest: number): SmallS
   const constant = shapes[1]?.length === 1 ? facts.constant(node.input(1)) : undefined;
   const sizes = constant && numbersOf(constant);
   const isLarge = [...shapes, sizes].some((dims) => staticSizeOf(dims) > largest);
-  return isLarge || shrink === recurrent ? shrink(node, shapes, sizes) : undefined;
+  return isLarge || shrink === recurrent ? shrink(node, shapes, sizes, facts) : undefined;
 }

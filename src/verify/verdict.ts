@@ -17,6 +17,8 @@ export interface Rewrite {
   readonly seed?: number;
   /** The sides come from two models and may differ anywhere, so probes are also aimed at the numbers that differ. */
   readonly isRegion?: boolean;
+  /** Constants that the new nodes were made for, and that probes therefore keep although both sides read them. */
+  readonly assumed?: readonly Value[];
   /** The fragments are only a part of the rewrite, whose rest holds by its structure. */
   readonly isPartial?: boolean;
 }

@@ -35,7 +35,13 @@ export class Prober {
   private literals: Literal[] | undefined;
 
   /** With `isRegion`, the pieces come from two models, and weights that only one has are read whatever their size. */
-  constructor(pieces: readonly Piece[], facts: Facts, random: Random, isRegion = false) {
+  constructor(
+    pieces: readonly Piece[],
+    facts: Facts,
+    random: Random,
+    isRegion = false,
+    assumed: readonly Value[] = [],
+  ) {
     this.isRegion = isRegion;
     this.facts = facts;
     this.random = random;
@@ -46,7 +52,9 @@ export class Prober {
       const isScales = (): boolean =>
         readers.some((usage) => usage.reach(value).some((use) => roleOf(use)?.isParameter));
       const constant =
-        readers.length < pieces.length ? constantOf(value, facts, isRegion) : parameterOf(value, facts, isScales);
+        readers.length < pieces.length || assumed.includes(value)
+          ? constantOf(value, facts, isRegion)
+          : parameterOf(value, facts, isScales);
       if (constant) this.fixed.set(value, constant);
       else this.inputs.push(describeInput(value, readers[0], facts));
     }

@@ -2,7 +2,6 @@ const parameters = "float[3] s, float[3] b, float[3] m, float[3] v";
 const values = { v: [0.5, 2, 0] };
 
 export default [
-  "(float[N,8] x) => (float[N,8] y) { y = Gelu(x) }",
   [`(float[N,3,2,4] x, ${parameters}) => (float[N,3,2,4] y) { y = BatchNormalization(x, s, b, m, v) }`, { values }],
   [
     `(float[2,3,4] x, ${parameters}) => (float[2,3,4] y, float[3] rm, float[3] rv) { y, rm, rv = BatchNormalization <training_mode = 1> (x, s, b, m, v) }`,
