@@ -22,12 +22,6 @@ export function sizesOf(op: Primitives, data: Value, start = 0, end?: number): S
   return isStatic(dims) ? [...dims] : [op.Shape(data, start, end)];
 }
 
-/** The same, with one entry for each axis. It takes the rank. */
-export const sizesByAxis = (op: Primitives, data: Value, start = 0, end?: number): Size[] =>
-  integersBetween(0, op.rankOf(data))
-    .slice(start, end)
-    .map((axis) => sizeAt(op, data, axis));
-
 export const vectorOfSize = (op: Primitives, size: Size): Value => (typeof size === "number" ? op.ints([size]) : size);
 
 export const scalarOfSize = (op: Primitives, size: Size): Value =>

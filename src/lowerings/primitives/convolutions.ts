@@ -4,8 +4,9 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
-import { combined, sizeAt, sizeOfAxes, sizesByAxis } from "../functions/sizes.ts";
+import { combined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { KEEP, reshaped } from "../reshape.ts";
 import { alongAxis, range } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
@@ -51,13 +52,17 @@ const volumeByImages: Body = (op, node) => {
   const planes = reshaped(op, data, [KEEP, KEEP, KEEP, sizeOfAxes(op, data, 3)]);
   const byDepth = paddedWindows(op, op.Transpose(planes, [0, 2, 1, 3]), [depthWindow], 0, 1);
   const covered = op.Concat(tapSlices(op, byDepth, depthWindow, 1), 3);
-  const shape = [sizeOfAxes(op, covered, 0, 2), group * channels * depth, ...sizesByAxis(op, data, 3)];
+  const shape = [sizeOfAxes(op, covered, 0, 2), group * channels * depth, ...axisSizes(op, data).slice(3)];
   const weights = op.Reshape(node.input(1), [filters, channels * depth, ...kernel]);
   const images = op.call("Conv", [reshaped(op, covered, shape), weights, node.inputs[2]], {
     group,
     ...windowSettings(windows),
   });
-  const volumes = reshaped(op, images, [...sizesByAxis(op, covered, 0, 2), filters, ...sizesByAxis(op, images, 2)]);
+  const volumes = reshaped(op, images, [
+    ...axisSizes(op, covered).slice(0, 2),
+    filters,
+    ...axisSizes(op, images).slice(2),
+  ]);
   return op.Transpose(volumes, [0, 2, 1, 3, 4]);
 };
 
@@ -67,7 +72,9 @@ const byMatMul: Body = (op, node) => {
   const [filters, channels, ...kernel] = weightShape(op, node);
   const [batch, depth] = [sizeAt(op, data, 0), channels * sizeOf(kernel)];
   const groups =
-    group === 1 ? data : reshaped(op, data, [combined(op, batch, "Mul", group), channels, ...sizesByAxis(op, data, 2)]);
+    group === 1
+      ? data
+      : reshaped(op, data, [combined(op, batch, "Mul", group), channels, ...axisSizes(op, data).slice(2)]);
   const patches = windows.reduceRight(
     (partial, window, i) => {
       const taps = tapSlices(op, partial, window, i + 2);
@@ -79,7 +86,7 @@ const byMatMul: Body = (op, node) => {
   const channelsLast = op.Transpose(node.input(1), [0, ...kernel.map((_, i) => i + 2), 1]);
   const rows = op.Reshape(channelsLast, [1, group, filters / group, depth]);
   const product = op.call("MatMul", [emptiedLike(op, rows, columns, 2), columns]);
-  const image = reshaped(op, product, [KEEP, filters, ...sizesByAxis(op, patches, 2)]);
+  const image = reshaped(op, product, [KEEP, filters, ...axisSizes(op, patches).slice(2)]);
   return withBias(op, image, node.inputs[2], kernel.length + 2);
 };
 

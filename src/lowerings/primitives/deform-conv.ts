@@ -1,7 +1,8 @@
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { inWorkingType } from "../functions/precision.ts";
-import { combined, joined, sizeAt, sizeOfAxes, sizesByAxis } from "../functions/sizes.ts";
+import { combined, joined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
 import { alongAxis, positionsAlong, range, repeated } from "../shapes.ts";
 import { weightShape } from "./convolutions.ts";
@@ -13,11 +14,11 @@ const deformConv: Body = (op, node) => {
   const [image, offsets, bias, mask] = [node.input(0), node.input(2), node.inputs[3], node.inputs[4]];
   const [[filters, groupChannels, ...kernel], windows] = [weightShape(op, node), explicitWindows(op, node)];
   const [group, offsetGroups, taps] = [node.int("group"), node.int("offset_group"), sizeOf(kernel)];
-  const [batch, outputs, points] = [sizeAt(op, image, 0), sizesByAxis(op, offsets, 2), sizeOfAxes(op, offsets, 2)];
+  const [batch, outputs, points] = [sizeAt(op, image, 0), axisSizes(op, offsets).slice(2), sizeOfAxes(op, offsets, 2)];
   const [count, channels] = [combined(op, batch, "Mul", offsetGroups), group * groupChannels];
   const samples = inWorkingType(op, image, (wide) => {
     const type = op.elementOf(wide);
-    const data = reshaped(op, wide, [count, channels / offsetGroups, ...sizesByAxis(op, image, 2)]);
+    const data = reshaped(op, wide, [count, channels / offsetGroups, ...axisSizes(op, image).slice(2)]);
     const shifts = reshaped(op, op.cast(offsets, type), [count, taps, kernel.length, points]);
     const positions = windows.map(({ stride, dilation, before }, i) => {
       const steps = alongAxis(op, op.cast(positionsAlong(op, offsets, i + 2), type), i, kernel.length);

@@ -7,8 +7,9 @@ import { integerRange, isFloat } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { inWorkingType } from "../functions/precision.ts";
-import { combined, joined, productOf, type Size, sizeAt, sizesByAxis } from "../functions/sizes.ts";
+import { combined, joined, productOf, type Size, sizeAt } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
 import { alongAxis, constantNumbers, fixedSize, positionsAlong, range } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
@@ -109,7 +110,7 @@ function maxPool(op: Primitives, node: Node): Ports {
 const maxUnpool: Body = (op, node) => {
   const [values, indices, requested] = [node.input(0), node.input(1), node.inputs[2]];
   const shape: Size[] = [
-    ...sizesByAxis(op, values, 0, 2),
+    ...axisSizes(op, values).slice(0, 2),
     ...windowsOf(node).map(({ span, stride, before, after }, i) =>
       combined(op, combined(op, sizeAt(op, values, i + 2), "Mul", stride), "Add", span - stride - before - after),
     ),

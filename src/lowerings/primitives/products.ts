@@ -4,8 +4,9 @@ import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
-import { joined, type Size, sizeAt, sizeOfAxes, sizesByAxis } from "../functions/sizes.ts";
+import { joined, type Size, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering, onTypes } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { atMostOne, reshaped } from "../reshape.ts";
 import { fixedSize, range, repeated, swapping } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
@@ -58,7 +59,7 @@ const withVectors =
 function withTallMatrix(op: Primitives, a: Value, b: Value, multiply: Multiply): Value {
   if (op.rankOf(a) === 2) return multiply(op, a, b);
   const tall = reshaped(op, a, [sizeOfAxes(op, a, 0, -1), sizeAt(op, a, -1)]);
-  return reshaped(op, multiply(op, tall, b), [...sizesByAxis(op, a, 0, -1), sizeAt(op, b, 1)]);
+  return reshaped(op, multiply(op, tall, b), [...axisSizes(op, a).slice(0, -1), sizeAt(op, b, 1)]);
 }
 
 /** Both operands as [count, rows, columns], with their batches broadcast, and the shape of the product. */
@@ -72,7 +73,7 @@ function stacked(op: Primitives, a: Value, b: Value): { stacks: Value[]; count: 
   const count = sizeOf(batch);
   const stacks = [a, b].map((operand, i) => {
     const whole = sizeOf(batches[i]) === count ? operand : op.call("Expand", [operand, op.ints([...batch, 1, 1])]);
-    return reshaped(op, whole, [count, ...sizesByAxis(op, operand, -2)]);
+    return reshaped(op, whole, [count, ...axisSizes(op, operand).slice(-2)]);
   });
   return { stacks, count, shape: [...batch, sizeAt(op, a, -2), sizeAt(op, b, -1)] };
 }

@@ -5,8 +5,9 @@ import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
 import { workingType } from "../functions/precision.ts";
-import { combined, sizesByAxis } from "../functions/sizes.ts";
+import { combined } from "../functions/sizes.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { KEEP, reshaped } from "../reshape.ts";
 import { constantNumbers, fixedSize, range, repeated } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
@@ -104,7 +105,7 @@ const byCopies: Body = (op, node) =>
   goalsOf(op, node).goals.reduceRight((data, { axis }, i) => {
     const copies = knownScales(node, op.facts)?.[i] ?? 1;
     if (copies === 1) return data;
-    const sizes = sizesByAxis(op, data, axis);
+    const sizes = axisSizes(op, data).slice(axis);
     const stacked = op.Concat(new Array(copies).fill(op.Unsqueeze(data, [axis + 1])), axis + 1);
     const kept = range(axis).map((): typeof KEEP => KEEP);
     return reshaped(op, stacked, [...kept, ...sizes.with(0, combined(op, sizes[0], "Mul", copies))]);

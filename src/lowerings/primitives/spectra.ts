@@ -4,8 +4,9 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { sizeOf, tensorOf } from "../../tensor/tensor.ts";
 import { inWorkingType } from "../functions/precision.ts";
-import { sizeAt, sizesByAxis } from "../functions/sizes.ts";
+import { sizeAt } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
 import { checkedAxis, constantNumbers, fixedSize, range, swapping } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
@@ -102,7 +103,7 @@ const dft: Body = (op, node) =>
     const share = (bin: number): number => (givesReal && bin > 0 && 2 * bin < length ? 2 : 1) / length;
     const scaled = isInverse ? op.Mul(signals, table(op, data, [used, 1], share)) : signals;
     const spectra = transformed(op, scaled, { length, sign: isInverse ? 1 : -1, from: [used, parts], to });
-    return op.Transpose(reshaped(op, spectra, [...sizesByAxis(op, signals, 0, -2), ...to]), swap);
+    return op.Transpose(reshaped(op, spectra, [...axisSizes(op, signals).slice(0, -2), ...to]), swap);
   });
 
 const stft: Body = (op, node) => {

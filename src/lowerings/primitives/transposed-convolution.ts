@@ -3,8 +3,9 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { isDilated, splitPadding, type Window, windowsOf } from "../../operators/window.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
-import { combined, sizesByAxis } from "../functions/sizes.ts";
+import { combined } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
+import { axisSizes } from "../parameters.ts";
 import { KEEP, reshaped } from "../reshape.ts";
 import { range, reversed } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
@@ -55,7 +56,7 @@ const byPhases: Body = (op, node) => {
     group,
     ...windowSettings(windows),
   });
-  const sizes = sizesByAxis(op, phases, 2);
+  const sizes = axisSizes(op, phases).slice(2);
   const blocks = reshaped(op, phases, [KEEP, group * filters, ...strides, ...sizes]);
   const interleaved = op.Transpose(blocks, [0, 1, ...axes.flatMap((i) => [2 + axes.length + i, 2 + i])]);
   const whole = reshaped(op, interleaved, [
@@ -76,7 +77,7 @@ function spreadOut(op: Primitives, data: Value, window: Window, axis: number): V
   if (window.stride === 1) return data;
   const gap = { ...window, before: 0, after: window.stride - 1 };
   const padded = paddedWindows(op, op.Unsqueeze(data, [axis + 1]), [gap], 0, axis + 1);
-  const sizes = sizesByAxis(op, data, axis);
+  const sizes = axisSizes(op, data).slice(axis);
   const kept = range(axis).map((): typeof KEEP => KEEP);
   return reshaped(op, padded, [...kept, ...sizes.with(0, combined(op, sizes[0], "Mul", window.stride))]);
 }
