@@ -10,7 +10,7 @@ import { Rewriter } from "../rewrite/rewriter.ts";
 import { FUNCTION_OPERATORS, normalDomain } from "../schema/signature.ts";
 import { simplifyModel } from "../simplify/simplifier.ts";
 import { sizeOf } from "../tensor/tensor.ts";
-import { typeText } from "../tensor/value-type.ts";
+import { asTensorType, typeText } from "../tensor/value-type.ts";
 import type { FuseResult } from "./fuse.ts";
 import { contentsOf, type OnnxModel, takeContents } from "./model.ts";
 import { type Outline, outlineOf } from "./rewriting.ts";
@@ -19,6 +19,8 @@ export interface InterfaceEntry {
   readonly name: string;
   /** In ONNX text syntax, such as `float[batch,3]`. */
   readonly type: string;
+  /** Of a tensor whose rank is stated. A free size is its name, or null. */
+  readonly shape?: readonly (number | string | null)[];
   /** An input that an initializer gives a default. */
   readonly hasDefault: boolean;
 }
@@ -50,6 +52,9 @@ export interface InspectResult extends Outline {
 const entryOf = ({ name, declared, initializer }: Value): InterfaceEntry => ({
   name,
   type: typeText(declared),
+  shape: asTensorType(declared)?.shape?.map((size) =>
+    typeof size === "number" && size < 0 ? null : size === "" ? null : (size ?? null),
+  ),
   hasDefault: initializer !== undefined,
 });
 

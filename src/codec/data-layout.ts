@@ -3,6 +3,7 @@ import { type ByteRange, type ByteSource, memorySource } from "../tensor/bytes.t
 import { DerivedTensor } from "../tensor/derived-tensor.ts";
 import { modelRanges } from "./encode-model.ts";
 import { externalDataOf, type Placeable, type PlaceData } from "./encode-tensor.ts";
+import { MAX_FILE_BYTES } from "./limits.ts";
 import { joinRanges } from "./output.ts";
 
 /** Runtimes map large tensors into memory, for which the standard asks that offsets be whole pages. */
@@ -14,7 +15,7 @@ const SMALLEST_MOVED_OUT = 1024;
 
 /** One new data file for a model's external and derived tensors, and for its large embedded ones if they must move out. */
 export class DataLayout {
-  private readonly ranges: ByteRange[] = [];
+  readonly ranges: ByteRange[] = [];
   private readonly places = new Map<Placeable, { offset: number; length: number }>();
   /** Tensors that share their bytes go on sharing them. */
   private readonly offsets = new Map<ByteSource, Map<string, number>>();
@@ -60,4 +61,13 @@ export class DataLayout {
     }
     return offset;
   }
+}
+
+/** The data file for a model that has external data which is not shared, or whose file of `size` would be too large. */
+export function ownDataLayout(model: Model, size: number, isShared = false): DataLayout | undefined {
+  // Longer references to the data file must not be what passes the limit.
+  const isTooLarge = size + model.externalTensors.length * 512 > MAX_FILE_BYTES;
+  if (!isTooLarge && (isShared || model.externalTensors.length === 0)) return undefined;
+  const layout = new DataLayout(model, isTooLarge);
+  return layout.isEmpty ? undefined : layout;
 }

@@ -8,7 +8,7 @@ import { SUCCESSORS } from "../schema/successors.ts";
 import type { Target } from "../targets/index.ts";
 import { integersBetween } from "../tensor/indices.ts";
 import type { Legalizer } from "./legalizer.ts";
-import { costOf, isPlan, isRefusal, plansIn } from "./plan.ts";
+import { costOf, isPlan, isRefusal } from "./plan.ts";
 import type { Search } from "./search.ts";
 
 /** A refused node outweighs any number of new ones. */
@@ -20,22 +20,17 @@ export function opsetWithinLimits(opset: number, { opset: { min = 0, max = Infin
   return opset === 0 || nearest < OLDEST_OPSET || nearest > LATEST_OPSET ? opset : nearest;
 }
 
-/** The nodes that legalising would write in the place of others. A change of spelling alone is free. */
+/** Rewriting a node at all costs this much of a new one, so that a move must gain more than it disturbs. */
+const REWRITE_COST = 0.25;
+
+/** How much legalising would change the nodes: mostly, how many it would add. */
 function costAt(search: Search, nodes: readonly Node[], facts: Facts, bound: number): number {
-  const free = new Map<unknown, boolean>();
   let total = 0;
   for (const node of nodes) {
     const outcome = unlessRefused(() => search.solve(node));
-    if (isPlan(outcome) && !free.has(outcome))
-      free.set(
-        outcome,
-        plansIn(outcome).every(
-          ({ lowering, parts }) => lowering.kind === "version" && parts.every((part) => isPlan(part) || !part?.penalty),
-        ),
-      );
     if (!outcome || isRefusal(outcome)) total += REFUSAL_COST;
     else if (!isPlan(outcome)) total += outcome.penalty ?? 0;
-    else if (!free.get(outcome)) total += costOf(node, outcome, facts).nodes;
+    else total += REWRITE_COST + Math.max(0, costOf(node, outcome, facts).nodes - 1);
     if (total >= bound) break;
   }
   return total;

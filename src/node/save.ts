@@ -1,7 +1,7 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { type BytesOptions, contentsOf, embeddedRanges, type OnnxModel } from "../api/model.ts";
-import { DataLayout } from "../codec/data-layout.ts";
+import { ownDataLayout } from "../codec/data-layout.ts";
 import { modelRanges } from "../codec/encode-model.ts";
 import { externalDataOf, isPlaceable, type PlaceData } from "../codec/encode-tensor.ts";
 import { MAX_FILE_BYTES } from "../codec/limits.ts";
@@ -100,11 +100,8 @@ interface Encoded {
 function encodeWithDataFile(model: Model, path: string, isShared: boolean): Encoded {
   const encode = (placeData?: PlaceData): ByteSource => joinRanges(modelRanges(model, placeData));
   const plain = encode(isShared ? placeInExistingFiles(dirname(entryPath(path))) : undefined);
-  // Longer references to the data file must not be what passes the limit.
-  const isTooLarge = plain.size + model.externalTensors.length * 512 > MAX_FILE_BYTES;
-  const layout =
-    isTooLarge || (!isShared && model.externalTensors.length > 0) ? new DataLayout(model, isTooLarge) : undefined;
-  if (!layout || layout.isEmpty) return { source: plain };
+  const layout = ownDataLayout(model, plain.size, isShared);
+  if (!layout) return { source: plain };
   const data = { ...chooseDataFile(path, layout.contents), source: layout.contents };
   return { source: encode(layout.placeIn(basename(data.path))), data };
 }
