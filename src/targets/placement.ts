@@ -22,7 +22,7 @@ export interface Remark {
 const NO_REMARKS: readonly Remark[] = [];
 
 /** The nodes of the documented body, with those of its subgraphs; undefined if it cannot be written for this node. */
-export function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
+function documentedNodes(node: Node, facts: Facts): Node[] | undefined {
   const definition = node.signature?.hasBody ? definitionOf(node.id) : undefined;
   if (!definition) return undefined;
   return unlessRefused(() => {

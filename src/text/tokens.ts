@@ -13,7 +13,7 @@ export const isString = (token: string): boolean => token.length > 1 && token.st
 
 export const isIdentifier = (token: string): boolean => /^[a-z_]/i.test(token);
 
-export const unquoted = (token: string): string =>
+const unquoted = (token: string): string =>
   token
     .slice(1, -1)
     .replace(/\\(u[\da-fA-F]{4}|.)/g, (_, code: string) =>

@@ -47,7 +47,7 @@ function convolved(site: Site, weightIndex: number): [data: Dims | undefined, we
   return rank ? [site.exactly(0, rank), site.exactly(weightIndex, rank)] : [undefined, undefined];
 }
 
-export const convWith =
+const convWith =
   (weightIndex: number, biasIndex?: number): ShapeRule =>
   (site) => {
     const [data, weights] = convolved(site, weightIndex);

@@ -20,7 +20,7 @@ export function folded(op: Primitives, value: Value): Value {
 }
 
 /** The numbers of a constant of any size. */
-export function storedNumbers(op: Primitives, value: Value): number[] | undefined {
+function storedNumbers(op: Primitives, value: Value): number[] | undefined {
   const tensor = op.facts.constant(value) ?? op.facts.stored(value)?.read();
   return tensor && numbersOf(tensor);
 }

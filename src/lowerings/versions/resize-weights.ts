@@ -64,7 +64,7 @@ function positionOf(node: Node, { before, after, scale, region = [0, 1] }: AxisR
 }
 
 /** For each output element, the position in the input that it samples. */
-export const samplingPositions = (node: Node, axis: AxisResize): number[] =>
+const samplingPositions = (node: Node, axis: AxisResize): number[] =>
   range(axis.after).map((index) => positionOf(node, axis, index));
 
 function nearestIndex(node: Node, { scale }: AxisResize, position: number): number {
