@@ -50,6 +50,9 @@ function fingerprintsOf({ file, findings }: FileReport): string[] {
   });
 }
 
+/** GitHub asks for a region in every result, also of a binary file. */
+const FIRST_LINE = { startLine: 1, startColumn: 1, endLine: 1, endColumn: 1 };
+
 function resultOf(file: string, finding: Finding, fingerprint: string, codes: readonly Code[]): object {
   const { code, severity, place, count } = finding;
   const logicalLocations = place && [{ fullyQualifiedName: printable(place.path.join(" > ")) }];
@@ -58,7 +61,7 @@ function resultOf(file: string, finding: Finding, fingerprint: string, codes: re
     ruleIndex: codes.indexOf(code),
     level: severity,
     message: { text: escapeMessage(findingParagraph(finding)) },
-    locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) } }, logicalLocations }],
+    locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: FIRST_LINE }, logicalLocations }],
     partialFingerprints: { primaryLocationLineHash: fingerprint },
     occurrenceCount: count,
   };

@@ -62,7 +62,10 @@ test("sarif has rules, encoded URIs and doubled braces", () => {
   const [{ tool, results }] = JSON.parse(report("sarif").stdout).runs;
   const [, { ruleIndex, level, message, locations }] = results;
   expect([tool.driver.rules[ruleIndex].id, level]).toEqual(["unknown-operator", "error"]);
-  expect(locations[0].physicalLocation).toEqual({ artifactLocation: { uri: "models/b%2C%20c.onnx" } });
+  expect(locations[0].physicalLocation).toMatchObject({
+    artifactLocation: { uri: "models/b%2C%20c.onnx" },
+    region: { startLine: 1 },
+  });
   expect(message.text).toContain("{{0}}");
 });
 

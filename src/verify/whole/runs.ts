@@ -94,6 +94,8 @@ export class Runs {
       }
       return;
     }
+    // No other input would help.
+    if (this.rejection?.code === "unknown-attribute") throw this.rejection;
     const cause = this.rejection?.message ?? "they would be too large";
     throw new OnnxFnError(
       "no-valid-inputs",
