@@ -147,8 +147,10 @@ export async function rewriteForRunner<Options extends RewriteOptions, Result ex
   const job = {
     base,
     movesWholeModel: repairs,
-    async rewrite(profile: TargetProfile | undefined) {
-      const result = await rewrite(given, { ...options, target: profile ?? options.target });
+    async rewrite(profile: TargetProfile | undefined, mayVerify: boolean) {
+      // Without verification, `fuse` would take near misses for matches.
+      const verify = mayVerify || !repairs ? options.verify : false;
+      const result = await rewrite(given, { ...options, verify, target: profile ?? options.target });
       return { result, model: contentsOf(result.model) };
     },
   };

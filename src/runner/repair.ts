@@ -18,7 +18,7 @@ export interface Job<Result> {
   /** Whether a profile can have the model inlined and simplified. */
   readonly movesWholeModel: boolean;
   /** Without a profile, as if there were no runner. Throws if the model cannot be made to fit. */
-  rewrite(profile: TargetProfile | undefined): Promise<{ readonly result: Result; readonly model: Model }>;
+  rewrite(profile: TargetProfile | undefined, mayVerify: boolean): Promise<{ readonly result: Result; readonly model: Model }>;
 }
 
 export interface Candidate<Result> {
@@ -70,6 +70,8 @@ export class Repair<Result> {
   private readonly diagnoser: Diagnoser;
   private readonly visited = new Set<string>();
   private readonly triedMoves = new Set<string>();
+  /** Verifying takes the most time, so at first only the accepted model is verified. */
+  private verifiesEach = false;
   /** The highest opset to write, unless a lesson sets one: nothing shows that the runtime takes a higher one. */
   private ceiling: TargetProfile["opset"];
 
@@ -81,10 +83,21 @@ export class Repair<Result> {
   }
 
   async run(): Promise<(Accepted<Result> & { readonly profile: TargetProfile }) | DeadEnd> {
-    const { result, model } = await this.job.rewrite(undefined);
+    const { result, model } = await this.job.rewrite(undefined, true);
     if (!this.job.base.opset?.max && model.opset > 0) this.ceiling = { max: model.opset };
     const outcome = await this.solve({ result, model, digest: digestOf(model), lessons: [] });
-    return isAccepted(outcome) ? this.generalized(await this.minimized(outcome)) : outcome;
+    if (!isAccepted(outcome)) return outcome;
+    const best = await this.generalized(await this.minimized(outcome));
+    if (this.verifiesEach || best.result === result) return best;
+    const verified = await this.job.rewrite(best.profile, true).catch((error: unknown) => {
+      if (!(error instanceof OnnxFnError)) throw error;
+    });
+    if (verified && digestOf(verified.model) === best.digest) return { ...best, ...verified };
+    // Verification turned a rewrite down. The runs so far are remembered, so the second search repeats none.
+    this.verifiesEach = true;
+    this.visited.clear();
+    this.triedMoves.clear();
+    return this.run();
   }
 
   private profileOf(lessons: readonly Lesson[], ceiling: TargetProfile["opset"]): TargetProfile {
@@ -95,7 +108,7 @@ export class Repair<Result> {
   private async candidateOf(lessons: readonly Lesson[], hasCeiling = true): Promise<Candidate<Result> | OnnxFnError> {
     try {
       const profile = this.profileOf(lessons, hasCeiling ? this.ceiling : undefined);
-      const { result, model } = await this.job.rewrite(profile);
+      const { result, model } = await this.job.rewrite(profile, this.verifiesEach);
       return { result, model, digest: digestOf(model), lessons };
     } catch (error) {
       if (error instanceof OnnxFnError) return error;
