@@ -1,5 +1,6 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
+import type { Model } from "../graph/model.ts";
 import { explanationsOf } from "../runner/blame.ts";
 import type { Outputs } from "../runner/compare.ts";
 import { Diagnoser, failureFinding } from "../runner/diagnose.ts";
@@ -144,9 +145,13 @@ export async function rewriteForRunner<Options extends RewriteOptions, Result ex
   if (!options.runner) return rewrite(given, options);
   const investigation = new Investigation(withFixedInputs(given, options), options.runner, options, options.target);
   const { base, session, reference } = investigation;
+  const fit = async (part: Model, target: TargetProfile): Promise<Model> => {
+    const settings = { target, verify: false } as Options;
+    return contentsOf((await rewrite(rewrittenModel(given, part), settings)).model);
+  };
   const job = {
     base,
-    movesWholeModel: repairs,
+    fit: repairs ? fit : undefined,
     async rewrite(profile: TargetProfile | undefined, mayVerify: boolean) {
       // Without verification, `fuse` would take near misses for matches.
       const verify = mayVerify || !repairs ? options.verify : false;

@@ -4,8 +4,9 @@ import type { Node } from "../graph/node.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { versionsOf } from "../schema/signature.ts";
 import { byDoubt, type Feature, featuresOf, isTelling, patternFeature, profileNameOf, topicOf } from "./features.ts";
+import { hintedNodes } from "./hints.ts";
 import { type Ban, isBan, type Lesson } from "./lessons.ts";
-import type { Region } from "./locate.ts";
+import { isCommon, type Region } from "./locate.ts";
 import { Cleared } from "./suspects.ts";
 
 /** Of a long region, only the nodes nearest to its end are blamed. */
@@ -56,6 +57,13 @@ function hasOlderVersion({ signature, opType, domain }: Node): boolean {
   return domain === "" && since > OLDEST_OPSET && versionsOf(opType).some((version) => version.since < since);
 }
 
+const about = (node: Node, facts: Facts, topic: string): Feature[] =>
+  featuresOf(node, facts).filter((one) => topicOf(one) === topic);
+
+/** The features of the nodes like this one, whatever their version and sizes. */
+export const likenessOf = (node: Node, facts: Facts): Feature[] =>
+  featuresOf(node, facts).filter((one) => topicOf(one) !== "opset" && topicOf(one) !== "size");
+
 /** The ways to explain a failing region, the likeliest first. Each is the whole list of lessons to try next. */
 export function* explanationsOf(
   { last, nodes, isPattern, trial, failure }: Region,
@@ -63,38 +71,34 @@ export function* explanationsOf(
   facts: Facts,
   cleared: Cleared,
 ): Generator<Lesson[]> {
-  const ban = (node: Node, features: Feature[]): Generator<Lesson[]> =>
-    withBan(lessons, { operator: profileNameOf(node), features, trial, failure }, cleared);
-  /** Sizes count only where nothing else tells the node from one that works. */
-  const likeness = (node: Node, isOfVersion = false, isAlone = !isPattern): Feature[] => {
-    const all = featuresOf(node, facts).filter((one) => isOfVersion || topicOf(one) !== "opset");
-    const coarse = all.filter((one) => topicOf(one) !== "size");
-    return isAlone && cleared.contradicts(profileNameOf(node), coarse) ? all : coarse;
+  const ban = (node: Node, further: Feature[] = []): Generator<Lesson[]> => {
+    const features = [...likenessOf(node, facts), ...further];
+    return withBan(lessons, { operator: profileNameOf(node), features, trial, failure }, cleared);
   };
-  const ofVersion = (node: Node): Feature[] => featuresOf(node, facts).filter((one) => topicOf(one) === "opset");
-  const blamed = nodes.slice(-MOST_BLAMED).reverse();
-  if (!isPattern) {
-    // A runtime often loads a new opset before it has all of its kernels.
-    const isFirst = !lessons.some((lesson) => isBan(lesson) && lesson.operator === profileNameOf(last));
-    const isNew = hasOlderVersion(last) && last.signature?.since === last.opset && failure.effect === "refused";
-    if (isFirst && isNew && !cleared.contradicts(profileNameOf(last), ofVersion(last)))
-      yield* ban(last, likeness(last, true));
-    yield* ban(last, likeness(last));
-    yield* ban(
-      last,
-      likeness(last, false, true).concat(featuresOf(last, facts).filter((one) => topicOf(one) === "size")),
-    );
-  }
-  for (const node of blamed) {
+  function* patternsInto(node: Node): Generator<Lesson[]> {
     for (const [i, input] of node.inputs.entries())
       if (input?.producer && nodes.includes(input.producer) && !input.producer.is("Constant"))
-        yield* ban(node, [...likeness(node, false, false), patternFeature(i, input.producer)]);
+        yield* ban(node, [patternFeature(i, input.producer)]);
   }
-  for (const node of blamed) yield* ban(node, likeness(node, false, false));
-  const isOfVersion = (lesson: Lesson): boolean =>
-    isBan(lesson) &&
-    lesson.operator === profileNameOf(last) &&
-    lesson.features.every((one) => topicOf(one) === "opset");
-  if (hasOlderVersion(last) && !lessons.some(isOfVersion))
-    yield [...lessons, { operator: profileNameOf(last), features: ofVersion(last), trial, failure }];
+  const operator = profileNameOf(last);
+  const [version, sizes] = [about(last, facts, "opset"), about(last, facts, "size")];
+  const earlier = lessons.filter(isBan).filter((lesson) => lesson.operator === operator);
+  if (!isPattern) {
+    // Sizes count only where nothing else tells the node from one that works.
+    const needed = cleared.contradicts(operator, likenessOf(last, facts)) ? sizes : [];
+    // A runtime often loads a new opset before it has all of its kernels.
+    const isNew = hasOlderVersion(last) && last.signature?.since === last.opset && failure.effect === "refused";
+    if (isNew && earlier.length === 0 && !cleared.contradicts(operator, version))
+      yield* ban(last, [...needed, ...version]);
+    yield* ban(last, needed);
+    if (needed !== sizes) yield* ban(last, sizes);
+  }
+  const blamed = nodes.slice(-MOST_BLAMED).reverse();
+  const rare = blamed.filter((node) => !isCommon(node) && !node.is("Constant"));
+  yield* patternsInto(last);
+  for (const node of new Set([...hintedNodes(failure.message, rare), ...rare])) yield* ban(node);
+  for (const node of blamed.slice(1)) yield* patternsInto(node);
+  for (const node of blamed.filter(isCommon)) yield* ban(node);
+  if (hasOlderVersion(last) && !earlier.some(({ features }) => features.every((one) => topicOf(one) === "opset")))
+    yield [...lessons, { operator, features: version, trial, failure }];
 }

@@ -19,6 +19,7 @@ export interface Region {
 
 /** Nearly every runtime has these, so they weigh less when the suspects are halved. */
 const COMMON = /^(Add|Concat|Conv|Div|Gemm|MatMul|MaxPool|Mul|Relu|Reshape|Sigmoid|Softmax|Sqrt|Sub|Tanh|Transpose)$/;
+export const isCommon = ({ opType }: Node): boolean => COMMON.test(opType);
 const COMMON_WEIGHT = 0.25;
 
 /** Messages can mislead, so only so many of their guesses get a run. */
@@ -194,8 +195,12 @@ export class Locator {
     const control = controlOf(found.last, recording);
     const isTrialAtFault =
       control.model.graph.first && (await this.session.failureOf(control, "a trial without its node"));
-    return isTrialAtFault
-      ? region
-      : { ...found, nodes: [...region.nodes.filter((node) => node !== found.last), found.last] };
+    // Where no trial can tell the nodes apart, the message decides which remedy comes first.
+    const last = isTrialAtFault ? (hinted.length === 1 ? hinted[0] : region.last) : found.last;
+    return {
+      ...(isTrialAtFault ? region : found),
+      last,
+      nodes: [...region.nodes.filter((node) => node !== last), last],
+    };
   }
 }

@@ -4,6 +4,7 @@ import type { Model } from "../graph/model.ts";
 import { Inference } from "../infer/inference.ts";
 import type { TargetProfile } from "../targets/profile.ts";
 import { clearedBy, explanationsOf, widened } from "./blame.ts";
+import { curesFirst } from "./cure.ts";
 import { Diagnoser, failureFinding } from "./diagnose.ts";
 import { digestOf } from "./digest.ts";
 import { isBan, type Lesson, type Move, profileWith } from "./lessons.ts";
@@ -15,10 +16,13 @@ import { BudgetSpent, type Failure, type Session, type Verdict } from "./session
 export interface Job<Result> {
   /** What is known of the runtime at the start. */
   readonly base: TargetProfile;
-  /** Whether a profile can have the model inlined and simplified. */
-  readonly movesWholeModel: boolean;
+  /** Fits a part of the model to a profile, unverified. Absent for a command that only leaves rewrites out. */
+  readonly fit?: (part: Model, profile: TargetProfile) => Promise<Model>;
   /** Without a profile, as if there were no runner. Throws if the model cannot be made to fit. */
-  rewrite(profile: TargetProfile | undefined, mayVerify: boolean): Promise<{ readonly result: Result; readonly model: Model }>;
+  rewrite(
+    profile: TargetProfile | undefined,
+    mayVerify: boolean,
+  ): Promise<{ readonly result: Result; readonly model: Model }>;
 }
 
 export interface Candidate<Result> {
@@ -89,9 +93,7 @@ export class Repair<Result> {
     if (!isAccepted(outcome)) return outcome;
     const best = await this.generalized(await this.minimized(outcome));
     if (this.verifiesEach || best.result === result) return best;
-    const verified = await this.job.rewrite(best.profile, true).catch((error: unknown) => {
-      if (!(error instanceof OnnxFnError)) throw error;
-    });
+    const verified = await this.job.rewrite(best.profile, true).catch(unlessBug);
     if (verified && digestOf(verified.model) === best.digest) return { ...best, ...verified };
     // Verification turned a rewrite down. The runs so far are remembered, so the second search repeats none.
     this.verifiesEach = true;
@@ -130,8 +132,8 @@ export class Repair<Result> {
     this.progress = { findings: [failureFinding(failure)], lessons, isFinal: false };
 
     const move = await this.diagnoser.moveFor(model);
-    if (move) return this.tryEach([[...lessons, move]], failureFinding(failure, move), lessons, true);
-    for (const broad of this.job.movesWholeModel ? broadMoves(failure) : []) {
+    if (move) return this.tryEach([[...lessons, move]], failureFinding(failure, move), [...lessons, move], true);
+    for (const broad of this.job.fit ? broadMoves(failure) : []) {
       if (this.triedMoves.has(broad.cause)) continue;
       this.triedMoves.add(broad.cause);
       const next = await this.candidateOf([...lessons, broad]);
@@ -150,19 +152,23 @@ export class Repair<Result> {
       };
     }
     const explanations = explanationsOf(region, lessons, this.diagnoser.factsOf(model), this.diagnoser.cleared);
-    return this.tryEach([...explanations], finding, lessons, isOriginal(region));
+    const all = [...explanations];
+    const ordered = region.isPattern && this.job.fit ? curesFirst(region, all, this.session, this.fitted) : all;
+    return this.tryEach(ordered, finding, all[0] ?? lessons, isOriginal(region));
   }
 
+  private readonly fitted = async (part: Model, lessons: readonly Lesson[]): Promise<Model | undefined> =>
+    this.job.fit?.(part, this.profileOf(lessons, this.ceiling)).catch(unlessBug);
+
   private async tryEach(
-    explanations: readonly (readonly Lesson[])[],
+    explanations: Iterable<readonly Lesson[]> | AsyncIterable<readonly Lesson[]>,
     finding: Finding,
-    earlier: readonly Lesson[],
+    lessons: readonly Lesson[],
     isFinal: boolean,
   ): Promise<Accepted<Result> | DeadEnd> {
-    const lessons = explanations[0] ?? earlier;
     this.progress = { findings: [finding], lessons, isFinal };
     let [refusal, deeper]: [OnnxFnError | undefined, DeadEnd | undefined] = [undefined, undefined];
-    for (const explanation of explanations) {
+    for await (const explanation of explanations) {
       const next = await this.candidateOf(explanation);
       if (next instanceof OnnxFnError) refusal ??= next;
       if (next instanceof OnnxFnError || this.visited.has(next.digest)) continue;
@@ -219,6 +225,10 @@ export class Repair<Result> {
 const NO_REMEDY_HELP =
   "we know no form of it that the runner takes; --save-failing writes a small model for a bug report";
 const NO_PART_HELP = "no part of it fails alone; if the runtime needs fixed sizes, add --shape";
+
+function unlessBug(error: unknown): undefined {
+  if (!(error instanceof OnnxFnError)) throw error;
+}
 
 /** Whether no rewrite made any of the region's nodes. */
 const isOriginal = ({ nodes }: Region): boolean => nodes.every(({ origin }) => origin?.source);

@@ -85,6 +85,16 @@ test("a crash on a pair of nodes parts the pair", async () => {
   expect(result.operators.filter((op) => op !== "Identity")).toEqual(opTypesOf(NETWORK));
 });
 
+test("a pattern that the runtime finds again in a remedy gets a further one", async () => {
+  const model = modelOf("g (float[2,3] x) => (float[2,3] y) { a = Relu(x) b = Mish(a) y = Sigmoid(b) }");
+  const fusesBack = ({ graph }) => {
+    const has = (...names) => graph.node.some(({ opType }) => names.includes(opType));
+    if (has("Sigmoid") && has("Mish", "Softplus")) throw new Error("no");
+  };
+  const result = await repaired(model, [fusesBack]);
+  expect(result.runner.runs).toBeLessThanOrEqual(20);
+});
+
 test("a hang is a refusal", async () => {
   await repaired(NETWORK, []);
   const result = await repaired(NETWORK, [hangsOn("HardSwish")], { runnerTimeout: 1 });

@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
@@ -50,6 +51,8 @@ export function padded(op: Primitives, data: Value, axis: number, before: Size, 
   return op.call("Pad", [data, op.ints(joined(op, pads)), fill]);
 }
 
+const LONGEST_REVERSAL = 2048;
+
 /** A Slice in windows without steps. For a step, the axis is folded into rows of that length, and a column taken. */
 export const sliceInWindows =
   (window: Window): Body =>
@@ -61,9 +64,12 @@ export const sliceInWindows =
       const [first, count] = staticCut(size, [start, end, step]);
       if (count <= 1 || step === 1) return take(op, input, axis, count === 0 ? 0 : first, count, size);
       if (step < 0) {
-        const entries = op.Split(input, repeated(1, size), axis, size);
+        const [lowest, span] = [first + (count - 1) * step, 1 - (count - 1) * step];
+        if (span > LONGEST_REVERSAL)
+          refuse("conversion-limit", `reversing ${span} entries would take a value for each`, "allow Gather");
+        const entries = op.Split(take(op, input, axis, lowest, span, size), repeated(1, span), axis, span);
         return op.Concat(
-          steppedIndices(start, end, step, size).map((place) => entries[place]),
+          steppedIndices(start, end, step, size).map((place) => entries[place - lowest]),
           axis,
         );
       }

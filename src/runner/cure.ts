@@ -1,0 +1,56 @@
+import type { Model } from "../graph/model.ts";
+import type { Node } from "../graph/node.ts";
+import { Inference } from "../infer/inference.ts";
+import { likenessOf } from "./blame.ts";
+import { profileNameOf } from "./features.ts";
+import type { Lesson } from "./lessons.ts";
+import { isCommon, type Region } from "./locate.ts";
+import type { Session } from "./session.ts";
+
+type Lessons = readonly Lesson[];
+
+/** The runs that one pattern may take before its remedies are tried on the whole model. */
+const MOST_RUNS = 12;
+
+/** Runtimes see through these, so they are no cause. */
+const isTransparent = ({ opType }: Node): boolean => /^(Cast|Constant|Identity)$/.test(opType);
+
+/**
+ * The explanations of a pattern, with those first whose remedy makes the pattern itself pass. A runtime may undo a
+ * remedy, as when it fuses a body again, so the new operators of a remedy that fails are banned in turn.
+ */
+export async function* curesFirst(
+  { trial, failure }: Region,
+  explanations: readonly Lessons[],
+  session: Session,
+  fit: (model: Model, lessons: Lessons) => Promise<Model | undefined>,
+): AsyncGenerator<Lessons> {
+  const own = trial.model.countOperators();
+  const [pending, others] = [[...explanations], [] as Lessons[]];
+  let runs = 0;
+  while (pending.length > 0 && runs < MOST_RUNS) {
+    const lessons = pending.shift() as Lessons;
+    const model = await fit(trial.model, lessons);
+    const before = session.runs;
+    const fails = !model || (await session.failureOf({ ...trial, model }, "a remedy on the failing nodes"));
+    runs += session.runs - before;
+    if (!fails) yield lessons;
+    if (!fails || !explanations.includes(lessons)) continue;
+    others.push(lessons);
+    if (!model) continue;
+    const facts = new Inference(model);
+    const added = new Map<string, Node>();
+    model.forEachNode((node) => {
+      if (!Object.hasOwn(own, node.id) && !isCommon(node) && !isTransparent(node)) added.set(node.id, node);
+    });
+    const bans = Array.from(added.values(), (node) => ({
+      operator: profileNameOf(node),
+      features: likenessOf(node, facts),
+      trial,
+      failure,
+    }));
+    pending.unshift(...bans.slice(0, 2).map((ban) => [...lessons, ban]));
+  }
+  yield* pending.filter((lessons) => explanations.includes(lessons));
+  yield* others;
+}
