@@ -7,11 +7,14 @@ import type { Rewriter } from "../rewrite/rewriter.ts";
 import { type Change, isPinned } from "../simplify/editor.ts";
 import { storedOf } from "../simplify/folder.ts";
 import { Reducer } from "../simplify/reducer.ts";
-import { isRefusal } from "./plan.ts";
+import { costOf, isPlan, isRefusal } from "./plan.ts";
 import type { Search, SearchSetting } from "./search.ts";
 
 /** A node with more constant inputs than this has no parameters among them. */
 const MOST_PARAMETERS = 16;
+
+/** A node that is lowered anyway has an input stored if its plan then writes this many times fewer elements. */
+const LEAST_SAVING = 4;
 
 /**
  * What `simplify` does, for one node that a goal objects to and as far as that removes the objection. Unlike a
@@ -84,7 +87,7 @@ export class Folds {
     return added.length > 0 ? [...added, node] : undefined;
   }
 
-  /** Stores those of the constant inputs without which the node would not be legal. */
+  /** Stores those of the constant inputs without which the node would not be legal, or its plan much dearer. */
   private withStoredInputs(node: Node, search: Search): Node[] | undefined {
     const { folder, mayRewrite } = this.reducer;
     const standIns = new Map<Value | undefined, Value>();
@@ -92,15 +95,21 @@ export class Folds {
       const initializer = input?.producer && mayRewrite(input.producer) && !storedOf(input) && folder.valueOf(input);
       if (initializer) standIns.set(input, Object.assign(new Value(""), { initializer }));
     }
-    const isLegal = (): boolean => {
+    const helps = (): boolean => {
       const inputs: Ports = node.inputs.map((input) => standIns.get(input) ?? input);
       const trial = new Node(node.operator, inputs, node.outputs, node.attributes);
-      return !this.setting.goal.objection(trial) && !isRefusal(search.solve(trial));
+      const [before, after] = [search.solve(node), search.solve(trial)];
+      if (isRefusal(after)) return false;
+      if (!this.setting.goal.objection(trial)) return true;
+      return (
+        isRefusal(before) ||
+        (isPlan(before) && costOf(trial, after, this.rewriter.facts).elements * LEAST_SAVING < before.cost.elements)
+      );
     };
-    if (standIns.size === 0 || !isLegal()) return undefined;
+    if (standIns.size === 0 || !helps()) return undefined;
     for (const [input, standIn] of [...standIns]) {
       standIns.delete(input);
-      if (!isLegal()) standIns.set(input, standIn);
+      if (!helps()) standIns.set(input, standIn);
     }
     const stored = [...standIns.keys()].map((input) => input?.producer && this.reducer.fold(input.producer));
     return stored.some((added) => added) ? [...stored.flatMap((added) => added ?? []), node] : undefined;

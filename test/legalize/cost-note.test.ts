@@ -30,3 +30,12 @@ test("tells of large new constants", async () => {
   const graph = "(float[1,1021,1] x) => (float[1,1021,2] y) { y = DFT(x) }";
   expect(await notesOn(graph, "MatMul Reshape")).toEqual(["DFT became 3 nodes, to store 2.1 million numbers"]);
 });
+
+test("indices that are computed from constants are folded, so a scatter compares nothing", async () => {
+  const graph = `(float[16384] x, float[8192] u) => (float[16384] y) <int64 from = {0}, int64 to = {16384}, int64 step = {2}> {
+    indices = Range(from, to, step)
+    y = ScatterElements(x, indices, u) }`;
+  expect(await notesOn(graph, "Range Gather Concat Reshape Equal Where Cast Mul Add Sub ReduceSum ReduceMax")).toEqual(
+    [],
+  );
+});
