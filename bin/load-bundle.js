@@ -7,8 +7,10 @@ const { crc32 } = require("node:zlib");
 const BUNDLE = join(__dirname, "../dist/cli.js");
 const CHECKSUM_BYTES = 4;
 
-/** `run` shares little code with the other commands, and a cache is read whole, so it has a cache of its own. */
-const cachePathOf = (command) => join(__dirname, command === "run" ? "../dist/run.cache" : "../dist/cli.cache");
+/** A cache is read whole, so the commands that need little of the rewriting code have caches of their own. */
+const OWN_CACHES = ["run", "check"];
+
+const cachePathOf = (command) => join(__dirname, `../dist/${OWN_CACHES.includes(command) ? command : "cli"}.cache`);
 
 /**
  * Ties compiled code to this build of Node.js and to this bundle. V8's own check is too weak: it takes damaged code,
@@ -51,4 +53,4 @@ function writeCodeCache(script, command) {
   writeFileSync(cachePathOf(command), Buffer.concat([code, checksum]));
 }
 
-module.exports = { loadBundle, writeCodeCache };
+module.exports = { loadBundle, OWN_CACHES, writeCodeCache };

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import loader from "../bin/load-bundle.js";
 import { inlineProfiles, profilesAsFiles } from "./profiles/bundle-profiles.mjs";
 
 /** Libraries load these at once, for features that we do not use; they cost a tenth of a small job's time. */
@@ -20,7 +21,10 @@ const withoutUnused = {
 
 const common = { bundle: true, target: "es2023", logLevel: "warning", plugins: [inlineProfiles] };
 
-for (const stale of ["dist/lib", "dist/cli.cache", "dist/run.cache"]) rmSync(stale, { recursive: true, force: true });
+const caches = ["cli", ...loader.OWN_CACHES];
+
+for (const stale of ["dist/lib", ...caches.map((name) => `dist/${name}.cache`)])
+  rmSync(stale, { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
@@ -54,8 +58,8 @@ await Promise.all([
     platform: "neutral",
   }),
 ]);
-for (const words of [[], ["run"]]) {
-  execFileSync(process.execPath, ["scripts/write-code-cache.cjs", ...words], {
+for (const name of caches) {
+  execFileSync(process.execPath, ["scripts/write-code-cache.cjs", name], {
     stdio: ["ignore", "ignore", "inherit"],
   });
 }

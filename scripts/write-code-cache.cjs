@@ -10,6 +10,10 @@ async function warmUpRewriting(main, folder) {
   await main(["verify", "fixtures/activations.onnx", output]);
   await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
   await main(["simplify", "fixtures/traced.onnx", "--shape", "x=2,8", "-o", output]);
+}
+
+async function warmUpChecking(main) {
+  await main(["check", "fixtures/encoder.onnx", "fixtures/activations.onnx", "fixtures/traced.onnx"]);
   await main(["check", "fixtures/encoder.onnx"]);
 }
 
@@ -23,7 +27,7 @@ async function warmUpRunning(main, folder) {
 async function warmUpAndCache(command) {
   const { main, script } = loadBundle(command);
   const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
-  await (command === "run" ? warmUpRunning : warmUpRewriting)(main, folder);
+  await ({ run: warmUpRunning, check: warmUpChecking }[command] ?? warmUpRewriting)(main, folder);
   rmSync(folder, { recursive: true });
   writeCodeCache(script, command);
 }

@@ -70,7 +70,10 @@ export class ShapeChecker {
         this.findings.add(this.graded(finding, node, isCertain ? "type" : "shape"), nodePlace(written));
       }
     if (!node.graph) return;
-    for (const output of node.outputs) if (output?.declared) this.checkDeclaration(output, node, written);
+    for (let i = 0; i < node.outputCount; i++) {
+      const output = node.outputAt(i);
+      if (output?.declared) this.checkDeclaration(output, node, written);
+    }
   }
 
   private checkDeclaration(value: Value, node: Node, written: Node): void {

@@ -1,6 +1,6 @@
 import type { Finding, Findings } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
-import type { Node, Ports } from "../graph/node.ts";
+import type { Node } from "../graph/node.ts";
 import { type Parameter, parameterAt, type Signature, versionsOf } from "../schema/signature.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { constraintName, type ValueType } from "../tensor/value-type.ts";
@@ -45,8 +45,8 @@ export class TypeConstraints {
   check(node: Node, signature: Signature, written: Node): boolean {
     this.bound = 0;
     return (
-      this.checkSide(node, node.inputs, signature.inputs, written) &&
-      this.checkSide(node, node.outputs, signature.outputs, written)
+      this.checkSide(node, "inputs", signature.inputs, written) &&
+      this.checkSide(node, "outputs", signature.outputs, written)
     );
   }
 
@@ -68,15 +68,15 @@ export class TypeConstraints {
     return type;
   }
 
-  private checkSide(node: Node, ports: Ports, parameters: readonly Parameter[], written: Node): boolean {
-    for (let i = 0; i < ports.length; i++) {
-      const value = ports[i];
+  private checkSide(node: Node, side: "inputs" | "outputs", parameters: readonly Parameter[], written: Node): boolean {
+    const count = side === "inputs" ? node.inputCount : node.outputCount;
+    for (let i = 0; i < count; i++) {
+      const value = side === "inputs" ? node.inputAt(i) : node.outputAt(i);
       const parameter = parameterAt(parameters, i);
       const type = value && parameter && this.nameOf(this.facts.type(value));
       if (!type) continue;
       const bound = parameter.arity === "mixed" ? type : this.bind(parameter.typeVariable, type);
       if (bound === type && parameter.types.has(type)) continue;
-      const side = parameters === node.signature?.inputs ? "inputs" : "outputs";
       const finding: Finding =
         bound === type
           ? notAllowed(node, side, i, type)

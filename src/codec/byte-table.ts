@@ -8,6 +8,22 @@ function grown(array: Int32Array): Int32Array<ArrayBuffer> {
   return larger;
 }
 
+/** For the few bytes of a name, this is faster than a subarray and a call of `set`. */
+function copyBytes(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  let i = 0;
+  for (; i + 4 <= length; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+  for (; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+}
+
+/** Compares from the end, since names tend to share their start. */
+function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
+  let left = length;
+  for (; left >= 4; left -= 4)
+    if (a.getInt32(aStart + left - 4, true) !== b.getInt32(bStart + left - 4, true)) return false;
+  for (; left > 0; left--) if (a.getUint8(aStart + left - 1) !== b.getUint8(bStart + left - 1)) return false;
+  return true;
+}
+
 /** Numbers the distinct byte strings of a file from 0, so that a million names need not become strings. */
 export class ByteTable implements NameStore {
   size = 0;
@@ -31,6 +47,10 @@ export class ByteTable implements NameStore {
   intern(start: number, length: number): number {
     const { view } = this.cursor;
     const { slots, spans, storeView } = this;
+    // A node most often reads what the node before it wrote.
+    const newest = this.size - 1;
+    if (newest >= 0 && spans[2 * newest + 1] === length && sameBytes(view, start, storeView, spans[2 * newest], length))
+      return newest;
     const words = length & ~3;
     let hash = length;
     for (let i = 0; i < words; i += 4) {
@@ -45,24 +65,24 @@ export class ByteTable implements NameStore {
     for (; slots[slot + 1] !== 0; slot = (slot + 2) & mask) {
       const index = slots[slot + 1] - 1;
       if (slots[slot] !== hash || spans[2 * index + 1] !== length) continue;
-      const other = spans[2 * index];
-      let i = 0;
-      while (i < words && view.getInt32(start + i, true) === storeView.getInt32(other + i, true)) i += 4;
-      while (i < length && view.getUint8(start + i) === storeView.getUint8(other + i)) i++;
-      if (i === length) return index;
+      if (sameBytes(view, start, storeView, spans[2 * index], length)) return index;
     }
     slots[slot] = hash;
     slots[slot + 1] = this.size + 1;
     return this.append(start, length);
   }
 
-  bytesAt(index: number): Uint8Array {
-    const start = this.spans[2 * index];
-    return this.store.subarray(start, start + this.spans[2 * index + 1]);
+  lengthAt(index: number): number {
+    return this.spans[2 * index + 1];
+  }
+
+  copyTo(index: number, target: DataView, at: number): void {
+    copyBytes(this.storeView, this.spans[2 * index], this.lengthAt(index), target, at);
   }
 
   nameAt(index: number): string {
-    return decodeText(this.bytesAt(index));
+    const start = this.spans[2 * index];
+    return decodeText(this.store.subarray(start, start + this.lengthAt(index)));
   }
 
   private append(start: number, length: number): number {
@@ -81,9 +101,8 @@ export class ByteTable implements NameStore {
       this.store = larger;
       this.storeView = new DataView(larger.buffer);
     }
-    const { store, stored } = this;
-    const { bytes } = this.cursor;
-    for (let i = 0; i < length; i++) store[stored + i] = bytes[start + i];
+    const { stored } = this;
+    copyBytes(this.cursor.view, start, length, this.storeView, stored);
     this.stored += length;
     return stored;
   }

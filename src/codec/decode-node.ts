@@ -1,6 +1,6 @@
 import { OnnxFnError } from "../diagnostics/error.ts";
 import { type Attribute, graphsIn, NO_ATTRIBUTES } from "../graph/attribute.ts";
-import { Node, type Operator, operatorOf, type Ports } from "../graph/node.ts";
+import { Node, type Operator, operatorOf } from "../graph/node.ts";
 import { Trie } from "../graph/trie.ts";
 import type { Value } from "../graph/value.ts";
 import { normalDomain } from "../schema/signature.ts";
@@ -15,11 +15,6 @@ import type { Scopes } from "./scopes.ts";
 
 /** Longer attributes seldom repeat. */
 const LONGEST_SHARED_ATTRIBUTE = 256;
-
-/** An array of exactly the first `count` entries; a literal is much cheaper than `slice` for the usual counts. */
-function portsOf(scratch: (Value | undefined)[], count: number): Ports {
-  return count === 1 ? [scratch[0]] : count === 2 ? [scratch[0], scratch[1]] : scratch.slice(0, count);
-}
 
 /** Reads NodeProtos. What repeats among them is read once and shared. */
 export class NodeReader {
@@ -89,7 +84,7 @@ export class NodeReader {
       (domain < 0 && overload < 0 && opType >= 0 && this.plainOperators[opType]) ||
       this.operatorOf(opType, domain, overload);
     const attributes = attributeCount === 0 ? NO_ATTRIBUTES : this.sharedList(attributeCount);
-    const node = new Node(operator, portsOf(inputs, inputCount), portsOf(outputs, outputCount), attributes);
+    const node = new Node(operator, inputs, outputs, attributes, inputCount, outputCount);
     node.origin = this.file;
     node.originStart = fieldStart;
     node.originEnd = end;

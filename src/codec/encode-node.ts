@@ -1,5 +1,6 @@
 import { LONGEST_STEM, SERIAL_MARK, Stem } from "../graph/names.ts";
-import type { DeviceConfiguration, Node, Ports } from "../graph/node.ts";
+import type { DeviceConfiguration, Node } from "../graph/node.ts";
+import type { Value } from "../graph/value.ts";
 import { ByteTable } from "./byte-table.ts";
 import { Wire } from "./cursor.ts";
 import { NodeField } from "./fields.generated.ts";
@@ -31,6 +32,7 @@ function encodeStem(stem: Stem): EncodedStem {
 /** Encodes new nodes. Most of their bytes are names, which go from the old file to the new without being strings. */
 export class NodeEncoder {
   private bytes = new Uint8Array(1024);
+  private view = new DataView(this.bytes.buffer);
   private length = 0;
   private recent: EncodedStem = { stem: undefined, text: NOTHING, namesNodes: false, extras: undefined };
   private readonly spellings = new Map<string, { plain: Uint8Array; asDetail: Uint8Array }>();
@@ -41,8 +43,8 @@ export class NodeEncoder {
     const { opType, domain, overload } = node.operator;
     const { plain, asDetail } = this.spellingOf(opType);
     this.length = 0;
-    this.ports(NodeField.input, node.inputs);
-    this.ports(NodeField.output, node.outputs);
+    for (let i = 0; i < node.inputCount; i++) this.port(NodeField.input, node.inputAt(i));
+    for (let i = 0; i < node.outputCount; i++) this.port(NodeField.output, node.outputAt(i));
     const stem = node.origin instanceof Stem ? this.encoded(node.origin) : undefined;
     const label = stem ? undefined : node.label;
     if (stem?.namesNodes) this.serialName(NodeField.name, stem.text, asDetail, node.originStart);
@@ -85,15 +87,18 @@ export class NodeEncoder {
     return this.recent;
   }
 
-  private ports(field: NodeField, ports: Ports): void {
-    for (let i = 0; i < ports.length; i++) {
-      const value = ports[i];
-      const naming = value?.naming;
-      if (!value) this.field(field, NOTHING);
-      else if (naming instanceof ByteTable) this.field(field, naming.bytesAt(value.nameIndex));
-      else if (naming instanceof Stem) this.serialName(field, this.encoded(naming).text, this.mark, value.nameIndex);
-      else this.field(field, encodeText(value.name));
-    }
+  private port(field: NodeField, value: Value | undefined): void {
+    const naming = value?.naming;
+    if (!value) this.field(field, NOTHING);
+    else if (naming instanceof ByteTable) this.storedName(field, naming, value.nameIndex);
+    else if (naming instanceof Stem) this.serialName(field, this.encoded(naming).text, this.mark, value.nameIndex);
+    else this.field(field, encodeText(value.name));
+  }
+
+  private storedName(field: NodeField, table: ByteTable, index: number): void {
+    this.header(field, table.lengthAt(index));
+    table.copyTo(index, this.view, this.length);
+    this.length += table.lengthAt(index);
   }
 
   private serialName(field: NodeField, stem: Uint8Array, joint: Uint8Array, serial: number): void {
@@ -125,6 +130,7 @@ export class NodeEncoder {
 
   private append(contents: Uint8Array): void {
     const { length } = contents;
+    if (length === 0) return;
     this.reserve(length);
     const { bytes } = this;
     // A call of `set` costs more than a loop over a few bytes.
@@ -138,5 +144,6 @@ export class NodeEncoder {
     const larger = new Uint8Array(2 * (this.length + length + FIELD_OVERHEAD));
     larger.set(this.bytes);
     this.bytes = larger;
+    this.view = new DataView(larger.buffer);
   }
 }

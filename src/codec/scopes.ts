@@ -103,16 +103,16 @@ export class Scopes {
 
   /** Links a node that has just been read to its values. */
   connect(node: Node, graph: Graph): void {
-    const { inputs, outputs } = node;
+    const { inputCount, outputCount } = node;
     const isNested = this.stack.length > 1;
-    for (let i = 0; i < inputs.length; i++) {
-      const input = inputs[i];
+    for (let i = 0; i < inputCount; i++) {
+      const input = node.inputAt(i);
       if (!input) continue;
       input.addUser(node);
       if (isNested) this.noteCapture(input);
     }
-    for (let i = 0; i < outputs.length; i++) {
-      const output = outputs[i];
+    for (let i = 0; i < outputCount; i++) {
+      const output = node.outputAt(i);
       if (!output) continue;
       if (output.producer) this.note("defined-twice", output, node);
       else if (output.useCount > 0 && output.users.length > 0) this.noteOutOfOrder(graph, output, output.users[0]);
@@ -138,7 +138,8 @@ export class Scopes {
   noteUndefined(): void {
     const { hidden } = this.stack[this.depth - 1];
     const values = this.isMain ? this.bound : hidden.map(([name]) => this.bound[name]);
-    for (const value of values) {
+    for (let i = 0; i < values.length; i++) {
+      const value = values[i];
       if (value && value.useCount > 0 && !value.isDefined) this.note("undefined-value", value, value.users[0]);
     }
   }

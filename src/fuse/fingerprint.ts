@@ -5,20 +5,11 @@ import type { Value } from "../graph/value.ts";
 import { attributeKey } from "../operators/alike.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import { type Tensor, tensorKey } from "../tensor/tensor.ts";
-import { typeText, type ValueType } from "../tensor/value-type.ts";
+import { cachedTypeText } from "../tensor/value-type.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
 import { MADE_UP_SIZE } from "./view/dims.ts";
 import { uniformNumber } from "./view/operators.ts";
-
-const typeTexts = new WeakMap<ValueType, string>();
-
-function cachedTypeText(type: ValueType | undefined): string {
-  if (!type) return "?";
-  const text = typeTexts.get(type) ?? typeText(type);
-  typeTexts.set(type, text);
-  return text;
-}
 
 function contentsText(tensor: Tensor): string {
   const number = uniformNumber(tensor);
@@ -49,9 +40,9 @@ export function fingerprintOf(candidate: Candidate, region: Region, facts: Facts
   let text = `${candidate.opset} ${region.nodes[0].opset}`;
   const addNode = (node: Node): void => {
     text += `;${node.id}`;
-    for (const output of node.outputs) text += ` ${idOf(output)}`;
+    for (let i = 0; i < node.outputCount; i++) text += ` ${idOf(node.outputAt(i))}`;
     text += " <";
-    for (const input of node.inputs) text += ` ${idOf(input)}`;
+    for (let i = 0; i < node.inputCount; i++) text += ` ${idOf(node.inputAt(i))}`;
     for (const attribute of node.attributes) text += ` ${attributeText(attribute)}`;
   };
   for (const nodes of [region.nodes, candidate.fragment.nodes]) {

@@ -54,7 +54,9 @@ export class Region {
       else {
         this.nodes.push(producer);
         size += nodeCountOf(producer);
-        for (const [i, input] of readsOf(producer).entries()) {
+        const reads = readsOf(producer);
+        for (let i = 0; i < reads.length; i++) {
+          const input = reads[i];
           const list = readsMetadataOnly(producer, i) ? metadataRead : reached;
           if (input && !list.includes(input)) list.push(input);
         }

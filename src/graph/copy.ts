@@ -3,15 +3,6 @@ import { Graph } from "./graph.ts";
 import { Node, type Ports } from "./node.ts";
 import { Value } from "./value.ts";
 
-/** As `map`, which is slow for the usual one or two ports. */
-function mapPorts(ports: Ports, twinOf: (value: Value | undefined) => Value | undefined, copier: Copier): Ports {
-  if (ports.length === 0) return ports;
-  if (ports.length === 1) return [twinOf.call(copier, ports[0])];
-  return ports.length === 2
-    ? [twinOf.call(copier, ports[0]), twinOf.call(copier, ports[1])]
-    : ports.map(twinOf, copier);
-}
-
 /** Copies nodes, with their subgraphs, onto other values. Subclasses choose names and attributes. */
 export class Copier {
   /** What each value stands for in the copy. Undefined omits it; a value that is absent stands for itself. */
@@ -23,12 +14,16 @@ export class Copier {
 
   /** An output that already has a twin is written to that twin, whose producer is left for the caller to set. */
   node(node: Node): Node {
-    const outputs = mapPorts(node.outputs, this.twinOrNew, this);
+    const outputs =
+      node.outputCount === 1 ? [this.twinOrNew(node.outputAt(0))] : node.outputs.map(this.twinOrNew, this);
     const attributes = node.attributes.length === 0 ? node.attributes : this.attributes(node);
-    const copy = new Node(node.operator, mapPorts(node.inputs, this.twinOf, this), outputs, attributes);
+    const copy = new Node(node.operator, this.inputsFor(node), outputs, attributes);
     this.label(copy, node);
     copy.index = node.index;
-    for (const output of outputs) if (output) output.producer ??= copy;
+    for (let i = 0; i < outputs.length; i++) {
+      const output = outputs[i];
+      if (output) output.producer ??= copy;
+    }
     if (copy.hasSubgraphs) for (const subgraph of copy.subgraphs) subgraph.owner = copy;
     return copy;
   }
@@ -66,6 +61,14 @@ export class Copier {
     return attribute.kind === "graphs"
       ? { ...attribute, value: attribute.value.map((graph) => this.graph(graph)) }
       : attribute;
+  }
+
+  /** `map` is slow for the usual one or two ports. */
+  private inputsFor(node: Node): Ports {
+    const { inputCount } = node;
+    if (inputCount === 1) return [this.twinOf(node.inputAt(0))];
+    if (inputCount === 2) return [this.twinOf(node.inputAt(0)), this.twinOf(node.inputAt(1))];
+    return inputCount === 0 ? node.inputs : node.inputs.map(this.twinOf, this);
   }
 
   private twinOrNew(value: Value | undefined): Value | undefined {

@@ -67,6 +67,9 @@ export const trimmedPorts = (ports: Ports): Ports =>
 /** A rule or a body gives its only result as it is. */
 export const asPorts = (results: Value | Ports): Ports => ("producer" in results ? [results] : results);
 
+const ownPorts = (ports: Ports, count: number | undefined): Ports =>
+  count === undefined ? ports : ports.slice(0, count);
+
 const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 
 /** A node keeps its inputs, outputs and attributes for life: a rewrite makes new nodes. */
@@ -90,15 +93,22 @@ export class Node {
   /** Undefined for a node that was built aside. */
   origin: NodeOrigin | undefined = undefined;
 
-  constructor(operator: Operator, inputs: Ports, outputs: Ports, attributes = NO_ATTRIBUTES) {
+  /** With the counts, the ports are the first entries of arrays that the caller goes on to reuse. */
+  constructor(
+    operator: Operator,
+    inputs: Ports,
+    outputs: Ports,
+    attributes = NO_ATTRIBUTES,
+    inputCount?: number,
+    outputCount?: number,
+  ) {
+    const count = inputCount ?? inputs.length;
     this.operator = operator;
     const isInline =
-      inputs.length === 1
-        ? inputs[0] !== undefined
-        : inputs.length === 2 && inputs[0] !== undefined && inputs[1] !== undefined;
+      count === 1 ? inputs[0] !== undefined : count === 2 && inputs[0] !== undefined && inputs[1] !== undefined;
     this.firstInput = isInline ? inputs[0] : undefined;
-    this.furtherInputs = !isInline ? inputs : inputs.length === 2 ? inputs[1] : undefined;
-    this.heldOutputs = (outputs.length === 1 && outputs[0]) || outputs;
+    this.furtherInputs = !isInline ? ownPorts(inputs, inputCount) : count === 2 ? inputs[1] : undefined;
+    this.heldOutputs = ((outputCount ?? outputs.length) === 1 && outputs[0]) || ownPorts(outputs, outputCount);
     this.attributes = attributes;
   }
 
@@ -113,6 +123,34 @@ export class Node {
   get outputs(): Ports {
     const { heldOutputs } = this;
     return Array.isArray(heldOutputs) ? heldOutputs : [heldOutputs as Value];
+  }
+
+  // These four make no array, for the code that every node of a model passes through.
+
+  get inputCount(): number {
+    const { firstInput, furtherInputs } = this;
+    return firstInput === undefined ? (furtherInputs as Ports).length : furtherInputs === undefined ? 1 : 2;
+  }
+
+  inputAt(index: number): Value | undefined {
+    const { firstInput, furtherInputs } = this;
+    if (firstInput === undefined) return (furtherInputs as Ports)[index];
+    return index === 0 ? firstInput : index === 1 ? (furtherInputs as Value | undefined) : undefined;
+  }
+
+  get outputCount(): number {
+    return Array.isArray(this.heldOutputs) ? this.heldOutputs.length : 1;
+  }
+
+  outputAt(index: number): Value | undefined {
+    const { heldOutputs } = this;
+    return Array.isArray(heldOutputs) ? heldOutputs[index] : index === 0 ? (heldOutputs as Value) : undefined;
+  }
+
+  /** Whether a node or a graph reads one of its outputs. */
+  get isUsed(): boolean {
+    for (let i = 0; i < this.outputCount; i++) if (this.outputAt(i)?.useCount) return true;
+    return false;
   }
 
   get opType(): string {
@@ -218,7 +256,7 @@ export class Node {
 
   /** The input at `index`, which must be there. */
   input(index: number): Value {
-    const value = this.inputs[index];
+    const value = this.inputAt(index);
     if (!value) throw new OnnxFnError("missing-input", "refused", `${this.opType} needs its input ${index + 1}`);
     return value;
   }

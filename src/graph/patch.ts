@@ -67,7 +67,8 @@ export function applyPatch(model: Model, patch: Patch): Node[] {
   const forwarded: [from: Value, to: Value][] = [];
   const own = replaces.length > MOST_SEARCHES ? new Set(fragment.nodes) : undefined;
   for (let i = 0; i < replaces.length; i++) {
-    const [old, result] = [replaces[i], fragment.outputs[i]];
+    const old = replaces[i];
+    const result = fragment.outputs[i];
     if (old?.useCount && !stamp.twinOf(result))
       refuse("missing-output", `nothing computes output ${i + 1} of ${at.opType}`);
     if (!old || !result) continue;
@@ -127,8 +128,7 @@ export function rewire(model: Model, node: Node, inputs: Ports, outputs = node.o
   for (const output of outputs) if (output) output.producer = copy;
   if (copy.hasSubgraphs) for (const subgraph of copy.subgraphs) subgraph.owner = copy;
   const pending: Node[] = [];
-  for (const output of node.outputs) if (output?.producer === node) output.isDropped = true;
-  for (const input of node.inputs) release(input, pending, model);
+  disconnectPorts(node, pending, model);
   removePending(pending, model);
   return copy;
 }
@@ -138,7 +138,8 @@ export const removeNode = (model: Model, node: Node): void => removePending([nod
 
 /** Removes a node of the main graph, and makes its outputs initializers that hold these tensors. */
 export function storeOutputs(model: Model, node: Node, tensors: readonly (StoredTensor | undefined)[]): void {
-  for (const [i, output] of node.outputs.entries()) {
+  for (let i = 0; i < node.outputCount; i++) {
+    const output = node.outputAt(i);
     if (!output?.useCount) continue;
     output.producer = undefined;
     output.initializer = tensors[i];
@@ -148,8 +149,11 @@ export function storeOutputs(model: Model, node: Node, tensors: readonly (Stored
 }
 
 function connect(node: Node): void {
-  for (const input of node.inputs) input?.addUser(node);
-  for (const output of node.outputs) if (output) output.producer = node;
+  for (let i = 0; i < node.inputCount; i++) node.inputAt(i)?.addUser(node);
+  for (let i = 0; i < node.outputCount; i++) {
+    const output = node.outputAt(i);
+    if (output) output.producer = node;
+  }
   if (!node.hasSubgraphs) return;
   for (const subgraph of node.subgraphs) {
     for (const inner of subgraph.nodes()) connect(inner);
@@ -162,12 +166,19 @@ function release(value: Value | undefined, pending: Node[], model: Model): void 
   if (!value || --value.useCount > 0 || model.hasTraining) return;
   const { producer } = value;
   if (value.initializer && !value.isInput) value.isDropped = true;
-  if (producer?.signature && producer.outputs.every((output) => !output?.useCount)) pending.push(producer);
+  if (producer?.signature && !producer.isUsed) pending.push(producer);
+}
+
+function disconnectPorts(node: Node, pending: Node[], model: Model): void {
+  for (let i = 0; i < node.outputCount; i++) {
+    const output = node.outputAt(i);
+    if (output?.producer === node) output.isDropped = true;
+  }
+  for (let i = 0; i < node.inputCount; i++) release(node.inputAt(i), pending, model);
 }
 
 function disconnect(node: Node, pending: Node[], model: Model): void {
-  for (const output of node.outputs) if (output?.producer === node) output.isDropped = true;
-  for (const input of node.inputs) release(input, pending, model);
+  disconnectPorts(node, pending, model);
   if (!node.hasSubgraphs) return;
   for (const subgraph of node.subgraphs) {
     for (const inner of subgraph.nodes()) pending.push(inner);

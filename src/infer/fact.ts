@@ -72,8 +72,13 @@ export function factOf(type: ValueType | undefined): Fact {
   return new Fact(tensorType(type.element, named));
 }
 
+let lastConstantType: TensorType | undefined;
+
 export function constantFact(contents: Tensor | StoredTensor): Fact {
-  const fact = factOf(tensorType(contents.type, contents.shape));
+  // Neighbouring weights often have one type, and then one object for their shape.
+  const isKnown = lastConstantType?.shape === contents.shape && lastConstantType.element === contents.type;
+  const fact = isKnown ? new Fact(lastConstantType) : factOf(tensorType(contents.type, contents.shape));
+  lastConstantType = fact.tensor;
   if (contents.type && isSmall(fact.tensor?.shape)) fact.contents = contents;
   return fact;
 }

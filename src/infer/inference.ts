@@ -29,6 +29,8 @@ const MAX_BINDINGS = 32;
 let faults: WeakMap<Node, Contradiction> | undefined;
 const undeclared = new WeakMap<Value, Fact>();
 
+const NO_FINDINGS: readonly Finding[] = [];
+
 const cached = (value: Value | undefined): Fact | undefined => value?.inferred as Fact | undefined;
 
 /** Outside functions, a branch has only one set of facts. Its values are therefore inferred once, like any others. */
@@ -40,10 +42,11 @@ const prerequisitesOf = (node: Node): Ports =>
   isPlainIf(node) ? node.inputs.concat(...node.subgraphs.map(({ outputs }) => outputs)) : readsOf(node);
 
 /** The result of an element-wise node whose inputs share one complete fact. Most nodes are such, and need no rule. */
-function sharedInputFact({ operator: { signature }, inputs }: Node): Fact | undefined {
-  const fact = inputs.length > 0 ? cached(inputs[0]) : undefined;
+function sharedInputFact(node: Node): Fact | undefined {
+  const { signature } = node.operator;
+  const fact = cached(node.inputAt(0));
   if (!signature || !fact?.tensor?.element || !fact.tensor.shape || !fact.isPlain) return undefined;
-  for (let i = 1; i < inputs.length; i++) if (inputs[i]?.inferred !== fact) return undefined;
+  for (let i = 1; i < node.inputCount; i++) if (node.inputAt(i)?.inferred !== fact) return undefined;
   return ruleSetOf(signature).keepsType ? fact : undefined;
 }
 
@@ -102,14 +105,18 @@ export class Inference implements Facts {
     undeclared.delete(value);
   }
 
-  /** What is certainly wrong with the shapes, axes or subgraphs of a node. */
-  contradictions(node: Node): Finding[] {
-    for (let i = 0; i < node.outputs.length; i++) {
-      const output = node.outputs[i];
+  inferOutputs(node: Node): void {
+    for (let i = 0; i < node.outputCount; i++) {
+      const output = node.outputAt(i);
       if (output) this.fact(output);
     }
+  }
+
+  /** What is certainly wrong with the shapes, axes or subgraphs of a node. */
+  contradictions(node: Node): readonly Finding[] {
+    this.inferOutputs(node);
     const fault = faults?.get(node);
-    return fault && !this.neverRuns(node) ? [fault.toFinding(node)] : [];
+    return fault && !this.neverRuns(node) ? [fault.toFinding(node)] : NO_FINDINGS;
   }
 
   /** Exporters guard nodes that fit only some ranks with an If on the rank. */
@@ -136,16 +143,19 @@ export class Inference implements Facts {
     for (let next: Value | undefined = value; next; next = pending.pop()) {
       if (next.inferred !== undefined) continue;
       const node = next.producer as Node;
-      const reads = node.hasSubgraphs ? prerequisitesOf(node) : node.inputs;
+      const reads = node.hasSubgraphs ? prerequisitesOf(node) : undefined;
+      const count = reads ? reads.length : node.inputCount;
       const height = pending.length;
-      for (let i = 0; i < reads.length; i++) {
-        const read = reads[i];
+      for (let i = 0; i < count; i++) {
+        const read = reads ? reads[i] : node.inputAt(i);
         if (read === undefined || read.inferred !== undefined) continue;
         if (!read.producer) this.inferSource(read, node);
         else if (pending.length === height) pending.push(next, read);
         else pending.push(read);
       }
-      if (pending.length === height) this.inferNode(node);
+      if (pending.length > height) continue;
+      next.inferred = sharedInputFact(node);
+      if (next.inferred === undefined) this.inferNode(node);
     }
   }
 
@@ -153,9 +163,8 @@ export class Inference implements Facts {
     const callee = node.graph?.owner && functionAround(node);
     const slot = callee ? undefined : this.known.slotOf(node);
     const facts = slot?.entry ?? this.applyRule(node, callee, slot);
-    const { outputs } = node;
-    for (let i = 0; i < outputs.length; i++) {
-      const output = outputs[i];
+    for (let i = 0; i < node.outputCount; i++) {
+      const output = node.outputAt(i);
       if (output === undefined || output.inferred !== undefined) continue;
       const inferred = facts?.[i] ?? UNKNOWN;
       output.inferred = output.declared && !callee ? outputFact(facts, i, output.declared) : inferred;

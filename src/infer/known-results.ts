@@ -25,13 +25,12 @@ export class KnownResults {
 
   /** Where the result for a node with inferred inputs is, or belongs. Undefined for one that may be folded. */
   slotOf(node: Node): Results | undefined {
-    const { inputs } = node;
-    const first = inputs.length > 0 ? (inputs[0]?.inferred as Fact | undefined) : undefined;
-    if (!node.signature || first?.isPlain === false || inputs.length > MOST_INPUTS || node.hasSubgraphs)
-      return undefined;
-    let at = this.results.step(node.operator).step(node.attributes).step(node.outputs.length).step(inputs.length);
-    for (let i = 0; i < inputs.length; i++) {
-      const fact = inputs[i]?.inferred as Fact | undefined;
+    const { inputCount } = node;
+    const first = node.inputAt(0)?.inferred as Fact | undefined;
+    if (!node.signature || first?.isPlain === false || inputCount > MOST_INPUTS || node.hasSubgraphs) return undefined;
+    let at = this.results.step(node.operator).step(node.attributes).step(node.outputCount).step(inputCount);
+    for (let i = 0; i < inputCount; i++) {
+      const fact = node.inputAt(i)?.inferred as Fact | undefined;
       const element = fact?.tensor?.element;
       if (!fact?.tensor || !element || (i === 0 && fact.isPlain)) at = at.step(fact);
       else if (isFloat(element)) at = stepThrough(at.step(element), fact.tensor.shape);

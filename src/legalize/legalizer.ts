@@ -5,7 +5,6 @@ import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
 import { applyPatch, Stamp } from "../graph/patch.ts";
 import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
-import type { Value } from "../graph/value.ts";
 import type { Lowering } from "../lowerings/lowering.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
@@ -138,11 +137,14 @@ export class Legalizer {
   private replace(node: Node, sample: Sample, pending: Node[], body: Graph): void {
     const { model, facts, inliner } = this.rewriter;
     // The outputs keep what is known of them, so later questions need not go through the new nodes.
-    for (const output of node.outputs) if (output) facts.type(output);
+    facts.inferOutputs(node);
     const stamp = new Stamp(model, node);
-    const { inputs } = sample.before.nodes[0];
+    const original = sample.before.nodes[0];
     const fragment = body === model.graph ? this.weights.takeFrom(sample.after, stamp) : sample.after;
-    for (let i = 0; i < inputs.length; i++) if (inputs[i]) stamp.twins.set(inputs[i] as Value, node.inputs[i]);
+    for (let i = 0; i < original.inputCount; i++) {
+      const input = original.inputAt(i);
+      if (input) stamp.twins.set(input, node.inputAt(i));
+    }
     sample.count++;
     inliner.growth?.countRewritten(fragment.nodes.length);
     const added = applyPatch(model, { at: node, fragment, stamp });

@@ -104,7 +104,18 @@ export class Search {
   solve(node: Node, restriction?: Restriction, budget = Infinity): Outcome {
     const standing = this.versions.standingOf(node);
     const objection = this.objectionTo(node, standing);
-    if (!objection && !standing.step) return standing as Kept;
+    return objection || standing.step
+      ? this.lowered(node, standing, objection, restriction, budget)
+      : (standing as Kept);
+  }
+
+  private lowered(
+    node: Node,
+    standing: Standing,
+    objection: Finding | undefined,
+    restriction: Restriction | undefined,
+    budget: number,
+  ): Outcome {
     if (this.chain.length === 0) this.nodesTried = 0;
     const situation = restriction?.key ?? (this.versions.isInFunction ? `${objection?.message} ` : objection?.message);
     const search = (): Outcome => this.cheapest(node, standing, objection, restriction, budget);

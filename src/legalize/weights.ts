@@ -12,7 +12,7 @@ import type { StoredTensor } from "../tensor/stored-tensor.ts";
 const FREE_INITIALIZERS_SINCE = 4;
 
 export function repackedIn(node: Node): RepackedTensor | undefined {
-  const tensor = node.is("Constant") ? storedTensorOf(node.outputs[0] as Value) : undefined;
+  const tensor = node.is("Constant") ? storedTensorOf(node.outputAt(0) as Value) : undefined;
   return tensor instanceof RepackedTensor ? tensor : undefined;
 }
 

@@ -45,22 +45,23 @@ export class NodeKeys {
 
   /** Where the node leads from `start`. Undefined for one that is too large to compare, such as one with a subgraph. */
   walk<Entry>(start: Trie<Entry>, node: Node): Trie<Entry> | undefined {
-    const { inputs, outputs } = node;
+    const { inputCount, outputCount } = node;
     const attributes = node.attributes.length === 0 ? "" : this.attributesKey(node.attributes);
-    if (attributes === null || inputs.length > MOST_COMPARED_INPUTS) return undefined;
+    if (attributes === null || inputCount > MOST_COMPARED_INPUTS) return undefined;
     let at = start
       .step(node.signature ? node.operator : functionKey(node.domain, node.opType, node.operator.overload))
       .step(attributes)
-      .step(inputs.length);
+      .step(inputCount);
     this.symbolCount = 0;
-    for (let i = 0; i < inputs.length; i++) {
-      const input = inputs[i];
-      const first = inputs.indexOf(input);
+    for (let i = 0; i < inputCount; i++) {
+      const input = node.inputAt(i);
+      let first = 0;
+      while (node.inputAt(first) !== input) first++;
       at = !input ? at.step(undefined) : first < i ? at.step(first) : this.walkInput(at, node, input);
     }
-    for (let i = 0; i < outputs.length; i++) {
-      const output = outputs[i];
-      at = at.step(output && (outputs.length === 1 || !node.graph || output.useCount > 0));
+    for (let i = 0; i < outputCount; i++) {
+      const output = node.outputAt(i);
+      at = at.step(output && (outputCount === 1 || !node.graph || output.useCount > 0));
       // A declaration can tell more of a result than its inputs do.
       at = this.walkDims(at, output && this.facts.shape(output));
     }

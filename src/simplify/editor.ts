@@ -45,10 +45,9 @@ export class Editor {
 
   /** Removes the nodes and the initializers that nothing reads. */
   prune(graph: Graph, mayRemove: (node: Node) => boolean): void {
-    for (const node of graph.nodes().reverse()) {
-      const { outputs } = node;
-      const isNeeded = outputs.length === 0 || outputs.some((output) => output?.useCount);
-      if (!node.graph || isNeeded || !mayRemove(node)) continue;
+    const nodes = graph.nodes();
+    for (let node = nodes.pop(); node; node = nodes.pop()) {
+      if (!node.graph || node.outputCount === 0 || node.isUsed || !mayRemove(node)) continue;
       removeNode(this.model, node);
       this.count(STEPS.dead);
     }

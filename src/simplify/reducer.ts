@@ -55,16 +55,16 @@ export class Reducer {
     (this.omitted.size === 0 || !node.inputs.some((input) => input && this.omitted.has(input)));
 
   /** Has the node's results inferred anew, if folding has shown more of its inputs. */
-  refine({ inputs, outputs }: Node): void {
-    if (this.refined.size === 0 || !inputs.some((input) => input && this.refined.has(input))) return;
-    for (const output of outputs) if (output) this.forget(output);
+  refine(node: Node): void {
+    if (this.refined.size === 0 || !node.inputs.some((input) => input && this.refined.has(input))) return;
+    for (const output of node.outputs) if (output) this.forget(output);
   }
 
   /** Replaces an If by its branch, stores a constant result, or applies the first rule that fits. */
   reduce(node: Node): Node[] | undefined {
     const { model, facts } = this.rewriter;
     // The results keep what is known of them, so later questions need not go through the new nodes.
-    for (const output of node.outputs) if (output) facts.type(output);
+    facts.inferOutputs(node);
     const branch = node.is("If") ? Replacement.takenBranch(model, node, facts) : undefined;
     let added = branch ? this.editor.replace(STEPS.branch, branch) : this.fold(node);
     const rules = rulesFor(node);

@@ -13,7 +13,9 @@ const valuesOf = (graph: Graph): Value[] =>
  */
 export function shadowedValues(model: Model): Set<Value> {
   const shadowed = new Set<Value>();
-  for (const graph of model.bodies().flatMap(graphsOf)) {
+  const graphs = model.bodies().flatMap(graphsOf);
+  if (graphs.length === model.bodies().length) return shadowed;
+  for (const graph of graphs) {
     const inner = new Set(
       graphsOf(graph)
         .slice(1)

@@ -53,16 +53,16 @@ class Simplifier {
 
   private readonly sourceOf = (value: Value): Value => {
     const { producer } = value;
-    return (producer?.is("Identity") && this.reducer.mayRewrite(producer) && producer.inputs[0]) || value;
+    return (producer?.is("Identity") && this.reducer.mayRewrite(producer) && producer.inputAt(0)) || value;
   };
 
   private withInputsFrom(node: Node, firstOf: (input: Value) => Value): Node {
-    const { inputs } = node;
     let firsts: (Value | undefined)[] | undefined;
-    for (let i = 0; i < inputs.length; i++) {
-      const first = inputs[i] && firstOf(inputs[i] as Value);
-      if (first === inputs[i] || first?.isDropped) continue;
-      firsts ??= [...inputs];
+    for (let i = 0; i < node.inputCount; i++) {
+      const input = node.inputAt(i);
+      const first = input && firstOf(input);
+      if (first === input || first?.isDropped) continue;
+      firsts ??= node.inputs.slice();
       firsts[i] = first;
     }
     return firsts ? this.editor.withInputs(node, firsts) : node;

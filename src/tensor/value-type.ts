@@ -78,3 +78,12 @@ export function typeText(type: ValueType | undefined): string {
   const text = (type.element ? onnxNameOf(type.element) : "?") + dims;
   return type.kind === "tensor" ? text : `sparse_tensor(${text})`;
 }
+
+const typeTexts = new WeakMap<ValueType, string>();
+
+/** For keys, which are made for many values that share one type. */
+export function cachedTypeText(type: ValueType | undefined): string {
+  if (!type) return typeText(type);
+  if (!typeTexts.has(type)) typeTexts.set(type, typeText(type));
+  return typeTexts.get(type) as string;
+}

@@ -9,7 +9,7 @@ import { scratchFolder } from "../support/cli.ts";
 /** A copy of the built command line, as a package manager would place it. */
 function installed() {
   const cwd = scratchFolder();
-  for (const path of ["bin", "dist/cli.js", "dist/cli.cache", "dist/run.cache", "dist/profiles"])
+  for (const path of ["bin", "dist/cli.js", "dist/cli.cache", "dist/run.cache", "dist/check.cache", "dist/profiles"])
     cpSync(path, join(cwd, path), { recursive: true });
   const node = (...words) => spawnSync(process.execPath, words, { cwd, encoding: "utf8" });
   const report = (command) =>
@@ -19,7 +19,7 @@ function installed() {
     remove: (path) => rmSync(join(cwd, path)),
     withReport: () => node("bin/onnx-fn.js", "check", resolve("fixtures/activations.onnx"), "--report", "r.html"),
     version: () => node("bin/onnx-fn.js", "--version"),
-    cacheRejection: (prelude = "", command = "check") => node("--eval", `${prelude};${report(command)}`).stdout.trim(),
+    cacheRejection: (prelude = "", command = "expand") => node("--eval", `${prelude};${report(command)}`).stdout.trim(),
   };
 }
 
@@ -29,10 +29,10 @@ test.runIf(crc32)("the Node.js that built the cache uses it, wherever the packag
   expect(installed().cacheRejection()).toBe("false");
 });
 
-test.runIf(crc32)("run has a cache of its own", () => {
+test.runIf(crc32).each(["run", "check"])("%s has a cache of its own", (command) => {
   const { remove, cacheRejection } = installed();
   remove("dist/cli.cache");
-  expect(cacheRejection("", "run")).toBe("false");
+  expect(cacheRejection("", command)).toBe("false");
 });
 
 test("another release of Node.js with the same V8 is not offered the cache", () => {

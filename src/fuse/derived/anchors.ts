@@ -28,12 +28,15 @@ const KINDS: readonly (readonly [kind: string, opTypes: readonly string[]])[] = 
 
 const kinds = new Map<string, string>();
 
+const lookUpKind = (opType: string): string =>
+  KINDS.find(([, opTypes]) => opTypes.includes(opType))?.[0] ?? MIRRORED[opType] ?? opType;
+
 /** Operators that can stand for each other have the same kind. */
 export function kindOf(node: Node | undefined): string {
   const opType = standardName(node);
   let kind = kinds.get(opType);
   if (kind === undefined) {
-    kind = KINDS.find(([, opTypes]) => opTypes.includes(opType))?.[0] ?? MIRRORED[opType] ?? opType;
+    kind = lookUpKind(opType);
     kinds.set(opType, kind);
   }
   return kind;
@@ -73,7 +76,8 @@ export function arithmeticBehind(
 export function anchorsAlong(values: readonly Value[], path: readonly string[]): Node[] {
   let behind = values;
   let anchors: Node[] = [];
-  for (const [i, kind] of path.entries()) {
+  for (let i = 0; i < path.length; i++) {
+    const kind = path[i];
     if (i > 0) behind = arithmeticBehind(anchors.flatMap(dataInputsOf));
     anchors = [];
     for (const { producer } of behind) if (producer && kindOf(producer) === kind) anchors.push(producer);

@@ -74,7 +74,7 @@ export class Aligner {
     const sizes = new EqualSizes(this.sameness);
     for (let node = first.first; node; node = node.next) {
       if (++done % PROGRESS_INTERVAL === 0) onProgress?.({ task: "aligning", done, total: first.nodeCount });
-      const output = node.outputs[0];
+      const output = node.outputAt(0);
       if (output && this.sameness.isConstant(output)) continue;
       const state = this.stateAfter(node);
       if (!(state && isLost(state)) && this.findCounterpart(node, second, state)) this.identicalNodes++;
@@ -112,7 +112,10 @@ export class Aligner {
 
   /** The state that a node's results inherit from its loose inputs, if it has any. */
   private stateAfter(node: Node): Loose | undefined {
-    let [depth, failures, isWeighted] = [0, 0, false];
+    if (this.loose.size === 0) return undefined;
+    let depth = 0;
+    let failures = 0;
+    let isWeighted = false;
     let divergence: Divergence | undefined;
     for (const operand of readsOf(node)) {
       const state = operand && this.loose.get(operand);
@@ -126,7 +129,8 @@ export class Aligner {
   }
 
   private leaveLoose(node: Node, graph: Graph, sizes: EqualSizes): void {
-    for (const output of node.outputs) {
+    for (let i = 0; i < node.outputCount; i++) {
+      const output = node.outputAt(i);
       if (!output?.useCount || this.sameness.matchOf(output)) continue;
       const equal = this.candidates.namesake(output, graph) ? undefined : sizes.counterpartOf(output);
       if (equal) {
@@ -181,9 +185,9 @@ export class Aligner {
     const isTaken = (): boolean => other.outputs.some((output) => output && sameness.matchOf(output));
     if ((settles || !node.signature || isRandom(node)) && isTaken()) return false;
     let open: number[] | undefined;
-    for (let i = 0; i < Math.max(node.inputs.length, other.inputs.length); i++) {
-      const first = node.inputs[i];
-      const second = other.inputs[i];
+    for (let i = 0; i < Math.max(node.inputCount, other.inputCount); i++) {
+      const first = node.inputAt(i);
+      const second = other.inputAt(i);
       if (sameness.sameValue(first, second)) continue;
       if (!first || !second) return false;
       const isConstant = sameness.isConstant(first) || sameness.isConstant(second);
@@ -194,8 +198,9 @@ export class Aligner {
     const isLikely = open?.length === 1 && hasWeights(node);
     if (open?.some((i) => this.settle(node.input(i), other.input(i), isLikely))) return false;
     if (node.hasSubgraphs && !this.matchSubgraphs(node, other)) return false;
-    for (let i = 0; i < node.outputs.length; i++) {
-      const [first, second] = [node.outputs[i], other.outputs[i]];
+    for (let i = 0; i < node.outputCount; i++) {
+      const first = node.outputAt(i);
+      const second = other.outputAt(i);
       if (!first || !second) continue;
       sameness.join(first, second);
       // An attempt at another subgraph may have left it loose.

@@ -41,7 +41,8 @@ export class Candidates {
   /** The nodes that read the counterpart of one of the node's inputs. */
   beside(node: Node, graph: Graph): readonly Node[] {
     let anchor: readonly Value[] | undefined;
-    for (const input of node.inputs) {
+    for (let i = 0; i < node.inputCount; i++) {
+      const input = node.inputAt(i);
       const seconds = input && this.sameness.matchOf(input)?.seconds;
       if (seconds && (!anchor || seconds[0].useCount < anchor[0].useCount)) anchor = seconds;
     }

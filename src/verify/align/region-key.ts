@@ -4,7 +4,7 @@ import type { Value } from "../../graph/value.ts";
 import { LARGEST_PARAMETER } from "../../operators/alike.ts";
 import type { StoredTensor } from "../../tensor/stored-tensor.ts";
 import { sizeOf, tensorKey } from "../../tensor/tensor.ts";
-import { typeText } from "../../tensor/value-type.ts";
+import { cachedTypeText } from "../../tensor/value-type.ts";
 import { type Cone, type Cones, storedOf } from "./cone.ts";
 
 /** Tells regions apart, so that those which are alike are evaluated once. */
@@ -34,8 +34,8 @@ export class RegionKeys {
       for (const node of cone.nodes) {
         key += this.label(node.operator);
         for (const attribute of node.attributes) key += this.label(attribute);
-        for (const input of node.inputs) key += this.reference(cone, input);
-        key += node.outputs.length === 1 ? ";" : `>${node.outputs.length};`;
+        for (let i = 0; i < node.inputCount; i++) key += this.reference(cone, node.inputAt(i));
+        key += node.outputCount === 1 ? ";" : `>${node.outputCount};`;
       }
       key += `${this.reference(cone, cone.root)}|`;
     }
@@ -54,13 +54,16 @@ export class RegionKeys {
     const { facts } = this;
     const type = facts.type(value);
     const constant = facts.constant(value);
-    return `${typeText(type)}${constant ? tensorKey(constant) : (facts.dims(value) ?? "")}`;
+    return `${cachedTypeText(type)}${constant ? tensorKey(constant) : (facts.dims(value) ?? "")}`;
   }
 
   /** Attributes with the same bytes in a file are one object, and so are standard operators. */
   private label(thing: object): string {
-    const label = this.labels.get(thing) ?? `#${this.labels.size} `;
-    this.labels.set(thing, label);
+    let label = this.labels.get(thing);
+    if (label === undefined) {
+      label = `#${this.labels.size} `;
+      this.labels.set(thing, label);
+    }
     return label;
   }
 

@@ -3,6 +3,7 @@ import type { Facts } from "../../graph/facts.ts";
 import { forEachNode, type Graph } from "../../graph/graph.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { ValueMap } from "../../graph/value-map.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { storedOrDefaultOf } from "../probe/constants.ts";
 import { isRandom } from "../probe/operators.ts";
@@ -33,21 +34,25 @@ const sameList = (a: unknown, b: unknown): boolean =>
     ? a.length === b.length && a.every((item, i) => Object.is(item, b[i]))
     : Object.is(a, b);
 
+const valueCountOf = ({ nodeCount, inputs, initializers }: Graph): number =>
+  nodeCount + inputs.length + initializers.length;
+
 /** What is known to be the same in two models: matched values, constants and operations. */
 export class Sameness {
   readonly sides: Sides;
-  private readonly matches = new Map<Value, Match>();
+  private readonly matches: ValueMap<Match>;
   /** Values that nodes compute from constants alone. */
   private readonly computed = new Set<Value>();
   private readonly computedPairs = new Map<Value, Map<Value, boolean>>();
 
   constructor(sides: Sides, inputs: readonly (readonly [Value, Value])[]) {
     this.sides = sides;
+    this.matches = new ValueMap(Math.max(...sides.graphs.map(valueCountOf)));
     for (const [first, second] of inputs) this.pair(first, second);
     for (const graph of sides.graphs) {
       forEachNode(graph, (node) => {
         if (
-          node.inputs.length > 0 &&
+          node.inputCount > 0 &&
           this.readsConstantsOnly(node) &&
           node.signature &&
           !node.hasSubgraphs &&
@@ -87,12 +92,15 @@ export class Sameness {
   /** An input with a default counts as a constant, unless both models let the caller set it. */
   isConstant(value: Value): boolean {
     const { producer } = value;
-    if (!producer) return value.initializer !== undefined && !(value.isInput && this.matches.has(value));
-    return producer.inputs.length === 0 ? producer.is("Constant") : this.computed.has(value);
+    if (!producer) return value.initializer !== undefined && !(value.isInput && this.matches.get(value));
+    return producer.inputCount === 0 ? producer.is("Constant") : this.computed.has(value);
   }
 
-  readsConstantsOnly({ inputs }: Node): boolean {
-    for (const input of inputs) if (input && !this.isConstant(input)) return false;
+  readsConstantsOnly(node: Node): boolean {
+    for (let i = 0; i < node.inputCount; i++) {
+      const input = node.inputAt(i);
+      if (input && !this.isConstant(input)) return false;
+    }
     return true;
   }
 
@@ -113,8 +121,9 @@ export class Sameness {
   sameOperation(first: Node, second: Node, ignored?: readonly string[]): boolean {
     if (first.operator !== second.operator && !this.sameOperator(first, second)) return false;
     // The number of outputs is a parameter of Split, and may be one of any operator that we do not know.
-    const countsOutputs = first.outputs.length !== second.outputs.length;
+    const countsOutputs = first.outputCount !== second.outputCount;
     if (countsOutputs && (!first.signature || first.is("Split") || first.is("BatchNormalization"))) return false;
+    if (first.attributes.length + second.attributes.length === 0) return true;
     for (const attribute of first.attributes)
       if (!ignored?.includes(attribute.name) && !this.hasAttribute(second, attribute, first)) return false;
     for (const attribute of second.attributes)
