@@ -75,6 +75,11 @@ const FIXTURES = {
     ["view_as/Reshape"] r = Reshape(v, same)
     ["relu"] y = Relu(r)
   }`,
+  custom: `<ir_version: 8, producer_name: "onnx-fn fixtures", opset_import: ["": 17, "acme": 1]>
+    custom (float[batch, 8] x) => (float[batch, 8] y) {
+    ["snake"] s = acme.Snake <alpha = 2.0> (x)
+    ["residual"] y = Add(s, x)
+  }`,
 };
 
 /** Has the common operators of vision, audio and text models, so that their kernels are in the code cache of `run`. */

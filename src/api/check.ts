@@ -1,15 +1,18 @@
+import { isCuredByBody } from "../check/operators.ts";
 import { opsetFindings } from "../check/opset-range.ts";
+import { readingFlags } from "../check/remedy.ts";
 import type { CheckResult, OpsetRange } from "../check/result.ts";
 import { checkTarget } from "../check/target.ts";
 import { UNLOADABLE } from "../check/tensors.ts";
 import { checkValidity } from "../check/validity.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
-import { Findings } from "../diagnostics/finding.ts";
+import { Findings, isError } from "../diagnostics/finding.ts";
+import { shellPath } from "../diagnostics/shell-word.ts";
 import type { Model } from "../graph/model.ts";
 import type { InputOptions } from "../infer/fix-inputs.ts";
 import { Inference } from "../infer/inference.ts";
 import { resolveTarget, type TargetProfile } from "../targets/index.ts";
-import { contentsOf, type OnnxModel, takeContents, withFixedInputs } from "./model.ts";
+import { contentsOf, definitionFilesOf, type OnnxModel, takeContents, withFixedInputs } from "./model.ts";
 import { checkWithRunner, type RunnerOptions } from "./runner.ts";
 
 export type { CheckResult, OpsetRange, TargetVerdict } from "../check/result.ts";
@@ -45,12 +48,15 @@ export async function check(given: OnnxModel, options: CheckOptions = {}): Promi
   for (const finding of validity.list())
     findings.add(targets.length > 0 && UNLOADABLE.includes(finding.code) ? { ...finding, severity: "error" } : finding);
   const fresh = (): Model => takeContents(handle);
-  const subject = { model, facts, file: handle.name, fresh: findings.hasErrors ? undefined : fresh };
+  const modelWords = [shellPath(handle.name), ...readingFlags(options, definitionFilesOf(handle))].join(" ");
+  const isValid = !findings.hasErrors;
+  const isMendable = findings.list().filter(isError).every(isCuredByBody);
+  const subject = { model, facts, modelWords, isValid, fresh: isMendable ? fresh : undefined };
   const checked = targets.map((target) => checkTarget(subject, target));
-  for (const finding of opsetFindings(model, range, handle.name, fresh)) findings.add(finding);
+  for (const finding of opsetFindings(model, range, modelWords, fresh)) findings.add(finding);
   for (const finding of checked.flatMap((one) => one.findings)) findings.add(finding);
 
-  const tried = options.runner && subject.fresh && (await checkWithRunner(handle, options.runner, options));
+  const tried = options.runner && isValid ? await checkWithRunner(handle, options.runner, options) : undefined;
   for (const finding of tried?.findings ?? []) findings.add(finding);
 
   const list = findings.list();

@@ -40,6 +40,8 @@ export interface InspectResult extends Outline {
     readonly count: number;
     readonly isBuildingBlock: boolean;
   }[];
+  /** The operators outside the standard that have a body, which `expand` writes with `standard`. */
+  readonly nonStandard: readonly { readonly operator: string; readonly count: number }[];
   /** What `fuse` finds, before verification. */
   readonly fusable: FuseResult["fused"];
   readonly atHigherOpset: FuseResult["atHigherOpset"];
@@ -78,6 +80,14 @@ function trialSimplification(copy: Model): InspectResult["removable"] {
     .filter(({ count }) => count > 0);
 }
 
+function nonStandardOperators(model: Model, { operators }: Outline): InspectResult["nonStandard"] {
+  const defined = new Set<string>();
+  model.forEachNode((node) => {
+    if (node.operator.definition) defined.add(node.id);
+  });
+  return Object.entries(operators).flatMap(([operator, count]) => (defined.has(operator) ? { operator, count } : []));
+}
+
 /** What a model holds, and what `expand`, `fuse` and `simplify` could do with it. */
 export async function inspect(handle: OnnxModel): Promise<InspectResult> {
   const model = contentsOf(handle);
@@ -104,6 +114,7 @@ export async function inspect(handle: OnnxModel): Promise<InspectResult> {
     },
     functions: Array.from(model.functions.values(), functionName),
     expandable,
+    nonStandard: nonStandardOperators(model, outline),
     // A model that no rewrite would take, for recursion or a missing data file, can still be looked at.
     ...(unlessRefused(() => trialFusion(fresh())) ?? { fusable: [], atHigherOpset: [] }),
     removable: unlessRefused(() => trialSimplification(fresh())) ?? [],

@@ -26,6 +26,7 @@ interface State {
   /** Applied to each copy as it is decoded. */
   readonly inputOptions?: InputOptions;
   readonly definitions: CustomDefinitions;
+  readonly definitionFiles?: readonly string[];
 }
 
 const states = new WeakMap<OnnxModel, State>();
@@ -47,7 +48,14 @@ export const modelFromSource = (
   source: ByteSource,
   openData?: OpenData,
   define?: readonly DefinitionFile[],
-): OnnxModel => handleOf(name, { source, openData, contents: undefined, definitions: definitionsIn(define) });
+): OnnxModel =>
+  handleOf(name, {
+    source,
+    openData,
+    contents: undefined,
+    definitions: definitionsIn(define),
+    definitionFiles: define?.map((file) => file.name),
+  });
 
 /** The result of rewriting what `takeContents(original)` gave. */
 export const rewrittenModel = (original: OnnxModel, contents: Model): OnnxModel =>
@@ -159,3 +167,6 @@ export function bytesOf(handle: OnnxModel, { embedData }: BytesOptions = {}): Ui
   }
   return bytesOfRanges(ranges);
 }
+
+/** The names of the files that `load` was given as `define`. */
+export const definitionFilesOf = (handle: OnnxModel): readonly string[] => stateOf(handle).definitionFiles ?? [];

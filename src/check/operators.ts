@@ -14,6 +14,10 @@ const CLOSED_DOMAINS: readonly string[] = ["", "ai.onnx.ml", "ai.onnx.training"]
 export const RESTAMP_HELP = "if the opset number was edited, restore it and convert with `onnx-fn expand --opset N`";
 
 const STANDARD_HELP = "`onnx-fn expand --standard` writes it in standard operators";
+const DEFINE_HELP = "give it a body with --define, to check or replace it";
+
+/** The fault is only that a node is outside the standard, and `expand` can write it in standard operators. */
+export const isCuredByBody = ({ help }: Finding): boolean => help === STANDARD_HELP;
 
 export const domainText = (domain: string): string => (domain ? `domain ${domain}` : "the default domain");
 
@@ -49,7 +53,7 @@ export function operatorFinding(
   if (!CLOSED_DOMAINS.includes(domain)) {
     if (isLocal) return undefined;
     const message = `operators of ${domainText(domain)} are not standard, and were not checked`;
-    return { code: "custom-operator", severity: "note", message, help: definition && STANDARD_HELP };
+    return { code: "custom-operator", severity: "note", message, help: definition ? STANDARD_HELP : DEFINE_HELP };
   }
   if (definition?.witness) {
     const since = versionsOf(opType, domain)[0]?.since;

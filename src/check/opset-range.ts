@@ -21,14 +21,14 @@ function operatorsInTheWay(model: Model, opset: number): string[] {
 }
 
 /** An error if the model's opset is outside the range, with the command that converts it or the obstacles to that. */
-export function opsetFindings(model: Model, range: OpsetRange, file: string, fresh: () => Model): Finding[] {
+export function opsetFindings(model: Model, range: OpsetRange, modelWords: string, fresh: () => Model): Finding[] {
   const { min = 0, max = Infinity } = range;
   const { opset } = model;
   if (opset === 0 || (min <= opset && opset <= max)) return [];
   const goal = opset > max ? max : min;
   const inTheWay = operatorsInTheWay(model, goal).join("; ") || "no operator differs between the two";
   const obstacles = asObstacles(trial(fresh(), { opset: goal }));
-  const command = expandCommand(file, "--opset", String(goal));
+  const command = expandCommand(modelWords, "--opset", String(goal));
   const finding: Finding = {
     code: opset > max ? "opset-too-new" : "opset-too-old",
     severity: "error",

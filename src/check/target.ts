@@ -10,6 +10,13 @@ import type { TargetVerdict } from "./result.ts";
 
 const isFallback = ({ code }: Finding): boolean => code === "cpu-fallback";
 
+/** What the user can do about the findings that `expand --target` would leave. */
+function wayOut(remaining: readonly Finding[]): string {
+  if (remaining.some(({ code }) => code === "needs-fixed-shape"))
+    return "fix the input sizes with --shape or --dim, and check again";
+  return "give the operator a body with --define, export the model without it, or choose another runtime";
+}
+
 /** Gives each finding that `expand --target` would clear that command as its help. */
 function withRemedies(findings: readonly Finding[], remaining: readonly Finding[], command: string): Finding[] {
   const persists = new Set(remaining.map(({ message }) => message));
@@ -19,7 +26,7 @@ function withRemedies(findings: readonly Finding[], remaining: readonly Finding[
       code: "no-remedy",
       severity: "note",
       message: `\`${command}\` would refuse`,
-      help: "export the model without what stands in the way, or choose another runtime",
+      help: wayOut(remaining),
     };
     const obstacles = asObstacles(remaining.filter(({ message }) => !known.has(message)));
     return [...findings, verdict, ...obstacles];
@@ -34,23 +41,25 @@ function withRemedies(findings: readonly Finding[], remaining: readonly Finding[
 export interface Subject {
   readonly model: Model;
   readonly facts: Facts;
-  readonly file: string;
-  /** Another copy to try a rewrite on. Undefined for an invalid model, which no such command would mend. */
+  /** The file and the flags with which it was read, as a shell takes them. */
+  readonly modelWords: string;
+  readonly isValid: boolean;
+  /** Another copy to try a rewrite on. Undefined for a model with faults that no such command would mend. */
   readonly fresh: (() => Model) | undefined;
 }
 
 export function checkTarget(subject: Subject, target: Target): { verdict: TargetVerdict; findings: Finding[] } {
-  const { model, facts, file, fresh } = subject;
+  const { model, facts, modelWords, isValid, fresh } = subject;
   const findings = [
     ...targetFindings(model, target, facts),
     ...externalDataFindings(model, target),
     ...unreliableFindings(model, target, facts),
   ];
   const status =
-    findings.some(isError) || !fresh ? "unsupported" : findings.some(isFallback) ? "fallback" : "supported";
+    findings.some(isError) || !isValid ? "unsupported" : findings.some(isFallback) ? "fallback" : "supported";
   const verdict = { name: target.name, status, basis: basisOf(target) } as const;
-  if (status === "supported" || !fresh) return { verdict, findings };
+  if (!fresh || !findings.some((finding) => isError(finding) || isFallback(finding))) return { verdict, findings };
   const embeds = findings.some(({ code }) => code === "target-external-data") ? " --embed-data" : "";
-  const command = expandCommand(file, "--target", target.name) + embeds;
+  const command = expandCommand(modelWords, "--target", target.name) + embeds;
   return { verdict, findings: withRemedies(findings, trial(fresh(), { target }), command) };
 }

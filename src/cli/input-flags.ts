@@ -29,9 +29,11 @@ export function addDim(text: string, earlier: InputFlags["dim"] = {}): InputFlag
 
 export const withInputFlags = (command: Command): Command =>
   command
+    .optionsGroup("Fixing the inputs:")
     .option("--shape <name=sizes>", "fix the shape of an input, as in image=1,3,224,224; repeatable", addShape)
     .option("--dim <name=size>", "fix a named size of the inputs, as in batch=1; repeatable", addDim)
-    .option("--freeze-weights", "take initializers that are also listed as inputs for constants");
+    .option("--freeze-weights", "treat weights that are also listed as inputs as constants")
+    .optionsGroup("Options:");
 
 export const inputOptionsOf = ({ shape, dim, freezeWeights }: InputFlags): InputOptions => ({
   shapes: shape,

@@ -20,7 +20,7 @@ import { loadPages, reportLines, reportOption } from "./report-option.ts";
 import { type RunnerFlags, requireRunnerFor, withRunner, withRunnerFlags } from "./runner-flags.ts";
 import { progressBar, stderr, stdout } from "./terminal.ts";
 
-// What `expand` and `fuse` share.
+// What `expand`, `fuse` and `simplify` share.
 
 export interface RewriteFlags extends DefineFlags, InputFlags, RunnerFlags {
   readonly output?: string;
@@ -45,7 +45,7 @@ export function withRewriteFlags(command: Command, suffix: string): Command {
     .option("--keep <names>", "leave these operators as they are", nameList)
     .option("--opset <n>", "move the model to this opset, down or up", wholeNumber)
     .option("--ir-version <n>", "set the IR version", wholeNumber)
-    .option("--target <runtime>", "fit a runtime from `onnx-fn targets`, or a profile in a JSON file")
+    .option("--target <runtime>", "fit a runtime from `onnx-fn targets`, or your own profile (.json or .txt)")
     .option("--share-data", "point at the input's data file instead of copying it")
     .addOption(new Option("--embed-data", "put the weights into the model's file, up to 2 GiB").conflicts("shareData"))
     .option("--dry-run", "report, and write no model")

@@ -36,6 +36,7 @@ const aboveZero =
 
 export const withRunnerFlags = (command: Command): Command =>
   command
+    .optionsGroup("Trying a real runtime:")
     .option("--runner <command>", "try the model on a real runtime, as in 'python run.py {model} {inputs} {outputs}'")
     .option("--inputs <source>", "the runner's data: an .npz file, a folder of input_N.pb, or NAME=FILE.npy", repeated)
     .option(
@@ -48,9 +49,14 @@ export const withRunnerFlags = (command: Command): Command =>
       "the error allowed, as a share of an output's largest value",
       aboveZero(Number),
     )
-    .option("--max-runs <n>", `how often to start the runner; ${DEFAULT_MAX_RUNS} by default`, aboveZero(wholeNumber))
+    .option(
+      "--max-runs <n>",
+      `the most times to start the runner; ${DEFAULT_MAX_RUNS} by default`,
+      aboveZero(wholeNumber),
+    )
     .option("--save-profile <file>", "write what the runner showed, as a profile for --target")
-    .option("--save-failing <file>", "write the smallest model that fails; it may hold your weights");
+    .option("--save-failing <file>", "write the smallest model that fails; it may hold your weights")
+    .optionsGroup("Options:");
 
 export function requireRunnerFor(flags: RunnerFlags): void {
   const stray = flags.runner === undefined && NEED_A_RUNNER.find((name) => flags[name] !== undefined);

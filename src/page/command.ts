@@ -1,3 +1,4 @@
+import { readingFlags } from "../check/remedy.ts";
 import { shellPath, shellWord } from "../diagnostics/shell-word.ts";
 import type { Files, Job } from "./messages.ts";
 
@@ -18,9 +19,9 @@ export function commandFor({ model, definitions }: Files, job: Job): string {
     ...flag("target", job.target),
     ...flag("opset", job.opset),
     ...(job.standard ? ["--standard"] : []),
-    ...Object.entries(job.dims ?? {}).flatMap(([name, size]) => flag("dim", `${name}=${size}`)),
-    ...Object.entries(job.shapes ?? {}).flatMap(([name, sizes]) => flag("shape", `${name}=${sizes}`)),
-    ...(job.freezeWeights ? ["--freeze-weights"] : []),
-    ...definitions.flatMap(({ name }) => ["--define", shellPath(name)]),
+    ...readingFlags(
+      job,
+      definitions.map(({ name }) => name),
+    ),
   ].join(" ");
 }

@@ -22,6 +22,7 @@ export function inspectLines(result: InspectResult, style: Style): string[] {
     operator,
     isBuildingBlock ? "with --op or --all" : "",
   ]);
+  const nonStandard = result.nonStandard.map(({ count, operator }) => [count, operator, "with --standard"]);
   const fusable = [
     ...result.fusable.map(({ count, operator }) => [count, operator]),
     ...result.atHigherOpset.map(({ count, operator, opset }) => [count, operator, `with --opset ${opset}`]),
@@ -31,7 +32,7 @@ export function inspectLines(result: InspectResult, style: Style): string[] {
     Outputs: interfaceRows(result.outputs),
     Operators: operators.map(([name, count]) => [count, name]),
     "Local functions": result.functions.map((name) => [name]),
-    "Can be expanded": expandable,
+    "Can be expanded": [...expandable, ...nonStandard],
     "Can be fused": fusable,
     "Can be removed by simplify": result.removable.map(({ count, operator }) => [count, operator]),
   };

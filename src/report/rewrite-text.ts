@@ -10,9 +10,13 @@ export const nodeCount = ({ operators }: Outline): number =>
 function unevaluatedLines({ partial, unevaluated }: Verification): string[] {
   const lines: string[] = [];
   if (partial > 0)
-    lines.push(`Evaluated only in part: ${counted(partial, "distinct rewrite")}. The rest holds by structure.`);
+    lines.push(
+      `Evaluated only in part: ${counted(partial, "distinct rewrite")}. For the rest, the graphs were compared.`,
+    );
   if (unevaluated > 0)
-    lines.push(`Not evaluated: ${counted(unevaluated, "distinct rewrite")}, by definition or structure alone.`);
+    lines.push(
+      `Not evaluated: ${counted(unevaluated, "distinct rewrite")} that an operator's definition or the graph's structure justifies.`,
+    );
   return lines;
 }
 
@@ -31,7 +35,7 @@ function verificationLines(verification: Verification | undefined, style: Style)
 function witnessLines({ expanded }: RewriteResult): string[] {
   const witnesses = new Set(expanded.flatMap(({ witness }) => witness ?? []));
   return [...witnesses].map(
-    (name) => `The bodies of vendor operators hold by definition; ${name} is their witness in our tests.`,
+    (name) => `We test our bodies of vendor operators against ${name}, but did not run it on this model.`,
   );
 }
 

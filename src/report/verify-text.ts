@@ -44,7 +44,7 @@ export function evidenceLines({
 }: VerifyResult): string[] {
   const lines = isSimplified ? ["  Both models were simplified first."] : [];
   if (throughBodies)
-    lines.push(`  Taken to be their bodies: ${counted(throughBodies.length, "operator")} outside the standard.`);
+    lines.push(`  Compared through their bodies: ${counted(throughBodies.length, "operator")} outside the standard.`);
   if (identical.nodes > 0) {
     const weights = identical.weightBytes > 0 ? ` and ${counted(identical.weightBytes, "byte")} of constants` : "";
     lines.push(`  Identical: ${counted(identical.nodes, "node")}${weights}.`);

@@ -17,7 +17,7 @@ import { type KeepsMeaning, Sameness } from "./align/sameness.ts";
 import { TensorComparer } from "./align/tensors.ts";
 import { noVerification, type Verification } from "./tally.ts";
 import type { EvaluatedRegion } from "./verdict.ts";
-import { castForInputs, type Interface, interfaceOf, type ValuePair } from "./whole/interface.ts";
+import { castForInputs, type Interface, interfaceOf, shapeFlagsToMatch, type ValuePair } from "./whole/interface.ts";
 import { ModelProbes } from "./whole/model-probes.ts";
 import type { OutputError } from "./whole/output-errors.ts";
 import { Runs } from "./whole/runs.ts";
@@ -225,9 +225,11 @@ export async function compareModels(first: Model, second: Model, options: Option
   requireDimensions(first, options.dims);
   const ends = interfaceOf(first, second, hasTolerance(options));
   if (typeof ends !== "string") return new ModelComparison([first, second], ends, options).verdict();
+  const flags = shapeFlagsToMatch(first, second);
   return {
     outcome: "different",
     reason: ends,
+    ...(flags.length > 0 && { help: `to compare them at the second model's sizes, add ${flags.join(" ")}` }),
     identical: { nodes: 0, weightBytes: 0 },
     regions: { count: 0, ...noVerification() },
   };

@@ -15,7 +15,9 @@ test("a rewrite without a value to compare is not counted as evaluated", async (
   expect(verification).toMatchObject({ distinct: 0, unevaluated: 2 });
   const result = await expand(await modelOf("float[N] x", "y = Mish(x)"));
   const lines = rewriteLines({ ...result, verification }, styleOf(false));
-  expect(lines.at(-1)).toBe("Not evaluated: 2 distinct rewrites, by definition or structure alone.");
+  expect(lines.at(-1)).toBe(
+    "Not evaluated: 2 distinct rewrites that an operator's definition or the graph's structure justifies.",
+  );
   expect(lines.join()).not.toContain("Verified");
 });
 

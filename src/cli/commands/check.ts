@@ -103,7 +103,11 @@ export function addCheck(program: Command): void {
     .description("say whether models are valid, within an opset, and supported by a runtime")
     .argument("<models...>", "ONNX files, folders to search for them, or patterns with * and **")
     .option("--opset <n>", "the highest opset allowed, or a range LOW..HIGH", opsetRange)
-    .option("--target <runtime>", "a runtime from `onnx-fn targets`, or a profile in a JSON file; repeatable", nameList)
+    .option(
+      "--target <runtime>",
+      "a runtime from `onnx-fn targets`, or your own profile (.json or .txt); repeatable",
+      nameList,
+    )
     .option("--strict", "fail on warnings too, such as a fallback to the CPU")
     .addOption(
       new Option("--format <format>", "the form of the report")

@@ -13,11 +13,11 @@ interface Flags extends RewriteFlags {
 export function addExpand(program: Command): void {
   const command = program
     .command("expand")
-    .description("replace function operators by their bodies, or change the opset");
+    .description("rewrite a model for a runtime or an opset, in simpler operators");
   withRewriteFlags(command, "expanded")
-    .option("--standard", "leave only operators of the ONNX standard")
-    .option("--all", "everything that has a body, building blocks too")
-    .option("--literal", "the documented bodies, even where they are wrong")
+    .option("--standard", "replace com.microsoft operators and others outside the standard")
+    .option("--all", "replace every operator that has a body, even Relu and Softmax")
+    .option("--literal", "write the standard's own bodies, even where they give wrong numbers")
     .action((path: string, flags: Flags) =>
       runRewrite(path, flags, {
         command: "expand",
@@ -28,9 +28,10 @@ export function addExpand(program: Command): void {
       }),
     );
   withExamples(command, [
-    ["expand model.onnx --op Mish,Gelu", "get past operators that a runtime lacks"],
+    ["expand model.onnx --target tensorrt-8.6", "change only what one runtime needs"],
+    ['expand model.onnx --runner "python run.py {model} {inputs} {outputs}"', "repair what fails on your runtime"],
     ["expand model.onnx --opset 13 -o model13.onnx", "lower the opset"],
     ["expand model.onnx --standard", "replace the operators that only ONNX Runtime has"],
-    ["expand model.onnx --target tensorrt-8.6", "change just what one runtime needs"],
+    ["expand model.onnx --op Mish,Gelu", "replace the operators that a runtime's error names"],
   ]);
 }

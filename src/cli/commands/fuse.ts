@@ -9,7 +9,9 @@ interface Flags extends RewriteFlags {
 }
 
 export function addFuse(program: Command): void {
-  const command = program.command("fuse").description("replace spelled-out subgraphs by native operators");
+  const command = program
+    .command("fuse")
+    .description("replace groups of nodes by one operator, such as Gelu or Attention");
   withRewriteFlags(command, "fused")
     .option("--explain", "say why each near miss stayed")
     .action((path: string, flags: Flags) =>

@@ -86,7 +86,7 @@ export function addVerify(program: Command): void {
         .conflicts("inputs"),
     )
     .option("--shape <name=sizes>", "fix an input's shape in both models first; may be repeated", addShape)
-    .option("--freeze-weights", "take initializers that are also listed as inputs for constants")
+    .option("--freeze-weights", "treat weights that are also listed as inputs as constants")
     .option("--seed <n>", "for generated inputs", wholeNumber)
     .option("--rtol <number>", "a relative tolerance for the outputs, in place of the built-in rule", tolerance)
     .option("--atol <number>", "an absolute tolerance for the outputs, in place of the built-in rule", tolerance)

@@ -1,3 +1,4 @@
+import { shellWord } from "../../diagnostics/shell-word.ts";
 import type { Model } from "../../graph/model.ts";
 import type { Value } from "../../graph/value.ts";
 import { shapeWithin, typesClash } from "../../infer/types.ts";
@@ -85,4 +86,15 @@ export function interfaceOf(first: Model, second: Model, mayCast: boolean): Inte
       outputs: pairByName(first.graph.outputs, second.graph.outputs),
     }
   );
+}
+
+/** The flags that give the first model's free input sizes the values that the second model has fixed. */
+export function shapeFlagsToMatch(first: Model, second: Model): string[] {
+  return pairByName(first.requiredInputs(), second.requiredInputs()).flatMap(([{ name, declared }, other]) => {
+    const [free, fixed] = [shapeWithin(declared), shapeWithin(other.declared)?.map(fixedSize)];
+    if (!free || free.length !== fixed?.length || fixed.includes(undefined)) return [];
+    const sizes = free.map(fixedSize);
+    const fits = sizes.every((size, axis) => size === undefined || size === fixed[axis]);
+    return fits && sizes.includes(undefined) ? `--shape ${shellWord(`${name}=${fixed}`)}` : [];
+  });
 }
