@@ -1,7 +1,5 @@
-import { separateNamedSizes } from "../infer/separate-sizes.ts";
 import { resolveNames } from "../legalize/names.ts";
 import { legalize, noteLowestOpset } from "../legalize/phases.ts";
-import { legalizeSimplified } from "../legalize/simplified.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveTarget } from "../targets/index.ts";
@@ -33,9 +31,8 @@ async function expandOnce(given: OnnxModel, options: ExpandOptions): Promise<Exp
   const registry = new Registry(literal, model.userDefinitions);
   const [added, kept] = [ops, options.keep].map((names) => resolveNames(names, model, registry));
   const runtime = target === undefined ? undefined : resolveTarget(target);
-  if (runtime?.profile.needsSimplify) separateNamedSizes(model);
   const rewriter = new Rewriter(model, { verify, keptFunctions: kept.functions });
-  (runtime?.profile.needsSimplify ? legalizeSimplified : legalize)(rewriter, {
+  legalize(rewriter, {
     selection: { scope: all ? "all" : isNarrowed ? "none" : "default", isStandard: standard, added, kept },
     target: runtime,
     opset,

@@ -17,6 +17,7 @@ import { followOpset, inlineTooNew, requireKnownIrVersion, setIrVersion } from "
 import { DEFAULT_OPSET, Legalizer } from "./legalizer.ts";
 import { NO_NAMES } from "./names.ts";
 import { cheapestOpset } from "./opset-choice.ts";
+import { lowerSimplified } from "./simplified.ts";
 import { widenedWeightsNote } from "./weights.ts";
 
 /** What a model is to satisfy. The parts may be given alone or together. */
@@ -56,10 +57,17 @@ function mustInlineFor(target: Target, goal: Goal, { model, facts }: Rewriter): 
 }
 
 /**
- * The one order of phases, for every command: inline, choose the opset, lower the nodes, set the imports and the IR
- * version, and check the result against the target. What is refused is recorded in `rewriter.findings`.
+ * The one order of phases, for every command: simplify if the target needs it, inline, choose the opset, lower the
+ * nodes, set the imports and the IR version, and check the result against the target. What is refused is recorded in
+ * `rewriter.findings`.
  */
 export function legalize(rewriter: Rewriter, request: Request): void {
+  const lower = (): void => inlineAndLower(rewriter, request);
+  if (request.target?.profile.needsSimplify) lowerSimplified(rewriter, request, lower);
+  else lower();
+}
+
+function inlineAndLower(rewriter: Rewriter, request: Request): void {
   const { model, facts, inliner } = rewriter;
   const { selection = NO_SELECTION, target, registry = new Registry(false, model.userDefinitions) } = request;
   const { scope, isStandard = false, added, kept } = selection;

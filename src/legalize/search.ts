@@ -156,7 +156,9 @@ export class Search {
     let isOverBudget = false;
     // The options advance in rounds of growing budgets, so that a cheap plan ends the search before a dear one is made.
     const consider = (options: readonly Option[]): void => {
-      const results = options.filter(applies).map(([lowering, version]) => this.draft(lowering, node, version));
+      const results = options
+        .filter(applies)
+        .map(([lowering, version]) => this.draft(lowering, node, version, objection));
       const open = new Set(results.flatMap((result, i) => (result instanceof Draft ? i : [])));
       for (let round = FIRST_BUDGET; open.size > 0; round *= BUDGET_GROWTH) {
         const limit = open.size === 1 ? budget : Math.min(round, budget);
@@ -214,7 +216,7 @@ export class Search {
   }
 
   /** What the lowering writes, or else what stood in its way. */
-  private draft(lowering: Lowering, node: Node, version: Node): Draft | Attempt | undefined {
+  private draft(lowering: Lowering, node: Node, version: Node, objection?: Finding): Draft | Attempt | undefined {
     const { facts, chain } = this;
     const types = this.typesOf(node);
     const use = chain.findIndex((link) => link.lowering === lowering && link.types === types);
@@ -236,7 +238,21 @@ export class Search {
     }
     if (lowering.kind === "form") inheritReaders(fragment, node);
     this.nodesTried += fragment.nodes.length + 1;
+    if (objection && this.leavesObjection(lowering, fragment, node, objection)) return { lowering };
     return new Draft(node, lowering, fragment, this.setting.facts);
+  }
+
+  /** Remedies for any operator are many, and would be tried in every order. So each must change what is objected to. */
+  private leavesObjection(
+    { operators, remedies }: Lowering,
+    { nodes }: Fragment,
+    node: Node,
+    objection: Finding,
+  ): boolean {
+    if (!remedies || !operators.includes(ANY_OPERATOR)) return false;
+    return nodes.some(
+      (inner) => inner.id === node.id && this.setting.goal.objection(inner)?.message === objection.message,
+    );
   }
 
   private typesOf({ inputs }: Node): string {

@@ -1,4 +1,5 @@
 import type { Outline, RewriteResult } from "../api/rewriting.ts";
+import { shellWord } from "../diagnostics/shell-word.ts";
 import type { Verification } from "../verify/tally.ts";
 import { causeLines, runnerLine } from "./runner-text.ts";
 import { counted, errorText, grouped, type Style, table } from "./style.ts";
@@ -85,5 +86,14 @@ export function rewriteLines(result: RewriteResult, style: Style, ownLines: read
     ...verificationLines(result.verification, style),
     ...witnessLines(result),
     ...ran,
+  ];
+}
+
+/** A profile knows only some of a runtime's faults, so a model that it passes may still fail there. */
+export function stillRefusedLines({ changed, runner }: RewriteResult, target: string | undefined): string[] {
+  if (changed || runner || target === undefined) return [];
+  return [
+    "The model passes this profile. If the runtime still refuses it, let `expand` find the cause there:",
+    `  add --runner ${shellWord("COMMAND {model} {inputs} {outputs}")}, or name the operator in its message with --op.`,
   ];
 }

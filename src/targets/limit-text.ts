@@ -12,6 +12,7 @@ import {
 } from "./profile.ts";
 
 type Phrase = string | null | undefined | false;
+type Quantifier = "an" | "every";
 
 const EFFECTS = {
   refused: "is not supported",
@@ -43,12 +44,12 @@ const attributePhrases = (tests: AttributeTests | null | undefined): string[] =>
     return `${name} ${stated([...phrases, ...entryPhrases(test)]).join(", ")}`;
   });
 
-function neighbourText(test: NeighbourTest): string {
-  const attributes = attributePhrases(test.attributes);
-  return operatorsIn(test).join(" or ") + (attributes.length > 0 ? ` (${attributes.join(", ")})` : "");
+function neighbourText(test: NeighbourTest, quantifier: Quantifier): string {
+  const details = nodeText(test, quantifier);
+  return operatorsIn(test).join(" or ") + (details ? ` (${details})` : "");
 }
 
-function valueText(name: string, test: ValueTest): string {
+function valueText(name: string, test: ValueTest, quantifier: Quantifier): string {
   const phrases = [
     either(test.present, "present", "absent"),
     either(test.constant, "constant", "not constant"),
@@ -58,22 +59,23 @@ function valueText(name: string, test: ValueTest): string {
     ...Object.entries(test.sizes ?? {}).map(([axis, range]) => `of size ${rangeText(range)} on axis ${axis}`),
     either(test.fixedShape, "of a fixed shape", "of a free shape"),
     ...entryPhrases(test),
-    test.producer && `from ${neighbourText(test.producer)}`,
-    test.reader && `read by ${neighbourText(test.reader)}`,
+    test.producer && `from ${neighbourText(test.producer, quantifier)}`,
+    test.reader && `read by ${neighbourText(test.reader, quantifier)}`,
   ];
   return `${name} ${stated(phrases).join(", ")}`;
 }
 
-function nodeText(test: NodeTest, quantifier: "an" | "every"): string {
+function nodeText(test: NodeTest, quantifier: Quantifier): string {
   const ports = (["input", "output"] as const).flatMap((side) =>
     Object.entries(test[`${side}s`] ?? {}).map(([key, valueTest]) =>
-      valueText(key === ANY ? `${quantifier} ${side}` : `${side} ${key}`, valueTest),
+      valueText(key === ANY ? `${quantifier} ${side}` : `${side} ${key}`, valueTest, quantifier),
     ),
   );
   return stated([
     test.opset && `opset ${rangeText(test.opset)}`,
     ...attributePhrases(test.attributes),
     ...ports,
+    test.inputCount && `${rangeText(test.inputCount)} inputs`,
     either(test.sameRanks, "equal ranks", "different ranks"),
     either(test.sameShapes, "equal shapes", "different shapes"),
   ]).join(" and ");

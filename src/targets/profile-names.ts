@@ -108,29 +108,33 @@ function exactLimit(limit: Limit, path: string, listed: readonly string[]): Limi
   };
   const neighbour = (test: NeighbourTest, at: string): NeighbourTest => {
     const named = withOperator(test, at);
-    return withFields(named, at, { attributes: (tests, inner) => exactAttributes(tests, operatorsIn(named), inner) });
+    return { ...named, ...nodeTest(operatorsIn(named))(named, at) };
   };
-  const exact = withOperator(limit, path);
-  const operators = operatorsIn(exact);
-  const ports = (side: "input" | "output") => (tests: Readonly<Record<string, ValueTest>>, at: string) => {
-    const namesIn: NamesIn = (signature) => signature[`${side}s`].map(({ name }) => name);
-    const portName = (key: string): string => {
-      if (/^(\*|\d+)$/.test(key)) return key;
-      const unknown = operators.map(splitName).find(([domain, opType]) => versionsOf(opType, domain).length === 0);
-      if (unknown) reject(at, `has ${shown(key)}, but the ${side}s of ${unknown[1]} have no names`, 'count from "0"');
-      return memberName(key, operators, namesIn, side, at);
+  const ports =
+    (operators: readonly string[], side: "input" | "output") =>
+    (tests: Readonly<Record<string, ValueTest>>, at: string) => {
+      const namesIn: NamesIn = (signature) => signature[`${side}s`].map(({ name }) => name);
+      const portName = (key: string): string => {
+        if (/^(\*|\d+)$/.test(key)) return key;
+        const unknown = operators.map(splitName).find(([domain, opType]) => versionsOf(opType, domain).length === 0);
+        if (unknown) reject(at, `has ${shown(key)}, but the ${side}s of ${unknown[1]} have no names`, 'count from "0"');
+        return memberName(key, operators, namesIn, side, at);
+      };
+      return renamed(tests, at, portName, (test, inner) =>
+        withFields(test, inner, { types: exactTypes, producer: neighbour, reader: neighbour }),
+      );
     };
-    return renamed(tests, at, portName, (test, inner) =>
-      withFields(test, inner, { types: exactTypes, producer: neighbour, reader: neighbour }),
-    );
-  };
-  const nodeTest = (test: NodeTest, at: string): NodeTest =>
-    withFields(test, at, {
-      attributes: (tests, inner) => exactAttributes(tests, operators, inner),
-      inputs: ports("input"),
-      outputs: ports("output"),
-    });
-  return withFields(exact, path, { when: nodeTest, needs: nodeTest });
+  const nodeTest =
+    (operators: readonly string[]) =>
+    (test: NodeTest, at: string): NodeTest =>
+      withFields(test, at, {
+        attributes: (tests, inner) => exactAttributes(tests, operators, inner),
+        inputs: ports(operators, "input"),
+        outputs: ports(operators, "output"),
+      });
+  const exact = withOperator(limit, path);
+  const exactTest = nodeTest(operatorsIn(exact));
+  return withFields(exact, path, { when: exactTest, needs: exactTest });
 }
 
 /** `NAME` or `NAME@RELEASE`, where NAME is built in. */

@@ -48,9 +48,8 @@ export const attributeTestSchema = shared(() => {
 const attributeTests = () =>
   field(record(attributeTestSchema()), "By attribute. An attribute that is left out has its default.");
 
-export const valueTestSchema = shared(() => {
-  const neighbour = () => fields({ operator: operatorNames(), attributes: attributeTests() });
-  return fields({
+const ownValueTests = () =>
+  fields({
     present: field(flag(), "Whether the node has this input or output."),
     constant: field(flag(), "Whether it is stored, or computed from stored values and fixed shapes."),
     stored: field(flag(), "Whether it is an initializer or the output of a Constant."),
@@ -59,6 +58,27 @@ export const valueTestSchema = shared(() => {
     sizes: field(v.record(v.pipe(v.string(), v.regex(/^-?\d+$/, "an axis")), range(0), "an object"), "By axis."),
     fixedShape: field(flag(), "Whether all of its sizes are known."),
     ...entryTests(),
+  });
+
+const ownNeighbourTests = () => fields({ operator: operatorNames(), attributes: attributeTests() });
+
+// These two contain each other, so their types cannot be inferred.
+export interface ValueTestInput extends v.InferInput<ReturnType<typeof ownValueTests>> {
+  producer?: NeighbourTestInput | null;
+  reader?: NeighbourTestInput | null;
+}
+
+export interface NeighbourTestInput extends v.InferInput<ReturnType<typeof ownNeighbourTests>> {
+  inputs?: Record<string, ValueTestInput> | null;
+  outputs?: Record<string, ValueTestInput> | null;
+}
+
+const portTests = () => field(record(v.lazy(valueTestSchema)), 'By name, by position from "0", or "*".');
+
+export const valueTestSchema: () => v.GenericSchema<ValueTestInput> = shared(() => {
+  const neighbour = () => fields({ ...ownNeighbourTests().entries, inputs: portTests(), outputs: portTests() });
+  return fields({
+    ...ownValueTests().entries,
     producer: field(neighbour(), "The node that computes it."),
     reader: field(neighbour(), "A node that reads it."),
   });
@@ -68,8 +88,9 @@ export const nodeTestSchema = shared(() =>
   fields({
     opset: field(range(1), "The opset of the node's domain."),
     attributes: attributeTests(),
-    inputs: field(record(valueTestSchema()), 'By name, by position from "0", or "*".'),
-    outputs: field(record(valueTestSchema()), 'By name, by position from "0", or "*".'),
+    inputs: portTests(),
+    outputs: portTests(),
+    inputCount: field(range(0), "The number of its inputs, with those that have an empty name."),
     sameRanks: field(flag(), "Whether its inputs have one rank. For If, the outputs of its branches."),
     sameShapes: field(flag(), "Whether its inputs have one shape. For If, the outputs of its branches."),
   }),

@@ -78,6 +78,7 @@ export class Tester {
     for (const side of ["input", "output"] as const)
       for (const [key, valueTest] of Object.entries(test[`${side}s`] ?? {}))
         yield* this.ports(valueTest, node, side, key);
+    if (test.inputCount) yield result(isWithin(node.inputs.length, test.inputCount), `${node.inputs.length} inputs`);
     if (isSet(test.sameRanks)) yield this.agreement(node, "ranks", test.sameRanks);
     if (isSet(test.sameShapes)) yield this.agreement(node, "shapes", test.sameShapes);
   }
@@ -161,7 +162,7 @@ export class Tester {
     const passes = (node: Node | undefined): boolean =>
       node !== undefined &&
       namesOperator(test, node.operator) &&
-      [...this.attributes(test.attributes ?? {}, node)].every(({ holds }) => holds);
+      [...this.node(test, node)].every(({ holds }) => holds);
     const match = nodes.find(passes);
     return result(match !== undefined, `${relation} ${(match ?? nodes[0])?.opType ?? "no node"}`);
   }

@@ -124,6 +124,16 @@ const CASES = [
     PAIR,
   ],
   [
+    "at rank 4",
+    input("Pad", "data", { rank: { min: 4 } }),
+    `(float[2,5] x) => (float[3,10] y) { ${ints("p", 0, 2, 1, 3)} y = Pad <mode = "reflect"> (x, p) }`,
+  ],
+  [
+    "without empty inputs at the end",
+    { operator: "Clip", when: { inputCount: { min: 3 } }, needs: { inputs: { max: { present: true } } } },
+    '(float[N] x, float low) => (float[N] y) { y = Clip(x, low, "") }',
+  ],
+  [
     "without its unused outputs",
     { operator: "MaxPool", needs: { outputs: { Indices: { present: false } } } },
     "(float[N,1,4] x) => (float[N,1,3] y) { y, i = MaxPool <kernel_shape = [2]> (x) }",

@@ -15,6 +15,15 @@ const inputs = (operator, tests) => ({ operator, needs: { inputs: tests } });
 
 test.each([
   [
+    {
+      operator: "Neg",
+      when: { inputs: { X: { producer: { operator: "Add", inputs: { B: { producer: { operator: "Erf" } } } } } } },
+    },
+    graph("e = Erf(x) a = Add(x, e) y = Neg(a)"),
+    graph("e = Erf(x) a = Add(e, x) y = Neg(a)"),
+    "Neg with input X from Add",
+  ],
+  [
     attributes("MaxPool", { dilations: [1] }),
     pool(", dilations = [1, 2]"),
     pool(""),

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { expand } from "../../node/index.ts";
-import { rewriteLines } from "../../report/rewrite-text.ts";
+import { rewriteLines, stillRefusedLines } from "../../report/rewrite-text.ts";
 import { withExamples } from "../options.ts";
 import { type RewriteFlags, runRewrite, withRewriteFlags } from "../rewrite-command.ts";
 
@@ -24,7 +24,7 @@ export function addExpand(program: Command): void {
         suffix: "expanded",
         rewrite: (model, options) =>
           expand(model, { ...options, all: flags.all, standard: flags.standard, literal: flags.literal }),
-        summary: rewriteLines,
+        summary: (result, style) => [...rewriteLines(result, style), ...stillRefusedLines(result, flags.target)],
       }),
     );
   withExamples(command, [

@@ -73,6 +73,16 @@ export function operandForms(): Lowering[] {
       withoutUnusedOutputs,
       { ...onOperands, isEvident: true },
     ),
+    form(
+      ANY_OPERATOR,
+      "without empty inputs at the end",
+      {
+        text: "a last input with an empty name",
+        holds: (node) => isRestatable(node) && node.inputs.length > 0 && !node.inputs.at(-1),
+      },
+      (op, node) => restate(op, node, trimmedPorts(node.inputs)),
+      { ...onOperands, isEvident: true },
+    ),
     // An Identity hides a node from a runtime's own fusion of it with its neighbours.
     withInputs(
       "after an Identity",

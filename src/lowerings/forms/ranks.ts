@@ -5,7 +5,7 @@ import type { Value } from "../../graph/value.ts";
 import { traitsOf } from "../../operators/traits.ts";
 import { productOf, type Size, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering } from "../lowering.ts";
-import { axisSizes } from "../parameters.ts";
+import { axisSizes, constantInput } from "../parameters.ts";
 import { withRank } from "../primitives/repeating.ts";
 import { reshaped } from "../reshape.ts";
 import { frontAxis, range, runsOf } from "../shapes.ts";
@@ -166,6 +166,21 @@ const aroundAxis: Body = (op, node) => {
   );
 };
 
+/** Leading axes of size 1 are added, and get no padding. */
+const padAtRank4: Body = (op, node) => {
+  const pads = constantInput(op, node, 1) ?? [];
+  const added = range(4 - op.rankOf(node.input(0)));
+  const none = added.map(() => 0);
+  const all = [...none, ...pads.slice(0, pads.length / 2), ...none, ...pads.slice(pads.length / 2)];
+  const [padded] = restate(op, node, [withRank(op, node.input(0), 4), op.ints(all), node.inputs[2]]);
+  return op.Squeeze(padded as Value, added);
+};
+
+const padsLowRank: Condition = {
+  text: "a rank below 4, and constant pads for every axis",
+  holds: (node, facts) => (facts.shape(node.input(0))?.length ?? 4) < 4 && !node.inputs[3],
+};
+
 const aboveRank = (rank: number): Condition => ({
   text: `a rank above ${rank}`,
   holds: (node, facts) => (facts.shape(node.input(0))?.length ?? 0) > rank,
@@ -202,6 +217,7 @@ export function rankForms(): Lowering[] {
       onRanks("a rank above 2", (ranks) => Math.max(...ranks) > 2),
       elementWiseMerged,
     ),
+    form("Pad", "at rank 4", padsLowRank, padAtRank4, options),
     form("Transpose", "with axes merged", aboveRank(2), transposeMerged, options),
     form("Transpose", "in steps of rank 4", aboveRank(4), transposedInSteps, options),
     form(["Concat", "Split", ...SOFTMAX_FAMILY], "at rank 3", aboveRank(3), aroundAxis, options),
