@@ -9,8 +9,9 @@ import { type Ban, isBan, type Lesson } from "./lessons.ts";
 import { isCommon, type Region } from "./locate.ts";
 import { Cleared } from "./suspects.ts";
 
-/** Of a long region, only the nodes nearest to its end are blamed. */
-const MOST_BLAMED = 8;
+/** Of a long region, only the nodes nearest to its ends are blamed: the failure needs both. */
+const BLAMED_AT_END = 7;
+const BLAMED_AT_START = 2;
 
 /** After this many forms of an operator have failed, the next ones are not tried one by one. */
 const MOST_FORMS = 3;
@@ -93,7 +94,7 @@ export function* explanationsOf(
     yield* ban(last, needed);
     if (needed !== sizes) yield* ban(last, sizes);
   }
-  const blamed = nodes.slice(-MOST_BLAMED).reverse();
+  const blamed = [...new Set([...nodes.slice(-BLAMED_AT_END).reverse(), ...nodes.slice(0, BLAMED_AT_START)])];
   const rare = blamed.filter((node) => !isCommon(node) && !node.is("Constant"));
   yield* patternsInto(last);
   for (const node of new Set([...hintedNodes(failure.message, rare), ...rare])) yield* ban(node);

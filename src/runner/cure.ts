@@ -5,18 +5,20 @@ import { likenessOf } from "./blame.ts";
 import { profileNameOf } from "./features.ts";
 import type { Lesson } from "./lessons.ts";
 import { isCommon, type Region } from "./locate.ts";
-import type { Session } from "./session.ts";
+import type { Failure, Session } from "./session.ts";
 
 type Lessons = readonly Lesson[];
 
-/** The runs that one pattern may take before its remedies are tried on the whole model. */
+/** The runs that the remedies for one pattern may take. */
 const MOST_RUNS = 12;
 
 /** Runtimes see through these, so they are no cause. */
 const isTransparent = ({ opType }: Node): boolean => /^(Cast|Constant|Identity)$/.test(opType);
 
+const gistOf = ({ effect, message }: Failure): string => effect + message.replace(/\d+/g, "");
+
 /**
- * The explanations of a pattern, with those first whose remedy makes the pattern itself pass. A runtime may undo a
+ * The explanations of a pattern whose remedy makes it pass, and then those that change its failure. A runtime may undo a
  * remedy, as when it fuses a body again, so the new operators of a remedy that fails are banned in turn.
  */
 export async function* curesFirst(
@@ -32,11 +34,13 @@ export async function* curesFirst(
     const lessons = pending.shift() as Lessons;
     const model = await fit(trial.model, lessons);
     const before = session.runs;
-    const fails = !model || (await session.failureOf({ ...trial, model }, "a remedy on the failing nodes"));
+    const after = model && (await session.failureOf({ ...trial, model }, "a remedy on the failing nodes"));
+    const fails = !model || after;
     runs += session.runs - before;
     if (!fails) yield lessons;
     if (!fails || !explanations.includes(lessons)) continue;
-    others.push(lessons);
+    // Another failure may be a second cause, which the whole search can find.
+    if (!after || gistOf(after) !== gistOf(failure)) others.push(lessons);
     if (!model) continue;
     const facts = new Inference(model);
     const added = new Map<string, Node>();
@@ -51,6 +55,5 @@ export async function* curesFirst(
     }));
     pending.unshift(...bans.slice(0, 2).map((ban) => [...lessons, ban]));
   }
-  yield* pending.filter((lessons) => explanations.includes(lessons));
   yield* others;
 }

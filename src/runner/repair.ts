@@ -133,7 +133,8 @@ export class Repair<Result> {
 
     const move = await this.diagnoser.moveFor(model);
     if (move) return this.tryEach([[...lessons, move]], failureFinding(failure, move), [...lessons, move], true);
-    for (const broad of this.job.fit ? broadMoves(failure) : []) {
+    // Each hang of the whole model costs the full time limit, so its cause is looked for at once.
+    for (const broad of this.job.fit && failure.effect !== "hang" ? broadMoves(failure) : []) {
       if (this.triedMoves.has(broad.cause)) continue;
       this.triedMoves.add(broad.cause);
       const next = await this.candidateOf([...lessons, broad]);
@@ -173,8 +174,9 @@ export class Repair<Result> {
       if (next instanceof OnnxFnError) refusal ??= next;
       if (next instanceof OnnxFnError || this.visited.has(next.digest)) continue;
       const outcome = await this.solve(next);
-      if (isAccepted(outcome) || outcome.isFinal) return outcome;
+      if (isAccepted(outcome)) return outcome;
       deeper ??= outcome;
+      if (outcome.isFinal) return { ...deeper, isFinal: true };
     }
     const reason = refusal?.findings[0] ?? refusal;
     const help = reason?.code === "needs-fixed-shape" || reason?.code === "unknown-size" ? reason.help : NO_REMEDY_HELP;
@@ -186,6 +188,7 @@ export class Repair<Result> {
     let best = first;
     try {
       for (const lesson of first.lessons) {
+        if (lesson.failure.effect === "hang") continue;
         const others = best.lessons.filter((other) => other !== lesson);
         const members = isBan(lesson) ? lesson.members : undefined;
         for (const lessons of members ? [others, [...others, ...members]] : [others]) {
