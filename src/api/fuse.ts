@@ -50,7 +50,13 @@ async function fuseOnce(given: OnnxModel, options: FuseOptions): Promise<FuseRes
   rewriter.throwIfRefused();
 
   const isSelected = (id: string): boolean => (!ops || added.operators.has(id)) && !kept.operators.has(id);
-  const fuser = new Fuser(rewriter, { verify, target, isSelected, named: added.operators });
+  const fuser = new Fuser(rewriter, {
+    verify,
+    target,
+    isTargetPartial: options.runner !== undefined,
+    isSelected,
+    named: added.operators,
+  });
   fuser.run();
   storeDefinitions(rewriter, fuser.made, options.irVersion ?? irLimit);
   for (const finding of fuser.nearMisses.findings(explain)) rewriter.findings.add(finding);

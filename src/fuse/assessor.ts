@@ -21,6 +21,8 @@ import { ExactView } from "./view/exact-view.ts";
 export interface AssessmentOptions {
   readonly verify: boolean;
   readonly target?: Target;
+  /** The target holds only what a runner has shown so far, so it does not tell which runtime that is. */
+  readonly isTargetPartial?: boolean;
   /** The operators that the user asked for by name. */
   readonly named?: ReadonlySet<string>;
 }
@@ -130,7 +132,7 @@ export class Assessor {
     if (onnxruntimeFault && target?.name.startsWith(DEFAULT_TARGET))
       return { code: "target-lacks", reason: onnxruntimeFault };
     // Without a target, the runtime may well be that one, and the model would silently compute something else there.
-    if (onnxruntimeFault && !target && !this.options.named?.has(node.opType))
+    if (onnxruntimeFault && (!target || this.options.isTargetPartial) && !this.options.named?.has(node.opType))
       return {
         code: "runtime-deviates",
         reason: onnxruntimeFault,

@@ -76,10 +76,14 @@ export function* explanationsOf(
     const features = [...likenessOf(node, facts), ...further];
     return withBan(lessons, { operator: profileNameOf(node), features, trial, failure }, cleared);
   };
+  /** A pattern is banned in every form of its node, or the cheapest remedy would be to restate an attribute. */
   function* patternsInto(node: Node): Generator<Lesson[]> {
-    for (const [i, input] of node.inputs.entries())
-      if (input?.producer && nodes.includes(input.producer) && !input.producer.is("Constant"))
-        yield* ban(node, [patternFeature(i, input.producer)]);
+    for (const [i, input] of node.inputs.entries()) {
+      if (!input?.producer || !nodes.includes(input.producer) || input.producer.is("Constant")) continue;
+      const pattern = patternFeature(i, input.producer);
+      const narrow = { operator: profileNameOf(node), features: [...likenessOf(node, facts), pattern], trial, failure };
+      yield [...lessons, { ...narrow, features: [pattern], members: [narrow] }];
+    }
   }
   const operator = profileNameOf(last);
   const [version, sizes] = [about(last, facts, "opset"), about(last, facts, "size")];

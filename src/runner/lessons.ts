@@ -23,7 +23,7 @@ export interface Move extends Evidence {
 export interface Ban extends Evidence {
   readonly operator: string;
   readonly features: readonly Feature[];
-  /** The narrower bans that it was joined from. */
+  /** Narrower bans that may be enough, such as those that it was joined from. */
   readonly members?: readonly Ban[];
 }
 

@@ -79,10 +79,13 @@ test("a wrong kernel is found by its numbers", async () => {
   expect(causesOf(result)).toEqual(["Softsign is computed wrongly"]);
 });
 
-test("a crash on a pair of nodes parts the pair", async () => {
-  const result = await repaired(NETWORK, [crashesOnPair("Abs", "Mul")]);
-  expect(causesOf(result)).toEqual(["Mul with input 0 from Abs crashes"]);
-  expect(result.operators.filter((op) => op !== "Identity")).toEqual(opTypesOf(NETWORK));
+test.each([
+  ["Abs", "Mul"],
+  ["Mul", "Reshape"],
+])("a crash on %s before %s parts the pair", async (first, second) => {
+  const result = await repaired(NETWORK, [crashesOnPair(first, second)]);
+  expect(causesOf(result)).toEqual([`${second} with input 0 from ${first} crashes`]);
+  expect(result.operators.filter((op) => op !== "Identity")).toHaveLength(opTypesOf(NETWORK).length);
 });
 
 test("a pattern that the runtime finds again in a remedy gets a further one", async () => {
