@@ -54,7 +54,8 @@ onnx-fn ops Mod                    # the ways to write one operator
 onnx-fn expand model.onnx --op Mod # use one of them
 \`\`\`
 
-\`--op\`, \`--opset\` and \`--target\` choose among the same [lowerings](#lowerings), and chain them until every node is legal.
+\`--op\`, \`--opset\` and \`--target\` choose among the same [lowerings](#lowerings), and chain them until every node is
+allowed. A *function operator* is one that the standard defines by a *body* of simpler operators.
 
 ## Function operators
 
@@ -86,7 +87,7 @@ These hold with \`--literal\` too.
 - Before opset 15, which has CastLike, a constant is stored in the data's type. Before opset 9, which has Where, Min and
   Max take its place.
 - AffineGrid multiplies a 2-D or a 3-D grid directly, without the standard's If nodes.
-- What would make a documented body invalid is mended: Attention's masks have the data's type, 4-D inputs stay 4-D
+- Where a documented body would be invalid, we correct it: Attention's masks have the data's type, 4-D inputs stay 4-D
   whatever the head counts say, and a negative scale keeps its sign; CenterCropPad casts an int32 shape; CastLike passes
   \`round_mode\` on.
 

@@ -16,7 +16,7 @@ export const CODE_GROUPS = [
     meanings: {
       usage: "An option or argument is wrong",
       "unknown-name":
-        "`--op` or `--keep` names neither a function operator nor a local function, or `ops` no function operator",
+        "`--op` or `--keep` names no operator or local function that can be rewritten, or `ops` no such operator",
       "unknown-target": "No profile or release has that name",
       "unknown-dimension": "`--dim` names no dimension of an input",
       "invalid-opset": "The opset to move to is outside 7 to 28",
@@ -204,7 +204,7 @@ export const CODE_GROUPS = [
       "cpu-fallback": "Warning: the runtime leaves the node to the CPU",
       "target-unlisted-type": "Warning: the runtime's table does not list the type, which may still load",
       "target-converts-type": "The runtime computes in a narrower type",
-      "target-unchecked": "The node could not be checked, for want of a type or a shape",
+      "target-unchecked": "The node could not be checked, since a type or a shape is unknown",
       "no-remedy": "Note: `expand --target` would not fix the model",
     },
   },
