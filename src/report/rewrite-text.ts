@@ -97,3 +97,13 @@ export function stillRefusedLines({ changed, runner }: RewriteResult, target: st
     `  add --runner ${shellWord("COMMAND {model} {inputs} {outputs}")}, or name the operator in its message with --op.`,
   ];
 }
+
+/** An opset does not cover ONNX Runtime's own operators, so a user may not expect that they are still there. */
+export function vendorNodesLines({ after }: RewriteResult): string[] {
+  const count = Object.entries(after.operators).reduce(
+    (sum, [name, nodes]) => sum + (name.startsWith("com.microsoft.") ? nodes : 0),
+    0,
+  );
+  if (count === 0) return [];
+  return [`Left as they are: ${counted(count, "com.microsoft node")}. Add --standard if your runtime lacks them.`];
+}

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { check, inspect, load, readDefinitionFile, simplify, verify } from "../../src/node/index.ts";
+import { cli } from "../support/cli.ts";
 import { modelFromText } from "../support/index.ts";
 
 // Where a user cannot go on, the output names the next step.
@@ -64,4 +65,10 @@ test("verify names the shape that the second model was fixed to", async () => {
     help: expect.stringMatching(/add --shape '?x=2,8'?$/),
   });
   expect((await verify(await fixedTo(3), await fixedTo(2))).help).toBeUndefined();
+});
+
+test("expand names --standard when it leaves vendor nodes that no flag spoke of", () => {
+  const summary = (...flags) => cli(["expand", "fixtures/optimised.onnx", "--dry-run", ...flags]).stdout;
+  expect(summary("--opset", "18")).toContain("3 com.microsoft nodes. Add --standard");
+  expect(summary("--op", "BiasGelu")).not.toContain("--standard");
 });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { expand } from "../../node/index.ts";
-import { rewriteLines, stillRefusedLines } from "../../report/rewrite-text.ts";
+import { rewriteLines, stillRefusedLines, vendorNodesLines } from "../../report/rewrite-text.ts";
 import { withExamples } from "../options.ts";
 import { type RewriteFlags, runRewrite, withRewriteFlags } from "../rewrite-command.ts";
 
@@ -9,6 +9,9 @@ interface Flags extends RewriteFlags {
   readonly standard?: boolean;
   readonly literal?: boolean;
 }
+
+const selectsOperators = ({ op, keep, all, standard, target, runner }: Flags): boolean =>
+  [op, keep, all, standard, target, runner].some((flag) => flag !== undefined);
 
 export function addExpand(program: Command): void {
   const command = program
@@ -24,7 +27,11 @@ export function addExpand(program: Command): void {
         suffix: "expanded",
         rewrite: (model, options) =>
           expand(model, { ...options, all: flags.all, standard: flags.standard, literal: flags.literal }),
-        summary: (result, style) => [...rewriteLines(result, style), ...stillRefusedLines(result, flags.target)],
+        summary: (result, style) => [
+          ...rewriteLines(result, style),
+          ...stillRefusedLines(result, flags.target),
+          ...(selectsOperators(flags) ? [] : vendorNodesLines(result)),
+        ],
       }),
     );
   withExamples(command, [
