@@ -1,7 +1,9 @@
+import { closeSync, openSync, writeSync } from "node:fs";
+import { basename } from "node:path";
 import protobuf from "protobufjs";
 
 const ModelProto = protobuf.loadSync("proto/onnx.proto").lookupType("onnx.ModelProto");
-const TYPE = { float: 1, int64: 7, bool: 9 };
+const TYPE = { float: 1, uint8: 2, int32: 6, int64: 7, bool: 9 };
 
 export const tensorInfo = (name, dims, type = "float") => ({
   name,
@@ -34,6 +36,27 @@ export function floats(dims, field = "rawData") {
   return { dataType: TYPE.float, dims, [field]: field === "rawData" ? new Uint8Array(values.buffer) : values };
 }
 
+/** Bytes for packed weights, by the same formula. */
+export const packed = (dims) => ({
+  dataType: TYPE.uint8,
+  dims,
+  rawData: floats([dims.reduce((a, b) => a * b) / 4]).rawData,
+});
+
+/** Calls `make` with a function that moves a tensor's data into the file `path`.data. */
+export function withDataFile(path, make) {
+  const descriptor = openSync(`${path}.data`, "w");
+  let offset = 0;
+  const result = make(({ dataType, dims, rawData }) => {
+    const place = { location: `${basename(path)}.data`, offset, length: rawData.length };
+    offset += writeSync(descriptor, rawData);
+    const externalData = Object.entries(place).map(([key, value]) => ({ key, value: String(value) }));
+    return { dataType, dims, dataLocation: 1, externalData };
+  });
+  closeSync(descriptor);
+  return result;
+}
+
 /** Collects the nodes and initializers of one graph, named as PyTorch's exporter names them. */
 export class GraphMaker {
   node = [];
@@ -43,15 +66,16 @@ export class GraphMaker {
     this.scope = scope;
   }
 
-  add(operator, input, attributes = {}) {
-    const [opType, domain] = operator.split(".").reverse();
+  /** Returns the name of the first output. */
+  add(operator, input, attributes = {}, outputCount = 1) {
+    const [, domain, opType] = /^(?:(.*)\.)?(.*)$/.exec(operator);
     const name = `${this.scope}/${opType}_${this.node.length}`;
     this.node.push({
       name,
       opType,
       domain,
       input,
-      output: [`${name}_output_0`],
+      output: Array.from({ length: outputCount }, (_, i) => `${name}_output_${i}`),
       attribute: Object.entries(attributes).map(attributeOf),
     });
     return `${name}_output_0`;
@@ -77,10 +101,8 @@ export class GraphMaker {
 }
 
 export function encode(graph, opset, functions = []) {
-  const opsetImport = [
-    { domain: "", version: opset },
-    ...(functions.length > 0 ? [{ domain: "local", version: 1 }] : []),
-  ];
+  const domains = new Set(graph.node.flatMap(({ domain }) => domain ?? []));
+  const opsetImport = [{ domain: "", version: opset }, ...Array.from(domains, (domain) => ({ domain, version: 1 }))];
   const irVersion = opset > 22 ? 11 : 8;
   return ModelProto.encode({
     irVersion,
@@ -88,4 +110,18 @@ export function encode(graph, opset, functions = []) {
     graph,
     functions: functions.map((body) => ({ ...body, domain: "local", opsetImport })),
   }).finish();
+}
+
+/** A model from `x` to one output of the same shape. */
+export function modelOf(dims, opset, fill, functions) {
+  const maker = new GraphMaker();
+  fill(maker, "x");
+  maker.node.at(-1).output = ["y"];
+  return encode(maker.graph([tensorInfo("x", dims)], [tensorInfo("y", dims)]), opset, functions);
+}
+
+export function repeat(times, x, step) {
+  let value = x;
+  for (let i = 0; i < times; i++) value = step(value, i);
+  return value;
 }

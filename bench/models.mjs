@@ -1,21 +1,10 @@
-// The benchmark's models. Each maker gets the path to write and may put other files beside it.
-import { closeSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
-import { basename, join } from "node:path";
-import { encode, floats, GraphMaker, tensorInfo } from "./graph-maker.mjs";
-
-/** A model from `x` to one output of the same shape. */
-function modelOf(dims, opset, fill, functions) {
-  const maker = new GraphMaker();
-  fill(maker, "x");
-  maker.node.at(-1).output = ["y"];
-  return encode(maker.graph([tensorInfo("x", dims)], [tensorInfo("y", dims)]), opset, functions);
-}
-
-function repeat(times, x, step) {
-  let value = x;
-  for (let i = 0; i < times; i++) value = step(value, i);
-  return value;
-}
+// The benchmark's models. Each maker gets the path to write, and may put other files beside it.
+// Those that take a second argument call it on the number that sets their size, so that they can be made smaller.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { customOperators } from "./custom-operators.mjs";
+import { decoder, recurrent, traced } from "./exported-models.mjs";
+import { floats, GraphMaker, modelOf, repeat, tensorInfo, withDataFile } from "./graph-maker.mjs";
 
 /** Layers as current exporters write them, with native operators. */
 const NATIVE = {
@@ -115,27 +104,18 @@ const layered = (layers, width, weight, isSpelled = false) =>
 /** 8 GiB in one data file, which the native and the spelled model share. */
 function external(path, isSpelled) {
   const [layers, width] = [128, 4096];
-  const location = `${basename(path)}.data`;
-  const { rawData } = floats([width, width]);
-  const descriptor = openSync(`${path}.data`, "w");
-  for (let i = 0; i < layers; i++) writeSync(descriptor, rawData);
-  closeSync(descriptor);
-  const weight = (g, i) => {
-    const place = { location, offset: i * rawData.length, length: rawData.length };
-    const externalData = Object.entries(place).map(([key, value]) => ({ key, value: String(value) }));
-    return g.stored({ dataType: 1, dims: [width, width], dataLocation: 1, externalData });
-  };
-  writeFileSync(path, layered(layers, width, weight, isSpelled));
+  const weight = floats([width, width]);
+  return withDataFile(path, (moved) => layered(layers, width, (g) => g.stored(moved(weight)), isSpelled));
 }
 
-const file = (make) => (path) => writeFileSync(path, make());
+const file = (make) => (path, scaled) => writeFileSync(path, make(scaled, path));
 
 export const MODELS = {
   transformer: file(() => transformer(12, 64, 4, NATIVE, 23)),
   "transformer-13": file(() => transformer(12, 64, 4, SPELLED, 13)),
   "transformer-large": file(() => transformer(12, 768, 12, NATIVE, 23)),
   "transformer-large-13": file(() => transformer(12, 768, 12, SPELLED, 13)),
-  "transformer-deep": file(() => transformer(2000, 8, 2, NATIVE, 23)),
+  "transformer-deep": file((scaled) => transformer(scaled(2000), 8, 2, NATIVE, 23)),
   "transformer-deep-13": file(() => transformer(2000, 8, 2, SPELLED, 13)),
   calls: file(() => calls(20_000)),
   nested: file(() => nested(300, 28)),
@@ -143,12 +123,20 @@ export const MODELS = {
   "fan-spelled": file(() => fan(50_000, true)),
   "constant-weights": file(() => layered(32, 2048, (g) => g.add("Constant", [], { value: floats([2048, 2048]) }))),
   "float-data": file(() => layered(32, 2048, (g) => g.stored(floats([2048, 2048], "floatData")))),
-  "chain-100k": file(() => chain(20_000, false)),
-  "chain-100k-spelled": file(() => chain(20_000, true)),
+  "chain-100k": file((scaled) => chain(scaled(20_000), false)),
+  "chain-100k-spelled": file((scaled) => chain(scaled(20_000), true)),
   "chain-1m": file(() => chain(200_000, false)),
   "chain-1m-spelled": file(() => chain(200_000, true)),
-  "external-8gib": (path) => external(path, false),
-  "external-8gib-spelled": (path) => external(path, true),
+  "external-8gib": file((_, path) => external(path, false)),
+  "external-8gib-spelled": file((_, path) => external(path, true)),
+  traced: file(() => traced(12, 32)),
+  "traced-large": file((scaled) => traced(scaled(30), 512)),
+  "traced-deep": file((scaled) => traced(scaled(2000), 4)),
+  decoder: file((scaled, path) => decoder(path, scaled(30), 1024)),
+  "decoder-4gb": file((_, path) => decoder(path, 32, 4096)),
+  recurrent: file((scaled) => recurrent(scaled(1024), 16)),
+  custom: file((scaled, path) => customOperators(path, scaled(100), false)),
+  "custom-spelled": file((scaled, path) => customOperators(path, scaled(100), true)),
   folder(path) {
     mkdirSync(path);
     for (let i = 0; i < 500; i++) writeFileSync(join(path, `${i}.onnx`), transformer(1 + (i % 4), 16, 2, NATIVE, 23));

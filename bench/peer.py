@@ -1,4 +1,4 @@
-"""The same jobs by the fastest existing tools: the onnx package, and ONNX Runtime where that has no such job."""
+"""The same jobs by the fastest existing tools: the onnx package, and ONNX Runtime or OnnxSlim where that has no such job."""
 
 import sys
 from pathlib import Path
@@ -33,6 +33,10 @@ if command == "expand":
     onnx.save(result, option("-o"))
 elif command == "fuse":
     session(converted().SerializeToString() if option("--opset") else model, "ORT_ENABLE_BASIC", option("-o"))
+elif command == "simplify":
+    import onnxslim
+
+    onnxslim.slim(model, option("-o"), input_shapes=[option("--shape").replace("=", ":")])
 elif command == "check":
     import onnx
 
