@@ -14,6 +14,7 @@ import type { Rewriter } from "../rewrite/rewriter.ts";
 import { limitText } from "../targets/limit-text.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
 import { DeadEnds } from "./dead-ends.ts";
+import { arithmeticBehind } from "./derived/anchors.ts";
 import { FINDERS } from "./finders.ts";
 import { earlyUsersOf, moveBehind, withFurtherOutputs } from "./further-outputs.ts";
 import { Candidate, operatorFrom } from "./native.ts";
@@ -121,12 +122,13 @@ export class Fuser {
       const fitting = core?.graph === graph ? searches.get(standardName(core)) : undefined;
       // A runtime folds constants and shape arithmetic, and may lack the native operator for their types.
       if (!fitting || !output || !core || isShapeArithmetic(output, this.facts)) continue;
-      for (const search of fitting) if (unlessRefused(() => this.search(search, output, core, deadEnds))) break;
+      const behind = arithmeticBehind([output]);
+      for (const search of fitting) if (unlessRefused(() => this.search(search, output, core, behind, deadEnds))) break;
     }
   }
 
-  private search(search: Search, output: Value, core: Node, deadEnds: DeadEnds): boolean {
-    for (const proposal of search.proposer.propose(output, core)) {
+  private search(search: Search, output: Value, core: Node, behind: readonly Value[], deadEnds: DeadEnds): boolean {
+    for (const proposal of search.proposer.propose(output, core, behind)) {
       if ("reason" in proposal) {
         const obstacle: Obstacle = { code: "near-miss", reason: proposal.reason };
         this.nearMisses.add(proposal.anchor, { opType: search.finder.opType, root: core, obstacle }, []);
@@ -149,7 +151,7 @@ export class Fuser {
     const operator = finder.operator ?? this.standardOperator(definitionOf(finder.opType) as Definition, root);
     const { domain, opType } = operator;
     const candidate = new Candidate(proposal, operator, domain ? root.opset : operator.opset, facts);
-    const region = new Region(proposal.outputs, candidate.leaves, facts);
+    const region = new Region(proposal.outputs, candidate.leaves, facts, proposal.mostNodes);
     const miss = (obstacle: Obstacle | undefined): false => {
       if (obstacle) this.nearMisses.add(proposal.anchor, { opType, root, obstacle }, region.nodes);
       return false;

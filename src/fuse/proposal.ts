@@ -30,6 +30,8 @@ export interface Proposal {
   finish?(op: Primitives, result: Value): Value;
   /** Tried after the definition's bodies and the spellings in functions/spellings/. Each must equal the operator. */
   readonly forms?: readonly Body[];
+  /** A guess that takes in more nodes has missed its inputs. The default is enough for any standard operator. */
+  readonly mostNodes?: number;
   /** No guess: the proposer has proved that the node computes the same, so no form is compared. */
   readonly isProven?: boolean;
   /**
@@ -57,9 +59,9 @@ export interface Proposer {
   /**
    * `output` is a value in use, and `core` the node behind its pass-through nodes. Values come last to first, so a
    * larger match is tried before one inside it. Look backwards only, and a bounded way: this runs for every such node.
-   * An OnnxFnError ends the guesses.
+   * `behind` has the output and the values that arithmetic alone computes it from. An OnnxFnError ends the guesses.
    */
-  propose(output: Value, core: Node): Iterable<Proposal | Rejection>;
+  propose(output: Value, core: Node, behind: readonly Value[]): Iterable<Proposal | Rejection>;
 }
 
 /** How to find one function operator. */

@@ -13,7 +13,7 @@ const LARGEST_REGION = 400;
 export const readsMetadataOnly = (node: Node, index: number): boolean =>
   index === 0 ? node.is("Shape") || node.is("Size") : node.is("CastLike");
 
-function nodeCountOf(node: Node): number {
+export function nodeCountOf(node: Node): number {
   let count = 1;
   if (node.hasSubgraphs) for (const graph of node.subgraphs) forEachNode(graph, () => count++);
   return count;
@@ -37,7 +37,8 @@ export class Region {
   stray: Value | undefined = undefined;
   private readonly leaves: ReadonlySet<Value>;
 
-  constructor(outputs: Ports, leaves: ReadonlySet<Value>, facts: Facts) {
+  constructor(outputs: Ports, leaves: ReadonlySet<Value>, facts: Facts, mostNodes = LARGEST_REGION) {
+    const largest = Math.min(mostNodes, LARGEST_REGION);
     this.outputs = outputs;
     this.leaves = leaves;
     const graph = outputs.find((output) => output)?.producer?.graph;
@@ -48,7 +49,7 @@ export class Region {
       const { producer } = value;
       if (leaves.has(value) || (producer && this.nodes.includes(producer))) continue;
       if (!outputs.includes(value) && facts.constant(value) && !this.passesOnLeaf(value)) this.constants.push(value);
-      else if (!producer?.signature || !producer.graph || size > LARGEST_REGION) this.stray = value;
+      else if (!producer?.signature || !producer.graph || size > largest) this.stray = value;
       else if (hasUnknownAttribute(producer)) this.stray = value;
       else if (producer.graph !== graph && !isShapeArithmetic(value, facts)) this.stray = value;
       else {
@@ -63,7 +64,7 @@ export class Region {
       }
       if (this.stray) return;
     }
-    if (size > LARGEST_REGION) this.stray = reached[0];
+    if (size > largest) this.stray = reached[0];
     for (const value of metadataRead) if (!reached.includes(value) && !leaves.has(value)) this.formSources.push(value);
   }
 

@@ -20,6 +20,9 @@ const SAMPLED_BYTES = 32;
 const MOST_READERS = 256;
 const MOST_CANDIDATES = 8;
 
+/** Each pass has a `Duplicates` of its own, and meets the same tensors. */
+const parameterKeys = new WeakMap<StoredTensor, string>();
+
 const isParameter = ({ shape }: StoredTensor): boolean => sizeOf(shape) <= LARGEST_PARAMETER;
 
 function sameAttribute(a: Attribute, b: Attribute | undefined): boolean {
@@ -47,7 +50,6 @@ export class Duplicates {
   private readonly facts: Facts;
   private readonly earlier = new Set<Node>();
   private readonly firstReaders = new Map<Value, Node[]>();
-  private readonly keys = new Map<StoredTensor, string>();
   private readonly byContents = new Map<string, Value>();
 
   constructor(facts: Facts) {
@@ -58,8 +60,8 @@ export class Duplicates {
   firstParameter(value: Value): Value {
     const stored = storedOf(value);
     if (!stored || !isParameter(stored) || stored.defect()) return value;
-    const key = this.keys.get(stored) ?? tensorKey(stored.read());
-    this.keys.set(stored, key);
+    const key = parameterKeys.get(stored) ?? tensorKey(stored.read());
+    parameterKeys.set(stored, key);
     return this.first(key, value);
   }
 
@@ -67,7 +69,10 @@ export class Duplicates {
   earlierResults(node: Node): Ports | undefined {
     if (!node.signature || node.hasSubgraphs || isRandom(node) || isQuantization(node)) return undefined;
     let rarest: Value | undefined;
-    for (const input of node.inputs) if (input && (!rarest || input.useCount < rarest.useCount)) rarest = input;
+    for (let i = 0; i < node.inputCount; i++) {
+      const input = node.inputAt(i);
+      if (input && (!rarest || input.useCount < rarest.useCount)) rarest = input;
+    }
     const readers = rarest && rarest.useCount > 1 ? this.readersOf(rarest, node) : [];
     const twin = readers.find((other) => other !== node && this.earlier.has(other) && computesSame(node, other));
     this.earlier.add(node);
@@ -84,9 +89,9 @@ export class Duplicates {
   }
 
   /** Two computations of the same free sizes are equal, whichever tensors they read them from. */
-  private earlierSizes({ outputs }: Node): Ports | undefined {
-    const [output] = outputs;
-    const dims = output && outputs.length === 1 ? this.facts.dims(output) : undefined;
+  private earlierSizes(node: Node): Ports | undefined {
+    const output = node.outputAt(0);
+    const dims = output && node.outputCount === 1 ? this.facts.dims(output) : undefined;
     if (!output || !dims || dims.includes(undefined)) return undefined;
     const first = this.first(JSON.stringify([this.facts.element(output), this.facts.shape(output), dims]), output);
     return first === output ? undefined : [first];

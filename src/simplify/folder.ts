@@ -110,11 +110,19 @@ export class Folder {
 
   /** The same for all outputs of a node, without a search: its inputs must be stored, or have been asked for. */
   resultsOf(node: Node): (StoredTensor | undefined)[] | undefined {
-    const { inputs, outputs } = node;
-    if (inputs.some((input) => input && !this.known(input)) && !this.isKnownFromShapes(node)) return undefined;
+    if (!this.readsKnownOnly(node) && !this.isKnownFromShapes(node)) return undefined;
+    const { outputs } = node;
     if (outputs.some((output) => output && !this.results.get(output))) this.settle(node);
     const results = outputs.map((output) => output && this.results.get(output)?.tensor);
     return outputs.every((output, i) => !output || results[i]) ? results : undefined;
+  }
+
+  private readsKnownOnly(node: Node): boolean {
+    for (let i = 0; i < node.inputCount; i++) {
+      const input = node.inputAt(i);
+      if (input && !this.known(input)) return false;
+    }
+    return true;
   }
 
   private isSettled(value: Value): boolean {
@@ -132,18 +140,21 @@ export class Folder {
 
   /** Inference also follows DequantizeLinear, so only its integers and booleans are taken. */
   private isKnownFromShapes(node: Node): boolean {
-    const [output, second] = node.outputs;
-    const element = output && !second && this.facts.element(output);
-    const isWhole = element === "int64" || element === "int32" || element === "bool";
+    const output = node.outputAt(0);
+    const element = output && !node.outputAt(1) && this.facts.element(output);
+    if (element !== "int64" && element !== "int32" && element !== "bool") return false;
     const isWeight = node.is("Cast") && readsQuantizedWeights(node, this.facts);
-    return isWhole && !isWeight && isFoldable(node) && this.facts.constant(output as Value) !== undefined;
+    return !isWeight && isFoldable(node) && this.facts.constant(output as Value) !== undefined;
   }
 
   private settle(node: Node): void {
     const results = this.isKnownFromShapes(node)
       ? [atHand(storeTensor(this.facts.constant(node.outputs[0] as Value) as Tensor))]
       : unlessRefused(() => this.compute(node));
-    for (const [i, output] of node.outputs.entries()) if (output) this.results.set(output, results?.[i]);
+    for (let i = 0; i < node.outputCount; i++) {
+      const output = node.outputAt(i);
+      if (output) this.results.set(output, results?.[i]);
+    }
   }
 
   private compute(node: Node): (Known | undefined)[] | undefined {

@@ -5,15 +5,7 @@ import type { Definition } from "../../lowerings/functions/definition.ts";
 import { definitionOf } from "../../lowerings/functions/index.ts";
 import type { Finder, Proposal, Proposer } from "../proposal.ts";
 import { innermost } from "../view/operators.ts";
-import {
-  type Approach,
-  anchorsAlong,
-  arithmeticBehind,
-  CLAMP,
-  inputsBehind,
-  kindOf,
-  operatorsOfKind,
-} from "./anchors.ts";
+import { type Approach, anchorsAlong, CLAMP, inputsBehind, kindOf, operatorsOfKind } from "./anchors.ts";
 import { LooseMatch } from "./loose-match.ts";
 import { LooseView, type Scope } from "./loose-view.ts";
 import { type Pattern, patternsOf } from "./pattern.ts";
@@ -59,9 +51,8 @@ class DerivedProposer implements Proposer {
     this.wrapsResult = patterns.some(({ wrapsResult }) => wrapsResult);
   }
 
-  *propose(output: Value, core: Node): Generator<Proposal> {
+  *propose(output: Value, core: Node, behind: readonly Value[]): Generator<Proposal> {
     if (output.producer !== core && !this.wrapsResult) return;
-    const behind = arithmeticBehind([output]);
     const tried: Value[] = [];
     for (const approach of this.approaches.get(kindOf(core)) ?? []) {
       for (const anchor of anchorsAlong(behind, approach.path)) {

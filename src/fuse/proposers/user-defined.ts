@@ -13,6 +13,7 @@ import { LATEST_OPSET } from "../../schema/signature.ts";
 import { numbersOf } from "../../tensor/tensor.ts";
 import { arithmeticBehind, isArithmetic, kindOf, operatorsOfKind } from "../derived/anchors.ts";
 import type { Finder, Proposal } from "../proposal.ts";
+import { nodeCountOf } from "../region.ts";
 import { constantOf, innermost, uniformNumber } from "../view/operators.ts";
 
 // Nothing is known of a user's operator but its body. So each input is looked for behind the anchors that the body has
@@ -20,6 +21,9 @@ import { constantOf, innermost, uniformNumber } from "../view/operators.ts";
 
 const MOST_GUESSES = 256;
 const MOST_PATHS = 64;
+/** A model may spell a body in more nodes, with casts, reshapes and computed sizes. */
+const NODES_PER_BODY_NODE = 6;
+const SPARE_NODES = 24;
 
 /** The kinds of the anchors from the result backwards. */
 type Path = readonly string[];
@@ -44,12 +48,16 @@ function pathsFrom(result: Value): { path: Path; behind: Value[] }[] {
   return steps;
 }
 
-const valuesAlong = (result: Value, path: Path): Value[] =>
-  path.reduce(
-    (behind, kind) =>
-      behind.flatMap(({ producer }) => (kindOf(producer) === kind ? arithmeticBehind(producer?.inputs ?? []) : [])),
-    arithmeticBehind([result]),
-  );
+function valuesAlong(start: readonly Value[], path: Path): readonly Value[] {
+  let behind = start;
+  for (const kind of path) {
+    const further: Value[] = [];
+    for (const { producer } of behind)
+      if (producer && kindOf(producer) === kind) further.push(...arithmeticBehind(producer.inputs));
+    behind = further;
+  }
+  return behind;
+}
 
 /** A number of the body may show in the model as itself, inverted or negated. */
 function settingsFor({ node, name }: Reference, values: readonly Value[], facts: Facts): Setting[] {
@@ -92,13 +100,19 @@ export function userFinder(definition: CustomDefinition, version: number): Finde
   const paths = formals.map((formal) => steps.filter(({ behind }) => behind.includes(formal)).map(({ path }) => path));
   if (paths.some(({ length }) => length === 0)) return undefined;
   const references = new Map<string, Reference>();
-  for (const node of op.finish([result]).nodes)
+  const { nodes } = op.finish([result]);
+  const mostNodes = nodes.reduce((sum, node) => sum + NODES_PER_BODY_NODE * nodeCountOf(node), SPARE_NODES);
+  for (const node of nodes)
     for (const { kind, value, name } of node.attributes)
       if (kind === "reference") references.set(value.target, { target: value.target, node, name });
 
-  function* propose(output: Value, core: Node, facts: Facts): Generator<Proposal> {
-    const along = new Map(steps.map(({ path }) => [path, valuesAlong(output, path)]));
-    if ([...along.values()].some(({ length }) => length === 0)) return;
+  // The longest paths are the likeliest to be missing.
+  const longestFirst = steps.map(({ path }) => path).reverse();
+  const hasEveryPath = (behind: readonly Value[]): boolean =>
+    longestFirst.every((path) => valuesAlong(behind, path).length > 0);
+
+  function* propose(output: Value, core: Node, behind: readonly Value[], facts: Facts): Generator<Proposal> {
+    const along = new Map(steps.map(({ path }) => [path, valuesAlong(behind, path)]));
     const choices = paths.map(([first, ...others]) =>
       [...new Set(along.get(first))].filter(
         (value) => value !== output && others.every((path) => along.get(path)?.includes(value)),
@@ -115,7 +129,7 @@ export function userFinder(definition: CustomDefinition, version: number): Finde
       for (const inputs of combinations(choices)) {
         if (++count > MOST_GUESSES) return;
         const operands = { inputs, settings: Object.fromEntries(chosen) };
-        yield { outputs: [output], anchor: core, operands: () => operands, forms: [definition.body] };
+        yield { outputs: [output], anchor: core, operands: () => operands, forms: [definition.body], mostNodes };
       }
     }
   }
@@ -125,6 +139,9 @@ export function userFinder(definition: CustomDefinition, version: number): Finde
     operator,
     signs: roots,
     furtherSigns: steps.flatMap(({ path }) => path.slice(-1).map(operatorsOfKind)),
-    proposer: (facts) => ({ roots, propose: (output, core) => propose(output, core, facts) }),
+    proposer: (facts) => ({
+      roots,
+      propose: (output, core, behind) => (hasEveryPath(behind) ? propose(output, core, behind, facts) : []),
+    }),
   };
 }
