@@ -11,6 +11,8 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
+import { createProgram } from "../src/cli/program.ts";
+import * as library from "../src/node/index.ts";
 import { BIN, scratchFolder } from "./support/cli.ts";
 
 const PAGES = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []))];
@@ -32,12 +34,12 @@ function shell(line, cwd) {
 
 /** The files that usage examples name. */
 async function addPlaceholders(folder) {
-  const { writeTensors } = await import("../src/node/index.ts");
   mkdirSync(join(folder, "models"));
   for (const name of ["model", "model.expanded", "other", "half", "models/a"])
     cpSync("fixtures/activations.onnx", join(folder, `${name}.onnx`));
   const x = { type: "float32", shape: [1, 8], data: new Float32Array(8) };
-  for (const name of ["inputs.npz", "real.npz", "test_data_set_0"]) await writeTensors(join(folder, name), { x });
+  for (const name of ["inputs.npz", "real.npz", "test_data_set_0"])
+    await library.writeTensors(join(folder, name), { x });
   renameSync(join(folder, "test_data_set_0/output_0.pb"), join(folder, "test_data_set_0/input_0.pb"));
   const header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 8), }".padEnd(117);
   writeFileSync(
@@ -100,4 +102,18 @@ describe.each(PAGES)("%s", (page) => {
     });
     expect(broken.map(([link]) => link)).toEqual([]);
   });
+});
+
+test("the command line's page names every command and flag", () => {
+  const page = readFileSync("docs/cli.md", "utf8");
+  const words = createProgram().commands.flatMap((command) => [
+    command.name(),
+    ...command.options.map(({ short, long }) => short ?? long),
+  ]);
+  expect(words.filter((word) => !new RegExp(`\`${word}[\` ]`).test(page))).toEqual([]);
+});
+
+test("the library's page names every export", () => {
+  const page = readFileSync("docs/api.md", "utf8");
+  expect(Object.keys(library).filter((name) => !new RegExp(`\`${name}[\`(]`).test(page))).toEqual([]);
 });
