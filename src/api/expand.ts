@@ -1,5 +1,6 @@
+import { noteLowestOpset } from "../legalize/dry-run.ts";
 import { resolveNames } from "../legalize/names.ts";
-import { legalize, noteLowestOpset } from "../legalize/phases.ts";
+import { legalize } from "../legalize/phases.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveTarget } from "../targets/index.ts";

@@ -1,9 +1,10 @@
 import { Fuser } from "../fuse/fuser.ts";
 import type { Prospect } from "../fuse/near-misses.ts";
 import { storeDefinitions } from "../fuse/store-definitions.ts";
+import { noteLowestOpset } from "../legalize/dry-run.ts";
 import { NO_NAMES, resolveNames } from "../legalize/names.ts";
 import { opsetWithinLimits } from "../legalize/opset-choice.ts";
-import { legalize, noteLowestOpset } from "../legalize/phases.ts";
+import { legalize } from "../legalize/phases.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { resolveTarget } from "../targets/index.ts";

@@ -4,7 +4,7 @@ import type { Model } from "../graph/model.ts";
 import { functionName } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
 import { separateNamedSizes } from "../infer/separate-sizes.ts";
-import { lowestOpset } from "../legalize/phases.ts";
+import { lowestOpset } from "../legalize/dry-run.ts";
 import { traitsOf } from "../operators/traits.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { FUNCTION_OPERATORS, normalDomain } from "../schema/signature.ts";

@@ -1,6 +1,6 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import type { Model } from "../graph/model.ts";
-import { trial } from "../legalize/phases.ts";
+import { dryRun } from "../legalize/dry-run.ts";
 import { type Signature, signatureOf } from "../schema/signature.ts";
 import { asObstacles, expandCommand } from "./remedy.ts";
 import type { OpsetRange } from "./result.ts";
@@ -27,7 +27,7 @@ export function opsetFindings(model: Model, range: OpsetRange, modelWords: strin
   if (opset === 0 || (min <= opset && opset <= max)) return [];
   const goal = opset > max ? max : min;
   const inTheWay = operatorsInTheWay(model, goal).join("; ") || "no operator differs between the two";
-  const obstacles = asObstacles(trial(fresh(), { opset: goal }));
+  const obstacles = asObstacles(dryRun(fresh(), { opset: goal }));
   const command = expandCommand(modelWords, "--opset", String(goal));
   const finding: Finding = {
     code: opset > max ? "opset-too-new" : "opset-too-old",

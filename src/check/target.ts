@@ -2,7 +2,7 @@ import type { Finding } from "../diagnostics/finding.ts";
 import { isError } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
-import { trial } from "../legalize/phases.ts";
+import { dryRun } from "../legalize/dry-run.ts";
 import { basisOf, externalDataFindings, targetFindings, unreliableFindings } from "../targets/findings.ts";
 import type { Target } from "../targets/index.ts";
 import { asObstacles, expandCommand } from "./remedy.ts";
@@ -61,5 +61,5 @@ export function checkTarget(subject: Subject, target: Target): { verdict: Target
   if (!fresh || !findings.some((finding) => isError(finding) || isFallback(finding))) return { verdict, findings };
   const embeds = findings.some(({ code }) => code === "target-external-data") ? " --embed-data" : "";
   const command = expandCommand(modelWords, "--target", target.name) + embeds;
-  return { verdict, findings: withRemedies(findings, trial(fresh(), { target }), command) };
+  return { verdict, findings: withRemedies(findings, dryRun(fresh(), { target }), command) };
 }
