@@ -7,8 +7,8 @@ const { crc32 } = require("node:zlib");
 const BUNDLE = join(__dirname, "../dist/cli.js");
 const CHECKSUM_BYTES = 4;
 
-/** A cache is read whole, so the commands that need little of the rewriting code have caches of their own. */
-const OWN_CACHES = ["run", "check"];
+/** A cache is read whole, so the commands that share little code with the others have caches of their own. */
+const OWN_CACHES = ["run", "check", "fuse"];
 
 const cachePathOf = (command) => join(__dirname, `../dist/${OWN_CACHES.includes(command) ? command : "cli"}.cache`);
 

@@ -15,4 +15,5 @@ const { setFlagsFromString } = require("node:v8");
 setFlagsFromString("--max-inlined-bytecode-size-cumulative=120");
 // `run` calls many kernels briefly, and Node.js 20 would spend half of its time optimising them. Later releases lack the flag.
 if (process.argv[2] === "run" && process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=400000");
-main(process.argv.slice(2));
+// All output is written by then. An ordinary end would first finish a collection of garbage and free the heap.
+main(process.argv.slice(2)).then(() => process.exit());

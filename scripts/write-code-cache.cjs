@@ -8,8 +8,14 @@ async function warmUpRewriting(main, folder) {
   const output = join(folder, "out.onnx");
   await main(["expand", "fixtures/activations.onnx", "-o", output]);
   await main(["verify", "fixtures/activations.onnx", output]);
-  await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
   await main(["simplify", "fixtures/traced.onnx", "--shape", "x=2,8", "-o", output]);
+}
+
+async function warmUpFusing(main, folder) {
+  const [spelled, output] = [join(folder, "spelled.onnx"), join(folder, "out.onnx")];
+  await main(["fuse", "fixtures/spelled-out.onnx", "-o", output]);
+  await main(["expand", "fixtures/encoder.onnx", "--opset", "13", "-o", spelled]);
+  await main(["fuse", spelled, "--opset", "23", "-o", output]);
 }
 
 async function warmUpChecking(main) {
@@ -27,7 +33,7 @@ async function warmUpRunning(main, folder) {
 async function warmUpAndCache(command) {
   const { main, script } = loadBundle(command);
   const folder = mkdtempSync(join(tmpdir(), "onnx-fn-build-"));
-  await ({ run: warmUpRunning, check: warmUpChecking }[command] ?? warmUpRewriting)(main, folder);
+  await ({ run: warmUpRunning, check: warmUpChecking, fuse: warmUpFusing }[command] ?? warmUpRewriting)(main, folder);
   rmSync(folder, { recursive: true });
   writeCodeCache(script, command);
 }

@@ -20,6 +20,8 @@ interface EncodedStem {
   readonly devices?: readonly DeviceConfiguration[];
 }
 
+const NO_STEM: EncodedStem = { stem: undefined, text: NOTHING, namesNodes: false, extras: undefined };
+
 function encodeStem(stem: Stem): EncodedStem {
   const { replaced } = stem;
   const label = replaced.origin instanceof NodeFile ? replaced.origin.encodedLabelOf(replaced) : undefined;
@@ -34,7 +36,9 @@ export class NodeEncoder {
   private bytes = new Uint8Array(1024);
   private view = new DataView(this.bytes.buffer);
   private length = 0;
-  private recent: EncodedStem = { stem: undefined, text: NOTHING, namesNodes: false, extras: undefined };
+  /** Where a replacement was replaced again, its nodes and their neighbours take turns with two stems. */
+  private recent: EncodedStem = NO_STEM;
+  private earlier: EncodedStem = NO_STEM;
   private readonly spellings = new Map<string, { plain: Uint8Array; asDetail: Uint8Array }>();
   private readonly mark = encodeText(SERIAL_MARK);
 
@@ -83,7 +87,10 @@ export class NodeEncoder {
   }
 
   private encoded(stem: Stem): EncodedStem {
-    if (this.recent.stem !== stem) this.recent = encodeStem(stem);
+    const { recent, earlier } = this;
+    if (recent.stem === stem) return recent;
+    this.recent = earlier.stem === stem ? earlier : encodeStem(stem);
+    this.earlier = recent;
     return this.recent;
   }
 

@@ -47,10 +47,13 @@ export class Stem implements NameStore, NodeOrigin {
   }
 
   private settle(): Stem["parts"] {
-    const { label, outputs, opType } = this.replaced;
-    const full = label.name || (outputs.find((output) => output)?.name ?? opType);
+    const { replaced } = this;
+    const { name, extras, devices } = replaced.label;
+    const full = name || (replaced.outputs.find((output) => output)?.name ?? replaced.opType);
     this.known = {
-      ...label,
+      name,
+      extras,
+      devices,
       text: full.length > LONGEST_STEM ? Array.from(full).slice(0, LONGEST_STEM).join("") : full,
     };
     return this.known;

@@ -9,7 +9,15 @@ import { scratchFolder } from "../support/cli.ts";
 /** A copy of the built command line, as a package manager would place it. */
 function installed() {
   const cwd = scratchFolder();
-  for (const path of ["bin", "dist/cli.js", "dist/cli.cache", "dist/run.cache", "dist/check.cache", "dist/profiles"])
+  for (const path of [
+    "bin",
+    "dist/cli.js",
+    "dist/cli.cache",
+    "dist/run.cache",
+    "dist/check.cache",
+    "dist/fuse.cache",
+    "dist/profiles",
+  ])
     cpSync(path, join(cwd, path), { recursive: true });
   const node = (...words) => spawnSync(process.execPath, words, { cwd, encoding: "utf8" });
   const report = (command) =>
@@ -29,7 +37,7 @@ test.runIf(crc32)("the Node.js that built the cache uses it, wherever the packag
   expect(installed().cacheRejection()).toBe("false");
 });
 
-test.runIf(crc32).each(["run", "check"])("%s has a cache of its own", (command) => {
+test.runIf(crc32).each(["run", "check", "fuse"])("%s has a cache of its own", (command) => {
   const { remove, cacheRejection } = installed();
   remove("dist/cli.cache");
   expect(cacheRejection("", command)).toBe("false");
