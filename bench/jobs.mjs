@@ -79,4 +79,4 @@ export const GROWING_JOBS = [
   "expand transformer-deep --runner",
 ];
 
-export const PAGE_JOBS = ["page transformer-large", "page transformer-deep"];
+export const PAGE_JOBS = ["page transformer", "page transformer-large", "page transformer-deep"];
