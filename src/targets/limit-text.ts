@@ -54,6 +54,7 @@ function valueText(name: string, test: ValueTest, quantifier: Quantifier): strin
     either(test.present, "present", "absent"),
     either(test.constant, "constant", "not constant"),
     either(test.stored, "stored in the model", "not stored in the model"),
+    either(test.shared, "shared", "not shared"),
     test.types && `of type ${test.types.join(" or ")}`,
     test.rank && `of rank ${rangeText(test.rank)}`,
     ...Object.entries(test.sizes ?? {}).map(([axis, range]) => `of size ${rangeText(range)} on axis ${axis}`),

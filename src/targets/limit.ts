@@ -33,7 +33,9 @@ export function breachOf(limit: Limit, node: Node, facts: Facts, neighbours = IN
 /** Whether it is about a node's neighbours too, so that equal nodes may get different answers. */
 export const isPattern = ({ when, needs }: Limit): boolean =>
   [when?.inputs, when?.outputs, needs?.inputs, needs?.outputs].some((tests) =>
-    Object.values(tests ?? {}).some(({ producer, reader }) => producer || reader),
+    Object.values(tests ?? {}).some(
+      ({ producer, reader, shared }) => producer || reader || typeof shared === "boolean",
+    ),
   );
 
 /** Whether the runtime takes such a node and then fails on it, in place of refusing it. */

@@ -53,6 +53,7 @@ const ownValueTests = () =>
     present: field(flag(), "Whether the node has this input or output."),
     constant: field(flag(), "Whether it is stored, or computed from stored values and fixed shapes."),
     stored: field(flag(), "Whether it is an initializer or the output of a Constant."),
+    shared: field(flag(), "Whether nodes read it more than once."),
     types: field(list(text()), "Its types."),
     rank: field(range(0), "Its number of axes."),
     sizes: field(v.record(v.pipe(v.string(), v.regex(/^-?\d+$/, "an axis")), range(0), "an object"), "By axis."),

@@ -140,6 +140,7 @@ export class Tester {
     if (isSet(test.fixedShape)) yield flag(test.fixedShape, isStatic(shape), "of a fixed shape", "constant");
     if (isSet(test.constant)) yield flag(test.constant, isConstant(value, facts), "constant", "constant");
     if (isSet(test.stored)) yield flag(test.stored, isStored(value), "stored in the model", "constant");
+    if (isSet(test.shared)) yield flag(test.shared, neighbours.readersOf(value).length > 1, "shared");
     const length = isStatic(shape) ? shape.reduce((product, size) => product * size, 1) : undefined;
     if (test.length) yield result(isWithin(length, test.length), `${name} of length ${length}`);
     if (isSet(test.values ?? test.min ?? test.max)) {

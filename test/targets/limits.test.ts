@@ -15,6 +15,12 @@ const inputs = (operator, tests) => ({ operator, needs: { inputs: tests } });
 
 test.each([
   [
+    inputs("Neg", { X: { shared: false } }),
+    graph("n = Neg(x) y = Add(n, x)"),
+    graph("n = Neg(x) y = Add(n, n)"),
+    "Neg with input X that is shared",
+  ],
+  [
     {
       operator: "Neg",
       when: { inputs: { X: { producer: { operator: "Add", inputs: { B: { producer: { operator: "Erf" } } } } } } },
