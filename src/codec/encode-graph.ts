@@ -1,5 +1,5 @@
 import type protobuf from "protobufjs/minimal.js";
-import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
+import { type Attribute, graphsIn, NO_ATTRIBUTES, tensorsIn } from "../graph/attribute.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
@@ -115,7 +115,7 @@ export class GraphWriter {
   }
 
   private smallNode(output: Output, field: number, node: Node): void {
-    const attributes = this.encodedList(node.attributes);
+    const attributes = this.encodedList(node.attributes.length === 0 ? NO_ATTRIBUTES : node.attributes);
     if (attributes) writeTag(output.writer, field).bytes(this.encoder.encode(node, attributes));
     else this.nodeByParts(output, field, node);
   }
