@@ -76,7 +76,7 @@ export const GROWING_JOBS = [
   "expand recurrent --target bench/core.json",
   "expand custom --define",
   "fuse custom-spelled --define",
-  "expand transformer-deep --runner",
+  "expand transformer-200 --runner",
 ];
 
 export const PAGE_JOBS = ["page transformer", "page transformer-large", "page transformer-deep"];

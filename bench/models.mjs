@@ -117,6 +117,7 @@ export const MODELS = {
   "transformer-large-13": file(() => transformer(12, 768, 12, SPELLED, 13)),
   "transformer-deep": file((scaled) => transformer(scaled(2000), 8, 2, NATIVE, 23)),
   "transformer-deep-13": file(() => transformer(2000, 8, 2, SPELLED, 13)),
+  "transformer-200": file((scaled) => transformer(scaled(200), 8, 2, NATIVE, 23)),
   calls: file(() => calls(20_000)),
   nested: file(() => nested(300, 28)),
   fan: file(() => fan(100_000, false)),

@@ -10,7 +10,12 @@ import {
   type TargetProfile,
 } from "./profile.ts";
 
-export const standardOperators = (): string[] => STANDARD_DOMAINS.flatMap(operatorsOf);
+let standardNames: readonly string[] | undefined;
+
+export function standardOperators(): readonly string[] {
+  standardNames ??= STANDARD_DOMAINS.flatMap(operatorsOf);
+  return standardNames;
+}
 
 /** The domain and the operator of `Conv`, `ai.onnx.Conv` or `com.microsoft.Gelu`. A standard name needs no domain. */
 export function splitName(name: string): [domain: string, opType: string] {
