@@ -6,6 +6,7 @@ import { traitsOf } from "../operators/traits.ts";
 import { isRetired } from "../schema/retired.ts";
 import { FUNCTION_OPERATORS, opIdOf, type Signature } from "../schema/signature.ts";
 import type { Target } from "../targets/index.ts";
+import { limitText } from "../targets/limit-text.ts";
 import { Placement } from "../targets/placement.ts";
 import { remarkFinding } from "../targets/remark-finding.ts";
 import { isFloat } from "../tensor/element-type.ts";
@@ -89,7 +90,7 @@ function isBookkeeping({ outputs: [output] }: Node, facts: Facts): boolean {
   return facts.constant(output) !== undefined || (!isFloat(element) && (facts.shape(output)?.length ?? 2) <= 1);
 }
 
-/** Objects to what a runtime refuses or gets wrong, and warns of what it hands to the CPU. */
+/** Objects to what a runtime refuses or gets wrong, and warns of what is risky there or goes to the CPU. */
 export function targetGoal(target: Target, model: Model, facts: Facts): Goal {
   const placement = new Placement(target, facts);
   return {
@@ -100,7 +101,9 @@ export function targetGoal(target: Target, model: Model, facts: Facts): Goal {
       const remark =
         remarks.find(({ outcome }) => outcome === "fails") ??
         remarks.find(({ outcome, node: inner }) => outcome === "falls-back" && !isBookkeeping(inner, facts));
-      return remark && remarkFinding(remark, node, target);
+      if (remark) return remarkFinding(remark, node, target);
+      const risk = target.riskyLimits.breachBy(node, facts);
+      return risk && { code: "target-fault", severity: "warning", message: limitText(risk.limit) };
     },
     lacksKernel: (node) => !["listed", "breaks-limit"].includes(target.lookUp(node, facts).kind),
   };

@@ -9,6 +9,7 @@ import { normalDomain } from "../schema/signature.ts";
 import { isStatic } from "../tensor/value-type.ts";
 import { forEachReachedNode, TOO_MANY_CALLS } from "./calls.ts";
 import { releaseOf } from "./compose.ts";
+import { isOccasional } from "./limit.ts";
 import { LimitSet } from "./limit-set.ts";
 import { limitText } from "./limit-text.ts";
 import { Placement } from "./placement.ts";
@@ -59,16 +60,17 @@ export function externalDataFindings({ externalTensors }: Model, target: Target)
   return [{ code: "target-external-data", severity: "error", message, help: "write the model with --embed-data" }];
 }
 
-/** Notes on the nodes that the target takes and may get wrong. Nothing is refused or rewritten for them. */
+/** Notes on the nodes that the target takes and may get wrong. Nothing is refused for them. */
 export function unreliableFindings(model: Model, target: Target, facts: Facts): Finding[] {
-  const limits = new LimitSet(target.allLimits.limits.filter(({ effect }) => effect === "unreliable"));
+  const limits = new LimitSet(target.allLimits.limits.filter(isOccasional));
   if (limits.limits.length === 0) return [];
   const findings = new Findings();
   forEachReachedNode(model, facts, (node, written) => {
     const breach = limits.breachBy(node, facts);
     if (!breach || !target.runs(node, facts)) return;
     const message = `on ${target.name}, ${limitText(breach.limit)}`;
-    const help = node.signature?.hasBody ? `if its results are wrong, expand with --op ${node.opType}` : undefined;
+    const bodyHelp = node.signature?.hasBody ? `if its results are wrong, expand with --op ${node.opType}` : undefined;
+    const help = breach.limit.effect === "risky" ? "expand --target avoids that where it can" : bodyHelp;
     findings.add({ code: "target-unreliable", severity: "note", message, help }, () => placeOf(written));
   });
   return findings.list();

@@ -18,6 +18,7 @@ const EFFECTS = {
   refused: "is not supported",
   crash: "crashes",
   wrong: "is computed wrongly",
+  risky: "fails on some inputs",
   unreliable: "is unreliable",
 } as const;
 

@@ -103,8 +103,11 @@ export const limitSchema = () =>
     when: field(nodeTestSchema(), "The nodes that the limit is about. Without it, all nodes of the operator."),
     needs: field(nodeTestSchema(), "What those nodes must satisfy. Without it, each of them breaks the limit."),
     effect: field(
-      v.picklist(["refused", "crash", "wrong", "unreliable"], '"refused", "crash", "wrong" or "unreliable"'),
-      "What happens to a node that breaks it. An unreliable node is never fused, and is left where it is.",
+      v.picklist(
+        ["refused", "crash", "wrong", "risky", "unreliable"],
+        '"refused", "crash", "wrong", "risky" or "unreliable"',
+      ),
+      "What happens to a node that breaks it. A risky or unreliable node is never fused, and passes check. Only a risky one is rewritten.",
     ),
     releases: field(fields({ from: v.nullish(release()), to: v.nullish(release()) }), "The releases that have it."),
     note: field(text(), "The evidence or the reason, for display."),

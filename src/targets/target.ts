@@ -4,7 +4,7 @@ import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { traitsOf } from "../operators/traits.ts";
 import { normalDomain, type Parameter, parameterAt, versionsOf } from "../schema/signature.ts";
-import { type Breach, isPattern } from "./limit.ts";
+import { type Breach, isOccasional, isPattern } from "./limit.ts";
 import { LimitSet } from "./limit-set.ts";
 import { domainKey, tableOf } from "./operator-table.ts";
 import { type Limit, type OperatorSupport, type OperatorTable, own, type TargetProfile } from "./profile.ts";
@@ -69,7 +69,9 @@ export class Target {
   readonly nodeLimits: LimitSet;
   /** The limits that depend on a node's neighbours too. No cache of nodes that are alike may hold their verdicts. */
   readonly patternLimits: LimitSet;
-  /** With those on nodes that run but are unreliable. */
+  /** A node that breaks one of these passes, and is rewritten where that is possible. */
+  readonly riskyLimits: LimitSet;
+  /** With those that a node may break and still pass. */
   readonly allLimits: LimitSet;
   /** Every size of the model's inputs must be fixed. */
   readonly needsFixedShapes: boolean;
@@ -90,9 +92,10 @@ export class Target {
     this.table = tableOf(profile.operators);
     this.kernelLimits = attributeLimits(profile, this.table);
     this.allLimits = new LimitSet([...this.kernelLimits, ...(profile.limits ?? [])]);
-    const binding = this.allLimits.limits.filter(({ effect }) => effect !== "unreliable");
+    const binding = this.allLimits.limits.filter((limit) => !isOccasional(limit));
     this.nodeLimits = new LimitSet(binding.filter((limit) => !isPattern(limit)));
     this.patternLimits = new LimitSet(binding.filter(isPattern));
+    this.riskyLimits = new LimitSet(this.allLimits.limits.filter(({ effect }) => effect === "risky"));
     this.inlinesLocalFunctions = profile.inlinesLocalFunctions ?? profile.inlinesFunctions ?? undefined;
     this.needsFixedShapes = profile.fixedShapes ?? false;
     this.readsExternalData = profile.externalData ?? fallback?.readsExternalData ?? true;

@@ -180,6 +180,15 @@ test.each([
   expect((await fuse(await load(graph(SOFTSIGN)), { target: allBut(limit) })).fused).toHaveLength(count);
 });
 
+test("a risky node passes, and is rewritten where that is possible", async () => {
+  const model = modelOf("(float[2,4] x) => (float[2,4] y) { y = Tanh(x) }");
+  expect(await findingsOn(model, "opencv")).toMatchObject([{ code: "target-unreliable", severity: "note" }]);
+  const guarded = await save((await expand(await load(model), { target: "opencv" })).model);
+  expect(await findingsOn(guarded, "opencv")).toEqual([]);
+  const alone = { name: "alone", operators: ["Tanh"], limits: [{ operator: "Tanh", effect: "risky" }] };
+  expect((await expand(await load(model), { target: alone })).changed).toBe(false);
+});
+
 test("an unreliable kernel is not fused into, and is left where it is", async () => {
   const native = modelOf("(float[2,4] x, float[4] s) => (float[2,4] y) { y = LayerNormalization(x, s) }");
   expect(await findingsOn(native, "onnxruntime@1.26")).toMatchObject([{ code: "target-unreliable", severity: "note" }]);

@@ -3,11 +3,16 @@ import { Node, trimmedPorts } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { parameterAt } from "../../schema/signature.ts";
+import { isFloat } from "../../tensor/element-type.ts";
 import { numbersOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering, onTypes } from "../lowering.ts";
+import { clamped } from "../primitives/operands.ts";
 import { restate } from "../versions/adapter.ts";
 import { isRestatable } from "./attributes.ts";
 import { form, IN_PLACE, OPERAND_OBJECTIONS } from "./form.ts";
+
+/** From here on Tanh is 1 in float64 too. A kernel that takes the exponential overflows only much later. */
+const TANH_SATURATION = 20;
 
 /** The node with those inputs replaced that pass a test, for the nodes that have any. */
 function withInputs(
@@ -62,6 +67,13 @@ export function operandForms(): Lowering[] {
       (input, facts) => !facts.stored(input) && facts.constant(input) !== undefined,
       (op, input) => op.constant(op.facts.constant(input) as Tensor),
       {},
+    ),
+    form(
+      "Tanh",
+      "after a Clip",
+      onTypes("floats", isFloat),
+      (op, node) => op.call("Tanh", [clamped(op, node.input(0), -TANH_SATURATION, TANH_SATURATION)]),
+      { remedies: ["target-fault"] },
     ),
     form(
       ANY_OPERATOR,
