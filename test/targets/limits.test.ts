@@ -189,6 +189,13 @@ test("a risky node passes, and is rewritten where that is possible", async () =>
   expect((await expand(await load(model), { target: alone })).changed).toBe(false);
 });
 
+test("a Cast that would keep the fraction gets whole numbers", async () => {
+  const model = modelOf("(float[2,4] x) => (int32[2,4] y) { y = Cast <to = 6> (x) }");
+  const { model: whole, verification } = await expand(await load(model), { target: "opencv-4" });
+  expect(verification.compared).toBeGreaterThan(0);
+  expect(await findingsOn(await save(whole), "opencv-4")).toEqual([]);
+});
+
 test("an unreliable kernel is not fused into, and is left where it is", async () => {
   const native = modelOf("(float[2,4] x, float[4] s) => (float[2,4] y) { y = LayerNormalization(x, s) }");
   expect(await findingsOn(native, "onnxruntime@1.26")).toMatchObject([{ code: "target-unreliable", severity: "note" }]);

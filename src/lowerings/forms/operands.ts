@@ -3,7 +3,7 @@ import { Node, trimmedPorts } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { parameterAt } from "../../schema/signature.ts";
-import { isFloat } from "../../tensor/element-type.ts";
+import { bitsOf, elementTypeOfCode, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering, onTypes } from "../lowering.ts";
 import { clamped } from "../primitives/operands.ts";
@@ -58,6 +58,21 @@ const inPairs: Body = (op, node) => {
 };
 
 /** Forms that change where a node's inputs come from and where its outputs go. */
+const CASTS_FLOAT_TO_INTEGER: Condition = {
+  text: "a float to an integer",
+  holds(node, facts) {
+    const [from, to] = [facts.element(node.input(0)), elementTypeOfCode(node.int("to"))];
+    return from !== undefined && to !== undefined && isFloat(from) && isInteger(to) && bitsOf(to) >= 8;
+  },
+};
+
+/** A Cast drops the fraction, so a negative number is rounded up first. */
+const castAfterFloor: Body = (op, node) => {
+  const [x, zero] = [node.input(0), op.scalarLike(0, node.input(0))];
+  const raised = op.Add(op.call("Max", [x, zero]), op.call("Ceil", [op.call("Min", [x, zero])]));
+  return op.call("Cast", [op.call("Floor", [raised])], { to: node.int("to") });
+};
+
 export function operandForms(): Lowering[] {
   const onOperands = { ...IN_PLACE, remedies: OPERAND_OBJECTIONS };
   return [
@@ -68,6 +83,7 @@ export function operandForms(): Lowering[] {
       (op, input) => op.constant(op.facts.constant(input) as Tensor),
       {},
     ),
+    form("Cast", "after a Floor", CASTS_FLOAT_TO_INTEGER, castAfterFloor, { remedies: ["target-fault"] }),
     form(
       "Tanh",
       "after a Clip",
