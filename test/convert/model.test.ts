@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { legalize, lowestOpset, trial } from "../../src/legalize/phases.ts";
+import { dryRun, legalize, lowestOpset } from "../../src/legalize/dry-run.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { decodeBytes, decodeText, modelFromText, opTypesOf } from "../support/index.ts";
 import { encodeModel } from "../support/models.ts";
@@ -24,7 +24,7 @@ describe("refusals", () => {
   );
 
   test("list every obstacle at once, grouped by cause", () => {
-    const errors = trial(decodeBytes(blocked), { opset: 11 }).filter(({ severity }) => severity === "error");
+    const errors = dryRun(decodeBytes(blocked), { opset: 11 }).filter(({ severity }) => severity === "error");
     expect(errors.map(({ code, count }) => `${code} ${count}`).sort()).toEqual([
       "dynamic-parameter 1",
       "dynamic-parameter 2",
@@ -114,7 +114,7 @@ describe("refusals", () => {
 
   test("a model with training graphs", () => {
     const fresh = () => Object.assign(decodeBytes(modelAt(13, RELU)), { hasTraining: true });
-    expect(codesOf(trial(fresh(), { opset: 12 }))).toEqual(["training-model"]);
+    expect(codesOf(dryRun(fresh(), { opset: 12 }))).toEqual(["training-model"]);
   });
 
   test.each([6, 29, 12.5])("opset %d is bad usage", (opset) => {

@@ -119,7 +119,8 @@ export const EXTERNAL_DATA = { "weights.bin": dataFileOf([1, 2, 3]) };
 
 /** Valid models that reach every reader and a spread of operators. */
 export function seedModels(): Uint8Array[] {
-  const fixtures = readdirSync("fixtures").filter((name) => name.endsWith(".onnx"));
+  // A name with two dots is the output of a command from the README.
+  const fixtures = readdirSync("fixtures").filter((name) => /^[^.]+\.onnx$/.test(name));
   const operators = OPERATORS.map(
     ([opset, inputs, constants, nodes]) =>
       `${header(opset)} g (${inputs}) => (float[1,?] out) <${constants}> { ${nodes} out = Flatten<axis = 0>(y) }`,
