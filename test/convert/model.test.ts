@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { dryRun, legalize, lowestOpset } from "../../src/legalize/dry-run.ts";
+import { dryRun, lowestOpset } from "../../src/legalize/dry-run.ts";
+import { legalize } from "../../src/legalize/phases.ts";
 import { Rewriter } from "../../src/rewrite/rewriter.ts";
 import { decodeBytes, decodeText, modelFromText, opTypesOf } from "../support/index.ts";
 import { encodeModel } from "../support/models.ts";
