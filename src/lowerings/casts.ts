@@ -75,6 +75,8 @@ const throughCasts =
     });
   };
 
+const TYPE_OBJECTIONS = ["type-too-new", "target-lacks-type", "target-limit", "target-fault"] as const;
+
 /** Any node between Casts, in a type that holds its values exactly. Small runtimes lack float64. */
 export const castLowerings = (): Lowering[] =>
   WIDE_TYPES.map((wide) =>
@@ -82,7 +84,8 @@ export const castLowerings = (): Lowering[] =>
       opset: "own",
       since: 1,
       penalty: wide === "float64" ? 8 : 0,
-      remedies: ["type-too-new", "target-lacks-type", "target-limit", "target-fault", "cpu-fallback"],
+      // An accelerator would hand float64 to the CPU too, even where its table states no types.
+      remedies: wide === "float64" ? TYPE_OBJECTIONS : [...TYPE_OBJECTIONS, "cpu-fallback"],
       when: {
         text: `values that ${wide} holds exactly`,
         holds: (node, facts) => groupsToWiden(node, wide, facts).length > 0,
