@@ -54,7 +54,6 @@ async function fuseOnce(given: OnnxModel, options: FuseOptions): Promise<FuseRes
   const fuser = new Fuser(rewriter, {
     verify,
     target,
-    isTargetPartial: options.runner !== undefined,
     isSelected,
     named: added.operators,
   });

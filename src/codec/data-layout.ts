@@ -14,7 +14,7 @@ const SMALLEST_PAGE_ALIGNED = 16 * PAGE;
 const SMALLEST_MOVED_OUT = 1024;
 
 /** One new data file for a model's external and derived tensors, and for its large embedded ones if they must move out. */
-export class DataLayout {
+class DataLayout {
   readonly ranges: ByteRange[] = [];
   private readonly places = new Map<Placeable, { offset: number; length: number }>();
   /** Tensors that share their bytes go on sharing them. */

@@ -4,7 +4,6 @@ import type { Inference } from "../infer/inference.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
-import { DEFAULT_TARGET } from "../targets/built-in.ts";
 import type { Target } from "../targets/index.ts";
 import { verifyRewrite } from "../verify/rewrite.ts";
 import { tally } from "../verify/tally.ts";
@@ -21,8 +20,6 @@ import { ExactView } from "./view/exact-view.ts";
 export interface AssessmentOptions {
   readonly verify: boolean;
   readonly target?: Target;
-  /** The target holds only what a runner has shown so far, so it does not tell which runtime that is. */
-  readonly isTargetPartial?: boolean;
   /** The operators that the user asked for by name. */
   readonly named?: ReadonlySet<string>;
 }
@@ -129,14 +126,12 @@ export class Assessor {
     if (target && (opset > (target.opset.max ?? opset) || !isRun))
       return { code: "target-lacks", reason: `${target.name} does not run it` };
     const { onnxruntimeFault } = candidate.proposal;
-    if (onnxruntimeFault && target?.name.startsWith(DEFAULT_TARGET))
-      return { code: "target-lacks", reason: onnxruntimeFault };
-    // Without a target, the runtime may well be that one, and the model would silently compute something else there.
-    if (onnxruntimeFault && (!target || this.options.isTargetPartial) && !this.options.named?.has(node.opType))
+    // Profiles state only some of these faults, and any target may be that runtime under another name.
+    if (onnxruntimeFault && (target || !this.options.named?.has(node.opType)))
       return {
         code: "runtime-deviates",
         reason: onnxruntimeFault,
-        help: `for another runtime, add --op ${node.opType}`,
+        help: `for another runtime, fuse with --op ${node.opType} and no target`,
       };
     if (opset === region.nodes[0].opset) return undefined;
     return { code: "needs-opset", reason: `it needs opset ${opset}`, help: `add --opset ${opset}`, opset };

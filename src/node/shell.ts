@@ -10,7 +10,7 @@ const SIGNAL_STATUS = 128;
 const WINDOWS_CRASH_STATUS = 0xc0000000;
 
 /** How a command failed. */
-export class CommandFailure extends Error {
+class CommandFailure extends Error {
   readonly crashed: boolean;
 
   constructor(output: string, status: number | null, signal: string | null) {

@@ -36,7 +36,7 @@ function addVersionFindings({ opset, irVersion, imports }: Model, target: Target
 }
 
 /** One finding for each input with a free size, if the target needs fixed shapes. */
-export function fixedShapeFindings({ graph }: Model, target: Target, facts: Facts): Finding[] {
+function fixedShapeFindings({ graph }: Model, target: Target, facts: Facts): Finding[] {
   if (!target.needsFixedShapes) return [];
   return graph.inputs.flatMap((input): Finding[] => {
     const shape = facts.shape(input);

@@ -183,7 +183,9 @@ describe("look-alikes of attention", () => {
     const { bytes, findings } = await fuseGraph(graph, 24, { ops: ["Attention"] });
     expect(nodesIn(bytes)).toEqual(["Attention scale=0.5 softcap=2"]);
     expect(findings).toMatchObject([{ code: "runtime-deviates", severity: "warning" }]);
-    expect((await fuseGraph(graph, 24, { target: "onnxruntime" })).fused).toEqual([]);
+    for (const target of ["onnxruntime", "onnxruntime-cuda", { name: "board", operators: ["*"] }])
+      for (const ops of [undefined, ["Attention"]])
+        expect((await fuseGraph(graph, 24, { target, ops })).fused).toEqual([]);
   });
 });
 
