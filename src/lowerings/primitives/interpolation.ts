@@ -1,5 +1,6 @@
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import type { Window } from "../../operators/window.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
 import { floatOfSize, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { reshaped } from "../reshape.ts";
@@ -28,6 +29,15 @@ export const cubic = (slope: number): Filter => ({ radius: 2, slope });
 export function clampedPlaces(op: Primitives, value: Value, lowest: number, highest: Value): Value {
   const bound = op.scalarLike(lowest, value);
   return op.Min(op.Where(op.Less(bound, value), value, bound), highest);
+}
+
+/** Zeros before and after an axis, for `paddedWindows`. */
+export const marginOf = (before: number, after: number): Window => ({ span: 1, stride: 1, dilation: 1, before, after });
+
+/** Moves the places of weight 0 into the zeros before the axis, since 0 times an infinity would be NaN. */
+export function weighedPlaces(op: Primitives, places: Value, weights: Value): Value {
+  const zero = op.scalarLike(0, places);
+  return op.Where(op.call("Equal", [weights, zero]), zero, places);
 }
 
 /** The weights at distances from 0 to the radius. */
@@ -64,13 +74,15 @@ export interface Reading {
 
 /** Each neighbour times its weight, with the channels as the last axis. A Gather then copies whole pixels. */
 export function weightedPixels(op: Primitives, data: Value, { neighbours, images, outside }: Reading): Value {
-  const margin = Number(outside === "zeros");
-  const frame = neighbours.map(() => ({ span: 1, stride: 1, dilation: 1, before: margin, after: margin }));
+  const after = Number(outside === "zeros");
+  const frame = neighbours.map(({ weights }) => marginOf(weights ? 1 : after, after));
   const framed = paddedWindows(op, op.Transpose(data, [0, ...neighbours.map((_, i) => i + 2), 1]), frame, 0, 1);
-  const index = neighbours.reduce((outer, { places }, i) => {
+  const index = neighbours.reduce((outer, { places, weights }, i) => {
     const last = op.Sub(floatOfSize(op, sizeAt(op, framed, i + 1), op.elementOf(places)), op.scalarLike(1, places));
-    const inFrame = margin ? op.Add(places, op.scalarLike(margin, places)) : places;
-    return op.Add(op.Mul(outer, sizeScalar(op, framed, i + 1)), op.cast(clampedPlaces(op, inFrame, 0, last), "int64"));
+    const { before } = frame[i];
+    const inFrame = clampedPlaces(op, before ? op.Add(places, op.scalarLike(1, places)) : places, before - after, last);
+    const read = weights ? weighedPlaces(op, inFrame, weights) : inFrame;
+    return op.Add(op.Mul(outer, sizeScalar(op, framed, i + 1)), op.cast(read, "int64"));
   }, images);
   const pixels = reshaped(op, framed, [sizeOfAxes(op, framed, 0, -1), sizeAt(op, data, 1)]);
   const read = op.call("Gather", [pixels, index]);

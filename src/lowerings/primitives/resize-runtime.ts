@@ -8,8 +8,9 @@ import { floatOfSize, sizeAt } from "../functions/sizes.ts";
 import type { Body } from "../lowering.ts";
 import { alongAxis, constantNumbers, range } from "../shapes.ts";
 import { coordinatesOf } from "../versions/resize-weights.ts";
-import { clampedPlaces, cubic, LINEAR, weightsAt } from "./interpolation.ts";
+import { clampedPlaces, cubic, LINEAR, marginOf, weighedPlaces, weightsAt } from "./interpolation.ts";
 import { extrapolated, goalsOf, refuseUncertain, refuseUnevenCorners } from "./resize-goals.ts";
+import { paddedWindows } from "./sliding.ts";
 
 /** One axis of a Resize, as float scalars. */
 interface Axis {
@@ -65,6 +66,16 @@ function nearestPlaces(op: Primitives, node: Node, positions: Value): Value {
   return op.call(rounding === "ceil" ? "Ceil" : "Floor", [positions]);
 }
 
+/** Hands the weights outside the axis to its ends. Taps of both signs on one infinity would add up to NaN. */
+function withEndsMerged(op: Primitives, places: Value, weights: Value, last: Value): Value {
+  const zero = op.scalarLike(0, places);
+  const handed = (all: Value, isOutside: Value, end: Value): Value => {
+    const total = op.reduce("ReduceSum", op.Where(isOutside, all, zero), [0]);
+    return op.Where(isOutside, zero, op.Where(op.call("Equal", [places, end]), op.Add(all, total), all));
+  };
+  return handed(handed(weights, op.Less(places, zero), zero), op.Less(last, places), last);
+}
+
 /** The places that the filter covers, with a row for each tap, and their weights. */
 function filterTaps(op: Primitives, node: Node, { before, scale }: Axis, positions: Value): [Value, Value] {
   const number = (value: number): Value => op.scalarLike(value, positions);
@@ -79,7 +90,8 @@ function filterTaps(op: Primitives, node: Node, { before, scale }: Axis, positio
   const distance = op.call("Abs", [op.Sub(places, positions)]);
   const all = weightsAt(op, filter, widens ? op.Min(op.Mul(distance, squeeze), number(filter.radius)) : distance);
   const isInside = op.call("And", [op.Less(number(-1), places), op.Less(places, before)]);
-  const weights = excludes ? op.Where(isInside, all, number(0)) : all;
+  const merged = widens && filter !== LINEAR ? withEndsMerged(op, places, all, op.Sub(before, number(1))) : all;
+  const weights = excludes ? op.Where(isInside, all, number(0)) : merged;
   return [places, widens || excludes ? op.Div(weights, op.reduce("ReduceSum", weights, [0])) : weights];
 }
 
@@ -121,14 +133,14 @@ export const resizedAtRunTime: Body = (op, node) => {
   const outside: Value[] = [];
   for (const [index, axis] of axesOf(op, node, type).reverse()) {
     const [positions, last] = [positionsOf(op, node, axis), op.Sub(axis.before, op.scalar(1, type))];
-    const read = (places: Value): Value =>
-      op.call("Gather", [result, op.cast(clampedPlaces(op, places, 0, last), "int64")], { axis: index });
-    if (isNearest) result = read(nearestPlaces(op, node, positions));
+    const read = (from: Value, places: Value): Value =>
+      op.call("Gather", [from, op.cast(places, "int64")], { axis: index });
+    if (isNearest) result = read(result, clampedPlaces(op, nearestPlaces(op, node, positions), 0, last));
     else {
       const [places, taps] = filterTaps(op, node, axis, positions);
       const weights = index < rank - 1 ? op.Unsqueeze(taps, range(rank + 1 - index).slice(2)) : taps;
-      // An infinity in the next channel or image must not get in as NaN by a weight of 0.
-      const values = index < rank - 2 ? op.Where(op.call("Equal", [weights, zero]), zero, read(places)) : read(places);
+      const inFrame = clampedPlaces(op, op.Add(places, op.scalar(1, type)), 1, axis.before);
+      const values = read(paddedWindows(op, result, [marginOf(1, 0)], 0, index), weighedPlaces(op, inFrame, taps));
       result = op.reduce("ReduceSum", op.Mul(values, weights), [index], false);
     }
     if (axis.region.length > 0)
