@@ -82,13 +82,18 @@ const BODIES = [
   ],
   ["Attention", "float[A,B,8] q, float[A,C,4] k", "y = Attention <q_num_heads = 2, kv_num_heads = 1> (q, k, k)"],
   ["AffineGrid", "float[A,2,3] t, float[A,1,B,C] image", "s = Shape(image) y = AffineGrid(t, s)"],
-  ["CausalConvWithState", "float[A,3,2] x, float[3,1,2] w", "y, z = CausalConvWithState(x, w)"],
-  ["CausalConvWithState", "float[A,3,2] x, float[3,1,3] w, float[A,3,2] p", "y, z = CausalConvWithState(x, w, , p)"],
+  ["CausalConvWithState", "float[A,3,B] x, float[3,1,2] w", "y, z = CausalConvWithState(x, w)"],
+  ["CausalConvWithState", "float[A,3,B] x, float[3,1,3] w, float[A,3,2] p", "y, z = CausalConvWithState(x, w, , p)"],
   ["DynamicQuantizeLinear", "float[A,B] x", "q, y, offset = DynamicQuantizeLinear(x)"],
   ["GroupNormalization", "float[A,4,B,C] x, float[4] s", "y = GroupNormalization <num_groups = 2> (x, s, s)"],
   [
     "LinearAttention",
-    "float[A,2,8] q, float[A,2,4] k",
+    "float[A,B,8] q, float[A,B,4] k, float[A,1,4,4] p, float[A,B,1] g",
+    "y, z = LinearAttention <q_num_heads = 2, kv_num_heads = 1> (q, k, k, p, g, g)",
+  ],
+  [
+    "LinearAttention",
+    "float[A,B,8] q, float[A,B,4] k",
     'y, z = LinearAttention <q_num_heads = 2, kv_num_heads = 1, update_rule = "linear"> (q, k, k)',
   ],
   [

@@ -13,18 +13,24 @@ function pastStates(state: Value, facts: Facts): (Value | undefined)[] {
   return [...(isFilled ? [undefined] : []), ...withAndWithoutCasts([state]).flat()];
 }
 
+/** The value before a Slice or a Pad, with which a corrected body provides for an empty sequence. */
+const before = (operator: string, value: Value | undefined): Value | undefined =>
+  producerOf(value, operator)?.inputs[0] ?? value;
+
+const convOf = (value: Value | undefined): Node | undefined => producerOf(before("Slice", value), "Conv");
+
 export const causalConvWithState: Finder = {
   opType: "CausalConvWithState",
   signs: ["Conv"],
   proposer: (facts) => ({
-    roots: ["Conv", "Mul", "Swish"],
+    roots: ["Conv", "Slice", "Mul", "Swish"],
     propose(output, core) {
-      const operand = core.is("Conv") ? output : core.inputs.find((input) => producerOf(input, "Conv"));
-      const anchor = producerOf(operand, "Conv");
+      const isActivated = !core.is("Conv") && !core.is("Slice");
+      const anchor = convOf(isActivated ? core.inputs.find(convOf) : output);
       const padded = anchor?.input(0).producer;
       if (!anchor || !padded?.is("Concat") || padded.inputs.length !== 2) return [];
       if (facts.shape(anchor.input(1))?.length !== 3 || facts.shape(anchor.input(1))?.[1] !== 1) return [];
-      const settings = { activation: core === anchor ? undefined : "silu" };
+      const settings = { activation: isActivated ? "silu" : undefined };
       return pastStates(padded.input(0), facts).map((past) => ({
         outputs: [output],
         anchor,
@@ -37,7 +43,7 @@ export const causalConvWithState: Finder = {
 function linearAttentionAt(output: Value, scan: Node, facts: Facts): Proposal[] {
   const steps = scan.require("graph", "body").nodes();
   // Each sequence is split into heads and then made to start with its time axis.
-  const split = scan.inputs.slice(1).map((sequence) => producerOf(sequence, "Transpose")?.input(0));
+  const split = scan.inputs.slice(1).map((sequence) => producerOf(before("Pad", sequence), "Transpose")?.input(0));
   const [query, key, value, ...gates] = split.map((heads) => heads?.producer?.inputs[0]);
   const [queryHeads, heads] = split.map((part) => part && facts.shape(part)?.[2]);
   if (!query || !key || !value || typeof queryHeads !== "number" || typeof heads !== "number") return [];
@@ -64,7 +70,7 @@ export const linearAttention: Finder = {
   proposer: (facts) => ({
     roots: ["Transpose"],
     propose(output) {
-      const scan = firstOf(nodesBehind(output, ["Transpose"]), "Scan");
+      const scan = firstOf(nodesBehind(output, ["Transpose", "Slice"]), "Scan");
       return scan ? linearAttentionAt(output, scan, facts) : [];
     },
   }),

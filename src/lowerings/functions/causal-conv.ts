@@ -2,10 +2,11 @@ import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import type { Body } from "../lowering.ts";
 import { choiceOf } from "./choice.ts";
 import type { Definition } from "./definition.ts";
 import { inWorkingType } from "./precision.ts";
-import { combined, joined, type Size, sizeAt } from "./sizes.ts";
+import { combined, joined, mayBeEmpty, type Size, sizeAt } from "./sizes.ts";
 
 /** Conv takes its number of groups as an attribute. */
 function channelsOf(op: Primitives, node: Node): number {
@@ -22,10 +23,10 @@ function tailOf(op: Primitives, data: Value, skipped: Size, length: Size): Value
   return length === 0 ? op.Slice(data, [0], [0], [2]) : op.Slice(data, [-length], [Infinity], [2]);
 }
 
-export const causalConvWithState: Definition = {
-  opType: "CausalConvWithState",
-  example: { inputs: [{ shape: [2, 4, 8] }, { shape: [4, 1, 3] }, { shape: [4] }, { shape: [2, 4, 2] }] },
-  documented(op, node) {
+/** A spare step at the end, which is cut off again, keeps the result of the Conv from being empty. */
+const convolution =
+  (hasSpareStep: boolean): Body =>
+  (op, node) => {
     const [input, weight, bias, past] = [node.input(0), node.input(1), node.inputs[2], node.inputs[3]];
     const channels = channelsOf(op, node);
     const stateLength = combined(op, sizeAt(op, weight, 2), "Sub", 1);
@@ -36,11 +37,22 @@ export const causalConvWithState: Definition = {
         op.facts.element(input) ?? op.elementOf(weight),
       );
     const padded = stateLength === 0 ? input : op.Concat([past ?? zeros(), input], 2);
-    const convolved = op.call("Conv", [padded, weight, bias], { group: channels });
+    const all = op.call("Conv", [padded, weight, bias], { group: channels, pads: hasSpareStep ? [0, 1] : undefined });
+    const convolved = hasSpareStep ? op.Slice(all, [0], [-1], [2]) : all;
     const output =
       choiceOf(node, "activation", ["none", "silu", "swish"]) === "none"
         ? convolved
         : inWorkingType(op, convolved, (wide) => op.Mul(wide, op.call("Sigmoid", [wide])));
     return [output, tailOf(op, padded, sizeAt(op, input, 2), stateLength)];
+  };
+
+export const causalConvWithState: Definition = {
+  opType: "CausalConvWithState",
+  example: { inputs: [{ shape: [2, 4, 8] }, { shape: [4, 1, 3] }, { shape: [4] }, { shape: [2, 4, 2] }] },
+  documented: convolution(false),
+  corrected: {
+    reason: "its Conv fails on a sequence of length 0",
+    applies: (op, node) => mayBeEmpty(op, node.input(0), 2),
+    body: convolution(true),
   },
 };

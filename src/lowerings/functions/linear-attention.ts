@@ -2,10 +2,12 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { tensorType } from "../../tensor/value-type.ts";
+import type { Body } from "../lowering.ts";
+import { atMostOne } from "../reshape.ts";
 import { choiceOf } from "./choice.ts";
 import type { Definition } from "./definition.ts";
 import { defaultScale, packHeads, repeatHeads, sharedType, unpackHeads } from "./heads.ts";
-import { combined, joined, sizeAt, withoutNames } from "./sizes.ts";
+import { combined, joined, mayBeEmpty, type Size, sizeAt, withoutNames } from "./sizes.ts";
 
 const PAST_STATE = 3;
 const DECAY = 4;
@@ -37,20 +39,16 @@ function firstState(op: Primitives, node: Node, heads: number): Value {
   return op.filled(joined(op, [sizeAt(op, node.input(0), 0), heads, keySize, valueSize]), 0, "float32");
 }
 
-export const linearAttention: Definition = {
-  opType: "LinearAttention",
-  example: {
-    inputs: [
-      { shape: [2, 3, 16] },
-      { shape: [2, 3, 8] },
-      { shape: [2, 3, 8] },
-      undefined,
-      { shape: [2, 3, 8] },
-      { shape: [2, 3, 2] },
-    ],
-    settings: { q_num_heads: 4, kv_num_heads: 2 },
-  },
-  documented(op, node) {
+/** Gives empty sequences one token of zeros, which leaves the state as it is. */
+function withOneTokenAtLeast(op: Primitives, sequences: readonly Value[], length: Size): Value[] {
+  const missing = combined(op, 1, "Sub", typeof length === "number" ? Math.min(length, 1) : atMostOne(op, length));
+  const pads = op.ints(joined(op, [0, 0, 0, 0, missing, 0, 0, 0]));
+  return sequences.map((sequence) => op.withInts("Pad", sequence, { pads })[0]);
+}
+
+const recurrence =
+  (padsEmpty: boolean): Body =>
+  (op, node) => {
     const type = sharedType(op, node);
     const rule = choiceOf(node, "update_rule", ["linear", "gated", "delta", "gated_delta"]);
     const [isGated, isDelta] = [rule.includes("gated"), rule.includes("delta")];
@@ -80,7 +78,30 @@ export const linearAttention: Definition = {
       return [next, op.cast(op.Mul(scale, op.Squeeze(read, [2])), type)];
     };
     const body = op.subgraph("step", [stateType, ...tokenTypes], step, [stateType, tensorType(type)]);
-    const [last, outputs] = op.callMany("Scan", [start, ...sequences], { body, num_scan_inputs: sequences.length }, 2);
+    const length = sizeAt(op, node.input(0), 1);
+    const scanned = padsEmpty ? withOneTokenAtLeast(op, sequences, length) : sequences;
+    const [last, all] = op.callMany("Scan", [start, ...scanned], { body, num_scan_inputs: sequences.length }, 2);
+    const outputs = padsEmpty ? op.Slice(all, [0], joined(op, [length]), [0]) : all;
     return [packHeads(op, swapBatchAndTime(op, outputs)), op.castLike(last, node.inputs[PAST_STATE] ?? node.input(0))];
+  };
+
+export const linearAttention: Definition = {
+  opType: "LinearAttention",
+  example: {
+    inputs: [
+      { shape: [2, 3, 16] },
+      { shape: [2, 3, 8] },
+      { shape: [2, 3, 8] },
+      undefined,
+      { shape: [2, 3, 8] },
+      { shape: [2, 3, 2] },
+    ],
+    settings: { q_num_heads: 4, kv_num_heads: 2 },
+  },
+  documented: recurrence(false),
+  corrected: {
+    reason: "its Scan fails on a sequence of length 0",
+    applies: (op, node) => mayBeEmpty(op, node.input(0), 1),
+    body: recurrence(true),
   },
 };

@@ -22,6 +22,12 @@ export function sizesOf(op: Primitives, data: Value, start = 0, end?: number): S
   return isStatic(dims) ? [...dims] : [op.Shape(data, start, end)];
 }
 
+/** Whether the axis has no entries in some run. */
+export function mayBeEmpty(op: Primitives, data: Value, axis: number): boolean {
+  const dim = op.facts.shape(data)?.at(axis);
+  return typeof dim !== "number" || dim === 0;
+}
+
 export const vectorOfSize = (op: Primitives, size: Size): Value => (typeof size === "number" ? op.ints([size]) : size);
 
 export const scalarOfSize = (op: Primitives, size: Size): Value =>
