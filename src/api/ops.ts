@@ -8,7 +8,7 @@ import { correctionFor, type Definition } from "../lowerings/functions/definitio
 import { exampleNode } from "../lowerings/functions/example.ts";
 import { DEFINITIONS } from "../lowerings/functions/index.ts";
 import { traitsOf } from "../operators/traits.ts";
-import { FUNCTION_OPERATORS, LATEST_OPSET, versionsOf } from "../schema/signature.ts";
+import { FUNCTION_OPERATORS, LATEST_OPSET, opIdOf, versionsOf } from "../schema/signature.ts";
 
 export interface FunctionOperator {
   readonly name: string;
@@ -48,7 +48,7 @@ function describe({ opType, domain = "", corrected }: Definition): FunctionOpera
     name: opType,
     domain,
     versions: versionsOf(opType, domain).map(({ since }) => since),
-    isBuildingBlock: traitsOf(opType).buildingBlock === true,
+    isBuildingBlock: traitsOf(opIdOf(domain, opType)).buildingBlock === true,
     correction: corrected && { reason: corrected.reason, isAlways: !corrected.applies },
   };
 }

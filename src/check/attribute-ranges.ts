@@ -29,18 +29,18 @@ function wordFinding(name: string, word: string, { id, opType, since }: Signatur
 /** For an attribute that the signature has, with the right kind. */
 export function rangeFinding(attribute: Attribute, signature: Signature): Finding | undefined {
   const { name } = attribute;
-  const { opType, since } = signature;
+  const { id, opType, since } = signature;
   if (attribute.kind === "string") return wordFinding(name, attribute.value, signature);
   if (attribute.kind !== "int" && attribute.kind !== "ints") return undefined;
   const lowest = [attribute.value].flat().reduce((a, b) => Math.min(a, b), Infinity);
-  if (lowest < 0 && since < 11 && (name === "axis" || name === "axes") && traitsOf(signature.id).negativeAxesFrom11) {
+  if (lowest < 0 && since < 11 && (name === "axis" || name === "axes") && traitsOf(id).negativeAxesFrom11) {
     const finding = outOfRange(
       `${opType} takes a negative axis only from opset 11`,
       `count from the front; or, ${RESTAMP_HELP}`,
     );
-    return opType === "Flatten" ? { ...finding, severity: "error" } : finding;
+    return id === "Flatten" ? { ...finding, severity: "error" } : finding;
   }
-  const least = POSITIVE.test(name) ? 1 : NOT_NEGATIVE.test(name) && opType !== "Pad" ? 0 : -Infinity;
+  const least = POSITIVE.test(name) ? 1 : NOT_NEGATIVE.test(name) && id !== "Pad" ? 0 : -Infinity;
   if (lowest < least)
     return { ...outOfRange(`${name} of ${opType} cannot be ${lowest}`, `it is at least ${least}`), severity: "error" };
   return undefined;

@@ -14,7 +14,7 @@ function unknownAttribute(name: string, node: Node, signature: Signature): Findi
   const later = having.find((version) => version.since > since);
   const history = later ? `it came with opset ${later.since}` : "only older opsets have it";
   // The official checker skips names with two underscores, and every unknown attribute of LayerNormalization.
-  const isTolerated = name.startsWith("__") || opType === "LayerNormalization";
+  const isTolerated = name.startsWith("__") || node.is("LayerNormalization");
   return {
     code: "unknown-attribute",
     severity: isTolerated ? "warning" : "error",

@@ -1,12 +1,9 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Operator } from "../graph/node.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { isRetired, RETIRED_SINCE } from "../schema/retired.ts";
 import { latestOpsetOf, operatorsOf, type Signature, versionsOf } from "../schema/signature.ts";
-import { SUCCESSORS } from "../schema/successors.ts";
-
-/** Experimental like the retired operators, all of which the official checker lets pass. */
-const WITHOUT_SIGNATURE: readonly string[] = ["ATen", "GRUUnit"];
 
 /** In these domains an operator without a signature is a fault. In any other it is a custom one. */
 const CLOSED_DOMAINS: readonly string[] = ["", "ai.onnx.ml", "ai.onnx.training"];
@@ -21,7 +18,7 @@ export const isCuredByBody = ({ help }: Finding): boolean => help === STANDARD_H
 
 export const domainText = (domain: string): string => (domain ? `domain ${domain}` : "the default domain");
 
-function deprecation({ opType, domain, since }: Signature): Finding {
+function deprecation({ id, opType, domain, since }: Signature): Finding {
   const revived = versionsOf(opType, domain).find((version) => version.since > since && !version.deprecated);
   return {
     code: "deprecated-operator",
@@ -29,7 +26,7 @@ function deprecation({ opType, domain, since }: Signature): Finding {
     message: `${opType} is deprecated ${revived ? `at opsets ${since} to ${revived.since - 1}` : `from opset ${since}`}`,
     help: revived
       ? `\`onnx-fn expand --op ${opType}\` replaces it, and \`--opset ${revived.since}\` converts it`
-      : `use ${SUCCESSORS[opType] ?? "its successor"} instead`,
+      : `use ${traitsOf(id).successor ?? "its successor"} instead`,
   };
 }
 
@@ -49,7 +46,7 @@ export function operatorFinding(
     const message = `no opset is imported for ${domainText(domain)}`;
     return { code: "missing-import", severity: "error", message, help: "add the domain to opset_import" };
   }
-  if (signature && !isRetired(opType)) return signature.deprecated ? deprecation(signature) : undefined;
+  if (signature && !isRetired(signature.id)) return signature.deprecated ? deprecation(signature) : undefined;
   if (!CLOSED_DOMAINS.includes(domain)) {
     if (isLocal) return undefined;
     const message = `operators of ${domainText(domain)} are not standard, and were not checked`;
@@ -61,7 +58,7 @@ export function operatorFinding(
     const message = `the standard has no ${opType} ${where}; ${definition.witness}'s optimiser writes it, and few other runtimes take it`;
     return { code: since ? "operator-too-new" : "unknown-operator", severity: "error", message, help: STANDARD_HELP };
   }
-  if (domain === "" && (isRetired(opType) || WITHOUT_SIGNATURE.includes(opType))) {
+  if (domain === "" && (isRetired(opType) || traitsOf(opType).experimental)) {
     const message = `${opType} is an experimental operator that the standard has dropped`;
     const help = signature
       ? `\`onnx-fn expand --opset ${Math.max(opset, RETIRED_SINCE)}\` replaces it`

@@ -2,6 +2,7 @@ import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import { float32Text } from "../graph/text.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { isFloat } from "../tensor/element-type.ts";
 import type { Region } from "./region.ts";
 import { type Amount, raised, sameAmount, storedAmount } from "./view/amount.ts";
@@ -54,7 +55,7 @@ function wideningConstant(region: Region, facts: Facts): string | undefined {
 
 function wrongAxes(forms: readonly Fragment[], region: Region, facts: Facts): string | undefined {
   const axesIn = (nodes: readonly Node[]): string[] =>
-    nodes.flatMap((node) => (node.opType.startsWith("Reduce") ? [`[${reducedAxes(node, facts) ?? "?"}]`] : []));
+    nodes.flatMap((node) => (traitsOf(node).reducing ? [`[${reducedAxes(node, facts) ?? "?"}]`] : []));
   const expected = forms.map(({ nodes }) => axesIn(nodes));
   const odd = axesIn(region.nodes).find((axes) => !expected.flat().includes(axes));
   const usual = expected.findLast((axes) => axes.length > 0)?.[0];

@@ -8,16 +8,7 @@ import type { Value } from "../graph/value.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import { spellingsOf } from "../lowerings/functions/spellings/index.ts";
 import type { Body } from "../lowerings/lowering.ts";
-
-/** The function operators that a body may hold either as they are or spelled out in turn. */
-const NESTED: readonly string[] = [
-  "Elu",
-  "HardSigmoid",
-  "LogSoftmax",
-  "NegativeLogLikelihoodLoss",
-  "Softmax",
-  "Softplus",
-];
+import { traitsOf } from "../operators/traits.ts";
 
 /** Every way to spell an operator, the documented one first. */
 export function formsOf(opType: string): Body[] {
@@ -36,7 +27,7 @@ class Speller extends Primitives {
   override call(opType: string, inputs: Ports, settings?: Settings): Value {
     const result = super.call(opType, inputs, settings);
     const { choice } = this;
-    if (NESTED.includes(opType)) this.nested.add(opType);
+    if (traitsOf(opType).nested) this.nested.add(opType);
     if (choice?.[0] !== opType) return result;
     // A form of Softplus may hold Softplus.
     this.choice = undefined;

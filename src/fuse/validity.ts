@@ -6,10 +6,10 @@ import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
 import { type Parameter, parameterAt } from "../schema/signature.ts";
 import { fromFront } from "../tensor/indices.ts";
-import { shapesClash, typeText } from "../tensor/value-type.ts";
+import { sameDim, sameDims, shapesClash, typeText } from "../tensor/value-type.ts";
 import type { Candidate } from "./native.ts";
 import type { Region } from "./region.ts";
-import { broadcastsInto, sameDim, sameDims } from "./view/dims.ts";
+import { broadcastsInto } from "./view/dims.ts";
 
 // Why a native node may not stand where its body does. Each function gives the reason, or undefined if there is none.
 

@@ -1,7 +1,7 @@
 import { parameterAt, type Signature } from "../schema/signature.ts";
 import { bitsOf, type ElementType, elementTypeOfCode, elementTypeOfOnnxName } from "../tensor/element-type.ts";
 import { reject } from "./contradiction.ts";
-import { each, type Site } from "./site.ts";
+import { each, inDomain, type Site } from "./site.ts";
 
 export type ElementRule = (site: Site, output: number) => ElementType | undefined;
 
@@ -52,26 +52,30 @@ const openTypeRules = (): Record<string, ElementRule> => ({
   ...each("Bernoulli EyeLike RandomNormalLike RandomUniformLike", named("dtype", likeFirstInput)),
   ...each("ConstantFill Multinomial RandomNormal RandomUniform", named("dtype")),
   ...each("BlackmanWindow HammingWindow HannWindow MelWeightMatrix", named("output_datatype")),
-  ...each("LinearClassifier SVMClassifier TreeEnsembleClassifier", classLabels("classlabels_strings")),
-  // Each group of outputs has the types of the tensors that are optimised, which follow the rate and the step.
-  ...each<ElementRule>("Adagrad Adam Momentum", (site) => site.element(2)),
   BitCast: bitCast,
   Cast: (site) =>
     site.since < 6 ? elementTypeOfOnnxName(site.node.string("to").toLowerCase()) : typeNamedBy(site, "to"),
-  CastMap: ({ node }) => elementTypeOfOnnxName(node.string("cast_to").slice("TO_".length).toLowerCase()),
-  CategoryMapper: otherLabelType,
   ConstantOfShape: ({ node }) => (node.attribute("value") ? node.get("tensor", "value")?.type : "float32"),
   DequantizeLinear: named("output_dtype", (site) => (site.since < 19 ? "float32" : site.element(1))),
-  DictVectorizer: (site) => {
-    const map = site.type(0);
-    return map?.kind === "map" && map.item?.kind === "tensor" ? map.item.element : undefined;
-  },
   GivenTensorFill: (site) => (site.has(0) ? site.element(0) : "float32"),
-  Gradient: (site, output) => site.element(output),
-  LabelEncoder: encodedLabels,
   LayerNormalization: (site, output) => (output === 0 ? site.element(0) : named("stash_type")(site, output)),
   LinearAttention: (site, output) => site.element(output === 1 && site.has(3) ? 3 : 0),
   QuantizeLinear: named("output_dtype", quantized),
+  ...inDomain<ElementRule>("ai.onnx.ml", {
+    ...each("LinearClassifier SVMClassifier TreeEnsembleClassifier", classLabels("classlabels_strings")),
+    CastMap: ({ node }) => elementTypeOfOnnxName(node.string("cast_to").slice("TO_".length).toLowerCase()),
+    CategoryMapper: otherLabelType,
+    DictVectorizer: (site) => {
+      const map = site.type(0);
+      return map?.kind === "map" && map.item?.kind === "tensor" ? map.item.element : undefined;
+    },
+    LabelEncoder: encodedLabels,
+  }),
+  ...inDomain<ElementRule>("ai.onnx.preview.training", {
+    // Each group of outputs has the types of the tensors that are optimised, which follow the rate and the step.
+    ...each<ElementRule>("Adagrad Adam Momentum", (site) => site.element(2)),
+    Gradient: (site, output) => site.element(output),
+  }),
 });
 
 let openTypes: Record<string, ElementRule> | undefined;
@@ -94,8 +98,7 @@ function ruleFromSignature({ inputs, outputs }: Signature, output: number): Elem
 
 export function elementRuleOf(signature: Signature): ElementRule {
   openTypes ??= openTypeRules();
-  if (Object.hasOwn(openTypes, signature.opType)) return openTypes[signature.opType];
-  return signatureRuleOf(signature);
+  return openTypes[signature.id] ?? signatureRuleOf(signature);
 }
 
 /** The types that the signature alone gives. */

@@ -43,7 +43,7 @@ const buildTables = (): Tables => ({
   facts: {
     ...containerRules(),
     ...controlRules(),
-    ZipMap: zipMap,
+    "ai.onnx.ml.ZipMap": zipMap,
     Constant: ({ node }) => {
       const contents = node.attributes.length === 1 ? constantIn(node.attributes[0]) : undefined;
       return [contents ? constantFact(contents) : UNKNOWN];
@@ -70,14 +70,14 @@ const ruleSets = new Map<Signature, RuleSet>();
 
 function makeRuleSet(signature: Signature): RuleSet {
   tables ??= buildTables();
-  const { opType, inputs, outputs } = signature;
-  const isElementwise = opType in tables.elementwise;
+  const { id, inputs, outputs } = signature;
+  const isElementwise = id in tables.elementwise;
   const rules = {
-    facts: tables.facts[opType],
+    facts: tables.facts[id],
     element: elementRuleOf(signature),
-    shape: tables.elementwise[opType] ?? tables.folding[opType] ?? tables.others[opType],
-    entries: tables.entries[opType],
-    folds: isElementwise || opType in tables.folding || opType === "MatMul",
+    shape: tables.elementwise[id] ?? tables.folding[id] ?? tables.others[id],
+    entries: tables.entries[id],
+    folds: isElementwise || id in tables.folding || id === "MatMul",
     keepsType: isElementwise && inputs[0].typeVariable === outputs[0].typeVariable,
   };
   ruleSets.set(signature, rules);

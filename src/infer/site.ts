@@ -1,6 +1,7 @@
 import type { Severity } from "../diagnostics/finding.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
+import { type OpId, opIdOf } from "../schema/signature.ts";
 import { moreSpecific } from "../tensor/dimension.ts";
 import type { ElementType } from "../tensor/element-type.ts";
 import { fromFront, hasRepeats } from "../tensor/indices.ts";
@@ -22,8 +23,12 @@ export type ShapeRules = Readonly<Record<string, ShapeRule>>;
 export type FactRules = Readonly<Record<string, (site: Site, run: RunGraph) => readonly Fact[]>>;
 
 /** The same rule for several operators, named with spaces between them. */
-export const each = <Rule>(opTypes: string, rule: Rule): Record<string, Rule> =>
-  Object.fromEntries(opTypes.split(" ").map((opType) => [opType, rule]));
+export const each = <Rule>(names: string, rule: Rule): Record<OpId, Rule> =>
+  Object.fromEntries(names.split(" ").map((name) => [name, rule]));
+
+/** The rules under the ids that their names have in a domain. */
+export const inDomain = <Rule>(domain: string, rules: Record<string, Rule>): Record<OpId, Rule> =>
+  Object.fromEntries(Object.entries(rules).map(([name, rule]) => [opIdOf(domain, name), rule]));
 
 /** A standard node with what is known about its inputs: all that a rule sees. */
 export class Site {

@@ -1,6 +1,7 @@
 import { tensorsIn } from "../graph/attribute.ts";
 import { graphsOf } from "../graph/graph.ts";
 import type { Model } from "../graph/model.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { type ElementType, elementTypeOfCode, elementTypeOfOnnxName } from "../tensor/element-type.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { ValueType } from "../tensor/value-type.ts";
@@ -39,8 +40,8 @@ export function contentOf(model: Model): Content {
       if (attribute.kind === "int") content.elements.add(elementTypeOfCode(attribute.value));
       content.hasOpenType ||= attribute.kind === "reference";
     }
-    if (signature?.opType.includes("Sequence")) content.kinds.add("sequence");
-    if (signature?.opType === "Optional") content.kinds.add("optional");
+    if (signature && traitsOf(signature.id).onSequences) content.kinds.add("sequence");
+    if (signature?.id === "Optional") content.kinds.add("optional");
   });
   return content;
 }

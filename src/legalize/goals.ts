@@ -2,9 +2,10 @@ import type { Finding } from "../diagnostics/finding.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
 import { traitsOf } from "../operators/traits.ts";
 import { isRetired } from "../schema/retired.ts";
-import { FUNCTION_OPERATORS, opIdOf, type Signature } from "../schema/signature.ts";
+import { opIdOf, type Signature } from "../schema/signature.ts";
 import type { Target } from "../targets/index.ts";
 import { limitText } from "../targets/limit-text.ts";
 import { Placement } from "../targets/placement.ts";
@@ -37,22 +38,21 @@ export interface Selection {
 }
 
 function selects({ scope, isStandard, added, kept }: Selection, signature: Signature, isCustom: boolean): boolean {
-  const { id, opType, hasBody, deprecated } = signature;
+  const { id, hasBody, deprecated } = signature;
   if (kept.operators.has(id)) return false;
   if (added.operators.has(id)) return true;
   if (isStandard && deprecated) return true;
   if (isCustom || isRetired(id)) return isStandard || scope === "all";
-  if (scope === "none" || !FUNCTION_OPERATORS.includes(opType)) return false;
+  if (scope === "none" || !definitionOf(id)) return false;
   return !traitsOf(id).buildingBlock || (scope === "all" && hasBody);
 }
 
-const DECODING_LOOPS = /^(BeamSearch|WhisperBeamSearch|GreedySearch|Sampling)$/;
-
 function notStandard({ domain, opType }: Node): Finding {
-  const help = DECODING_LOOPS.test(opType)
+  const id = opIdOf(domain, opType);
+  const help = traitsOf(id).decoding
     ? "it runs a whole decoding loop; export the encoder and the decoder alone, and write the loop in your program"
     : "give it a body with --define, or export the model without it";
-  const message = `${opIdOf(domain, opType)} is not an operator of the standard at this opset, and we know no body for it`;
+  const message = `${id} is not an operator of the standard at this opset, and we know no body for it`;
   return { code: "not-standard", severity: "error", message, help };
 }
 

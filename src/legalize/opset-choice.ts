@@ -3,8 +3,8 @@ import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import { type Node, operatorOf } from "../graph/node.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { LATEST_OPSET } from "../schema/signature.ts";
-import { SUCCESSORS } from "../schema/successors.ts";
 import type { Target } from "../targets/index.ts";
 import { integersBetween } from "../tensor/indices.ts";
 import type { Legalizer } from "./legalizer.ts";
@@ -47,7 +47,7 @@ export function cheapestOpset(legalizer: Legalizer, model: Model, target: Target
   if (least === 0) return start;
 
   // Only an opset at which the target has other kernels for the operators in the way can be better.
-  const operators = [...search.objected].flatMap((id) => [id, SUCCESSORS[id] ?? id]);
+  const operators = [...search.objected].flatMap((id) => [id, traitsOf(id).successor ?? id]);
   const kernelsAt = (opset: number): string =>
     JSON.stringify(
       operators.map((id) => {

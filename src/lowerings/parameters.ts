@@ -25,12 +25,12 @@ export function constantInput(op: Primitives, node: Node, index: number): number
 /** The shape of a value, or a refusal that names --shape. */
 export function fixedShapeOf(op: Primitives, node: Node, value: Value | undefined): readonly number[] {
   const shape = value && op.facts.shape(value);
-  return isStatic(shape) ? shape : unknownSize(op, node.opType);
+  return isStatic(shape) ? shape : unknownSize(node.opType);
 }
 
 /** The size of an axis, or a refusal that names --shape. */
 export const fixedSizeOf = (op: Primitives, node: Node, value: Value, axis: number): number =>
-  fixedSize(op.facts, value, axis) ?? unknownSize(op, node.opType);
+  fixedSize(op.facts, value, axis) ?? unknownSize(node.opType);
 
 /** The size of each axis. */
 export const axisSizes = (op: Primitives, data: Value): Size[] =>

@@ -1,7 +1,7 @@
 import type { Facts } from "../graph/facts.ts";
 import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import { type Dim, type Dims, staticSizeOf } from "../tensor/value-type.ts";
+import { type Dim, type Dims, sameDim, staticSizeOf } from "../tensor/value-type.ts";
 import { combined, joined, productOf, type Size, sizeAt, trailingAxes } from "./functions/sizes.ts";
 import { fixedSize, repeated } from "./shapes.ts";
 
@@ -14,8 +14,6 @@ export const KEEP = "keep";
 const REST = -1;
 
 const isPositive = (dim: Dim): boolean => typeof dim === "number" && dim > 0;
-
-const isSame = (a: Dim, b: Dim): boolean => a !== undefined && a === b;
 
 /** What inference knows of each entry of a size; undefined for a vector of unknown length. */
 function entriesOf(facts: Facts, size: Size): Dims | undefined {
@@ -34,7 +32,7 @@ export function needsNoAllowzero(facts: Facts, data: Value, entries: Dims | unde
   const before = facts.shape(data);
   // With `allowzero`, a shape may not hold both 0 and -1.
   if (before?.every(isPositive) || entries?.includes(REST)) return true;
-  return entries?.every((entry, i) => isPositive(entry) || isSame(entry, before?.[i])) ?? false;
+  return entries?.every((entry, i) => isPositive(entry) || sameDim(entry, before?.[i])) ?? false;
 }
 
 /** A constant shape for a plain Reshape, if one gives these entries for every input. */
@@ -44,7 +42,7 @@ function constantShape(
   isKept: (axis: number) => boolean,
 ): number[] | undefined {
   const isCopied = (axis: number): boolean =>
-    isKept(axis) || (!isPositive(entries[axis]) && isSame(entries[axis], before?.[axis]));
+    isKept(axis) || (!isPositive(entries[axis]) && sameDim(entries[axis], before?.[axis]));
   const shape = entries.map((entry, axis) => (isCopied(axis) ? 0 : isPositive(entry) ? Number(entry) : REST));
   const mayBeZero = entries.filter((entry) => !isPositive(entry));
   return mayBeZero.length === 1 || !shape.includes(REST) ? shape : undefined;
@@ -57,7 +55,7 @@ function restOf(op: Primitives, data: Value, entries: Dims): Size | undefined {
   const left = new Set(before.keys());
   for (const entry of entries) {
     if (isPositive(entry) || entry === REST) continue;
-    const taken = [...left].find((axis) => isSame(entry, before[axis]));
+    const taken = [...left].find((axis) => sameDim(entry, before[axis]));
     if (taken === undefined) return undefined;
     left.delete(taken);
   }

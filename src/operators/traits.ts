@@ -41,6 +41,46 @@ export interface Traits {
   readonly generating?: true;
   /** The standard first allows it a negative axis at opset 11. */
   readonly negativeAxesFrom11?: true;
+  /** It reduces its data over the `axes` that it is given. */
+  readonly reducing?: true;
+  /** It reduces each window of `kernel_shape`. */
+  readonly pooling?: true;
+  /** It is a convolution, whose `kernel_shape` may be left to its weights. */
+  readonly convolving?: true;
+  /** Before opset 13 it works on all axes from `axis` on, taken as one. */
+  readonly flattensBefore13?: true;
+  /** It converts between floats and quantised integers. */
+  readonly quantizing?: true;
+  /** It may read only a part of its data. */
+  readonly lookingUp?: true;
+  /** The last axis of its indices holds the coordinates of one place. */
+  readonly indexedByTuples?: true;
+  /** It takes or gives a sequence. */
+  readonly onSequences?: true;
+  /** Several heads of its query may share one head of its key. */
+  readonly sharesHeads?: true;
+  /** Its results cover only a part of the numbers. */
+  readonly limitsRange?: true;
+  /** An RNN, GRU or LSTM may name it among its `activations`. */
+  readonly gateActivation?: true;
+  /** `fuse` reads it as a sum of terms. */
+  readonly adding?: true;
+  /** `fuse` reads it as a product of powers. */
+  readonly multiplying?: true;
+  /** `fuse` reads it as a sum over axes. */
+  readonly totalling?: true;
+  /** `fuse` reads it as a Min or a Max. */
+  readonly clamping?: true;
+  /** A function operator that other bodies hold, either as it is or spelled out in turn. */
+  readonly nested?: true;
+  /** Nearly every runtime has it, so it is an unlikely cause of a failure. */
+  readonly common?: true;
+  /** The standard has dropped it and we have no signature for it, but the official checker lets it pass. */
+  readonly experimental?: true;
+  /** It runs the whole decoding loop of a language model. */
+  readonly decoding?: true;
+  /** The operator of its domain that takes its place, if the standard has deprecated it for good. */
+  readonly successor?: string;
   /** By attribute: the words that it takes, from each version of the operator on. */
   readonly words?: Readonly<Record<string, Readonly<Record<number, string>>>>;
   /** By input: the role in verify/probe/roles.ts that gives it valid values, where its name alone does not tell. */
@@ -68,13 +108,35 @@ const [
   rankedByParameters,
   generating,
   negativeAxesFrom11,
-] = new Array<true>(19).fill(true);
+  reducing,
+  pooling,
+  convolving,
+  flattensBefore13,
+  quantizing,
+  lookingUp,
+  indexedByTuples,
+  onSequences,
+  sharesHeads,
+  limitsRange,
+  gateActivation,
+  adding,
+  multiplying,
+  totalling,
+  clamping,
+  nested,
+  common,
+  experimental,
+  decoding,
+] = new Array<true>(38).fill(true);
+
+const REDUCTION: Traits = { reducing, shapedByParameters, rankedByParameters, negativeAxesFrom11 };
 
 const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
-  Abs: { elementWise, selecting },
+  ATen: { experimental },
+  Abs: { elementWise, selecting, limitsRange },
   Acos: { elementWise },
   Acosh: { elementWise },
-  Add: { elementWise, commutative },
+  Add: { elementWise, commutative, adding, common },
   AffineGrid: { shapedByParameters, probes: { size: "gridSizes" } },
   And: { elementWise, commutative },
   ArgMax: { selecting, negativeAxesFrom11 },
@@ -83,8 +145,8 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   Asinh: { elementWise },
   Atan: { elementWise },
   Atanh: { elementWise },
-  Attention: { featureAxes },
-  AveragePool: { channelsFirst },
+  Attention: { featureAxes, sharesHeads },
+  AveragePool: { channelsFirst, pooling },
   BatchNormalization: { channelsFirst, probes: { B: "bias" } },
   Bernoulli: { typeBound, random, probes: { input: "probabilities" } },
   BitCast: { typeBound },
@@ -100,37 +162,40 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   Ceil: { elementWise },
   Celu: { elementWise },
   CenterCropPad: { shapedByParameters, rankedByParameters, probes: { shape: "sizes" } },
-  Clip: { elementWise, selecting, buildingBlock },
+  Clip: { elementWise, selecting, buildingBlock, limitsRange, clamping },
   Col2Im: { shapedByParameters },
   Compress: { selecting, shapedByData, negativeAxesFrom11, probes: { condition: "anyVector" } },
-  Concat: { selecting, negativeAxesFrom11 },
+  Concat: { selecting, negativeAxesFrom11, common },
+  ConcatFromSequence: { onSequences },
   Constant: { elementWise, typeBound },
   ConstantOfShape: { typeBound, typedByOutput, generating, probes: { input: "smallSizes" } },
-  Conv: { channelsFirst },
-  ConvInteger: { typeBound, channelsFirst },
-  ConvTranspose: { channelsFirst },
+  Conv: { channelsFirst, convolving, common },
+  ConvInteger: { typeBound, channelsFirst, convolving },
+  ConvTranspose: { channelsFirst, convolving },
   Cos: { elementWise },
   Cosh: { elementWise },
   DFT: { shapedByParameters, probes: { axis: "signalAxis" } },
-  DeformConv: { featureAxes },
+  DeformConv: { featureAxes, convolving },
   DepthToSpace: { selecting, buildingBlock, words: { mode: { 11: "DCR CRD" } } },
-  DequantizeLinear: { typeBound },
-  Div: { elementWise, probes: { B: "divisor" } },
-  DynamicQuantizeLinear: { typeBound },
-  Elu: { elementWise, buildingBlock },
+  DequantizeLinear: { typeBound, quantizing },
+  Div: { elementWise, multiplying, common, probes: { B: "divisor" } },
+  DynamicQuantizeLinear: { typeBound, quantizing },
+  Elu: { elementWise, buildingBlock, gateActivation, nested },
   Equal: { elementWise, selecting, commutative },
   Erf: { elementWise, selecting },
-  Exp: { elementWise },
+  Exp: { elementWise, limitsRange },
   Expand: { selecting, rearranging, shapedByParameters, probes: { shape: "largerSizes" } },
   EyeLike: { typeBound },
   Flatten: { selecting, reshaping, negativeAxesFrom11 },
   Floor: { elementWise },
   GRU: { featureAxes, words: { direction: { 1: "forward reverse bidirectional" } } },
-  Gather: { selecting, rearranging },
-  GatherElements: { selecting },
-  GatherND: { selecting, probes: { indices: "coordinates" } },
+  GRUUnit: { experimental },
+  Gather: { selecting, rearranging, lookingUp },
+  GatherElements: { selecting, lookingUp },
+  GatherND: { selecting, lookingUp, indexedByTuples, probes: { indices: "coordinates" } },
   Gelu: { elementWise, words: { approximate: { 20: "none tanh" } } },
-  GlobalAveragePool: { channelsFirst },
+  Gemm: { common },
+  GlobalAveragePool: { channelsFirst, totalling },
   GlobalLpPool: { channelsFirst },
   GlobalMaxPool: { channelsFirst },
   Greater: { elementWise, selecting },
@@ -145,9 +210,9 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   GroupNormalization: { channelsFirst },
   HammingWindow: { generating },
   HannWindow: { generating },
-  HardSigmoid: { elementWise, buildingBlock },
+  HardSigmoid: { elementWise, buildingBlock, limitsRange, gateActivation, nested },
   HardSwish: { elementWise },
-  Hardmax: { negativeAxesFrom11 },
+  Hardmax: { negativeAxesFrom11, flattensBefore13 },
   Identity: { elementWise, copying },
   If: { typeBound, typedByOutput, probes: { cond: "eitherBranch" } },
   InstanceNormalization: { channelsFirst, probes: { B: "bias" } },
@@ -156,30 +221,31 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   LRN: { featureAxes },
   LSTM: { featureAxes, words: { direction: { 1: "forward reverse bidirectional" } } },
   LayerNormalization: { featureAxes, probes: { B: "bias" } },
-  LeakyRelu: { elementWise, buildingBlock },
+  LeakyRelu: { elementWise, buildingBlock, gateActivation },
   Less: { elementWise, selecting },
   LessOrEqual: { elementWise, selecting, buildingBlock },
   LinearAttention: { featureAxes, probes: { key: "smallValues" } },
   Log: { elementWise },
-  LogSoftmax: { buildingBlock, negativeAxesFrom11 },
+  LogSoftmax: { buildingBlock, negativeAxesFrom11, flattensBefore13, nested },
   Loop: { typeBound, typedByOutput, probes: { M: "tripCount", cond: "alwaysTrue" } },
   LpNormalization: { featureAxes },
-  LpPool: { channelsFirst },
+  LpPool: { channelsFirst, pooling },
+  MatMul: { common },
   MatMulInteger: { typeBound },
-  Max: { elementWise, selecting, commutative },
-  MaxPool: { selecting, channelsFirst },
+  Max: { elementWise, selecting, commutative, clamping },
+  MaxPool: { selecting, channelsFirst, pooling, common },
   MaxRoiPool: { channelsFirst, probes: { rois: "batchedBoxes" } },
   MaxUnpool: { shapedByParameters, probes: { I: "distinctPlaces" } },
   Mean: { elementWise },
   MeanVarianceNormalization: { featureAxes },
   MelWeightMatrix: { generating },
-  Min: { elementWise, selecting, commutative },
+  Min: { elementWise, selecting, commutative, clamping },
   Mish: { elementWise },
   Mod: { elementWise, probes: { B: "divisor" } },
-  Mul: { elementWise, commutative },
+  Mul: { elementWise, commutative, multiplying, common },
   Multinomial: { random },
-  Neg: { elementWise, selecting },
-  NegativeLogLikelihoodLoss: { words: { reduction: { 12: "none sum mean" } }, probes: { weight: "weights" } },
+  Neg: { elementWise, selecting, multiplying },
+  NegativeLogLikelihoodLoss: { nested, words: { reduction: { 12: "none sum mean" } }, probes: { weight: "weights" } },
   NonZero: { selecting, shapedByData },
   Not: { elementWise },
   OneHot: { shapedByParameters, probes: { indices: "classes" } },
@@ -190,10 +256,10 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
     shapedByParameters,
     words: { mode: { 1: "constant reflect edge", 19: "constant reflect edge wrap" } },
   },
-  Pow: { elementWise, probes: { Y: "smallCount" } },
-  QLinearConv: { typeBound, featureAxes },
+  Pow: { elementWise, multiplying, probes: { Y: "smallCount" } },
+  QLinearConv: { typeBound, featureAxes, convolving },
   QLinearMatMul: { typeBound },
-  QuantizeLinear: { typeBound },
+  QuantizeLinear: { typeBound, quantizing },
   RMSNormalization: { featureAxes },
   RNN: { featureAxes, words: { direction: { 1: "forward reverse bidirectional" } } },
   RandomNormal: { typeBound, random },
@@ -201,25 +267,19 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   RandomUniform: { typeBound, random },
   RandomUniformLike: { typeBound, random, probes: { input: "probabilities" } },
   Range: { buildingBlock, generating },
-  Reciprocal: { elementWise },
-  ReduceL1: { buildingBlock, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceL2: { buildingBlock, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceLogSum: {
-    buildingBlock,
-    shapedByParameters,
-    rankedByParameters,
-    negativeAxesFrom11,
-    probes: { data: "positiveValues" },
-  },
-  ReduceLogSumExp: { buildingBlock, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceMax: { selecting, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceMean: { shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceMin: { selecting, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceProd: { shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceSum: { shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  ReduceSumSquare: { buildingBlock, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
-  Relu: { elementWise, selecting, buildingBlock },
-  Reshape: { selecting, reshaping, shapedByParameters, probes: { shape: "sameCount" } },
+  Reciprocal: { elementWise, multiplying },
+  ReduceL1: { ...REDUCTION, buildingBlock },
+  ReduceL2: { ...REDUCTION, buildingBlock },
+  ReduceLogSum: { ...REDUCTION, buildingBlock, probes: { data: "positiveValues" } },
+  ReduceLogSumExp: { ...REDUCTION, buildingBlock },
+  ReduceMax: { ...REDUCTION, selecting },
+  ReduceMean: { ...REDUCTION, totalling },
+  ReduceMin: { ...REDUCTION, selecting },
+  ReduceProd: { ...REDUCTION },
+  ReduceSum: { ...REDUCTION, totalling },
+  ReduceSumSquare: { ...REDUCTION, buildingBlock, totalling },
+  Relu: { elementWise, selecting, buildingBlock, limitsRange, gateActivation, clamping, common },
+  Reshape: { selecting, reshaping, shapedByParameters, common, probes: { shape: "sameCount" } },
   Resize: {
     floatParameters,
     featureAxes,
@@ -242,27 +302,37 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   Round: { elementWise },
   STFT: { shapedByParameters, rankedByParameters },
   Scan: { typeBound, typedByOutput },
+  Scatter: { successor: "ScatterElements" },
   ScatterElements: { words: { reduction: { 16: "none add mul", 18: "none add mul max min" } } },
   ScatterND: {
+    indexedByTuples,
     words: { reduction: { 16: "none add mul", 18: "none add mul max min" } },
     probes: { indices: "coordinates" },
   },
   Selu: { elementWise },
+  SequenceAt: { onSequences },
+  SequenceConstruct: { onSequences },
+  SequenceEmpty: { onSequences },
+  SequenceErase: { onSequences },
+  SequenceInsert: { onSequences },
+  SequenceLength: { onSequences },
+  SequenceMap: { onSequences },
   Shape: { readsFormOnly },
   Shrink: { elementWise },
-  Sigmoid: { elementWise },
+  Sigmoid: { elementWise, limitsRange, gateActivation, common },
   Sign: { elementWise, selecting },
   Sin: { elementWise },
   Sinh: { elementWise },
   Size: { readsFormOnly },
-  Slice: { selecting, rearranging, shapedByParameters, negativeAxesFrom11 },
-  Softmax: { buildingBlock, negativeAxesFrom11 },
+  Slice: { selecting, rearranging, shapedByParameters, negativeAxesFrom11, lookingUp },
+  Softmax: { buildingBlock, negativeAxesFrom11, flattensBefore13, nested, common },
   SoftmaxCrossEntropyLoss: { words: { reduction: { 12: "none sum mean" } } },
-  Softplus: { elementWise, buildingBlock },
-  Softsign: { elementWise },
+  Softplus: { elementWise, buildingBlock, limitsRange, gateActivation, nested },
+  Softsign: { elementWise, gateActivation },
   SpaceToDepth: { selecting, buildingBlock, words: { mode: { 28: "DCR CRD" } } },
   Split: { selecting, rearranging, shapedByParameters, negativeAxesFrom11 },
-  Sqrt: { elementWise },
+  SplitToSequence: { onSequences },
+  Sqrt: { elementWise, multiplying, common },
   Squeeze: {
     selecting,
     reshaping,
@@ -271,16 +341,16 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
     negativeAxesFrom11,
     probes: { axes: "unitAxes" },
   },
-  Sub: { elementWise },
-  Sum: { elementWise, commutative },
+  Sub: { elementWise, adding, common },
+  Sum: { elementWise, commutative, adding },
   SwiGLU: { elementWise },
   Swish: { elementWise },
   Tan: { elementWise },
-  Tanh: { elementWise },
-  ThresholdedRelu: { elementWise },
+  Tanh: { elementWise, limitsRange, gateActivation, common },
+  ThresholdedRelu: { elementWise, gateActivation },
   Tile: { selecting, rearranging, shapedByParameters },
   TopK: { selecting, shapedByParameters, probes: { K: "countAlongAxis" } },
-  Transpose: { selecting, rearranging },
+  Transpose: { selecting, rearranging, common },
   Trilu: { selecting, probes: { k: "diagonal" } },
   Unique: { shapedByData },
   Unsqueeze: { selecting, reshaping, shapedByParameters, rankedByParameters, negativeAxesFrom11 },
@@ -288,11 +358,18 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
     floatParameters,
     featureAxes,
     shapedByParameters,
+    successor: "Resize",
     words: { mode: { 1: "nearest bilinear", 7: "nearest linear" } },
   },
   Where: { elementWise, selecting, typedByOutput },
   Xor: { elementWise, commutative },
-  "ai.onnx.preview.FlexAttention": { featureAxes },
+  "ai.onnx.ml.TreeEnsembleClassifier": { successor: "TreeEnsemble" },
+  "ai.onnx.ml.TreeEnsembleRegressor": { successor: "TreeEnsemble" },
+  "ai.onnx.preview.FlexAttention": { featureAxes, sharesHeads },
+  "com.microsoft.BeamSearch": { decoding },
+  "com.microsoft.GreedySearch": { decoding },
+  "com.microsoft.Sampling": { decoding },
+  "com.microsoft.WhisperBeamSearch": { decoding },
 };
 
 const NO_TRAITS: Traits = {};

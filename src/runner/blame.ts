@@ -2,11 +2,12 @@ import type { Facts } from "../graph/facts.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { versionsOf } from "../schema/signature.ts";
 import { byDoubt, type Feature, featuresOf, isTelling, patternFeature, profileNameOf, topicOf } from "./features.ts";
 import { hintedNodes } from "./hints.ts";
 import { type Ban, isBan, type Lesson } from "./lessons.ts";
-import { isCommon, type Region } from "./locate.ts";
+import type { Region } from "./locate.ts";
 import { Cleared } from "./suspects.ts";
 
 /** Of a long region, only the nodes nearest to its ends are blamed: the failure needs both. */
@@ -99,11 +100,11 @@ export function* explanationsOf(
     if (needed !== sizes) yield* ban(last, sizes);
   }
   const blamed = [...new Set([...nodes.slice(-BLAMED_AT_END).reverse(), ...nodes.slice(0, BLAMED_AT_START)])];
-  const rare = blamed.filter((node) => !isCommon(node) && !node.is("Constant"));
+  const rare = blamed.filter((node) => !traitsOf(node).common && !node.is("Constant"));
   yield* patternsInto(last);
   for (const node of new Set([...hintedNodes(failure.message, rare), ...rare])) yield* ban(node);
   for (const node of blamed.slice(1)) yield* patternsInto(node);
-  for (const node of blamed.filter(isCommon)) yield* ban(node);
+  for (const node of blamed.filter((node) => traitsOf(node).common)) yield* ban(node);
   if (hasOlderVersion(last) && !earlier.some(({ features }) => features.every((one) => topicOf(one) === "opset")))
     yield [...lessons, { operator, features: version, trial, failure }];
 }

@@ -1,10 +1,11 @@
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { Inference } from "../infer/inference.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { likenessOf } from "./blame.ts";
 import { profileNameOf } from "./features.ts";
 import type { Lesson } from "./lessons.ts";
-import { isCommon, type Region } from "./locate.ts";
+import type { Region } from "./locate.ts";
 import type { Failure, Session } from "./session.ts";
 
 type Lessons = readonly Lesson[];
@@ -12,8 +13,8 @@ type Lessons = readonly Lesson[];
 /** The runs that the remedies for one pattern may take. */
 const MOST_RUNS = 12;
 
-/** Runtimes see through these, so they are no cause. */
-const isTransparent = ({ opType }: Node): boolean => /^(Cast|Constant|Identity)$/.test(opType);
+/** Runtimes see through constants and copies, and nearly all have the common operators. */
+const isHarmless = (node: Node): boolean => traitsOf(node).common ?? traitsOf(node).copying ?? node.is("Constant");
 
 const gistOf = ({ effect, message }: Failure): string => effect + message.replace(/\d+/g, "");
 
@@ -45,7 +46,7 @@ export async function* curesFirst(
     const facts = new Inference(model);
     const added = new Map<string, Node>();
     model.forEachNode((node) => {
-      if (!Object.hasOwn(own, node.id) && !isCommon(node) && !isTransparent(node)) added.set(node.id, node);
+      if (!Object.hasOwn(own, node.id) && !isHarmless(node)) added.set(node.id, node);
     });
     const bans = Array.from(added.values(), (node) => ({
       operator: profileNameOf(node),

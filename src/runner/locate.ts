@@ -1,5 +1,6 @@
 import { type Graph, readsOf, visitWithSubgraphs } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { type Cut, controlOf, cutOf, withCone } from "./cut.ts";
 import { hintedNodes } from "./hints.ts";
 import type { Failure, Session } from "./session.ts";
@@ -17,9 +18,7 @@ export interface Region {
   readonly failure: Failure;
 }
 
-/** Nearly every runtime has these, so they weigh less when the suspects are halved. */
-const COMMON = /^(Add|Concat|Conv|Div|Gemm|MatMul|MaxPool|Mul|Relu|Reshape|Sigmoid|Softmax|Sqrt|Sub|Tanh|Transpose)$/;
-export const isCommon = ({ opType }: Node): boolean => COMMON.test(opType);
+/** An operator that nearly every runtime has weighs less when the suspects are halved. */
 const COMMON_WEIGHT = 0.25;
 
 /** Messages can mislead, so only so many of their guesses get a run. */
@@ -29,7 +28,9 @@ const MOST_HINTS = 2;
 function firstHalf(nodes: readonly Node[]): Node[] {
   const counts = new Map<string, number>();
   for (const { opType } of nodes) counts.set(opType, (counts.get(opType) ?? 0) + 1);
-  const weights = nodes.map(({ opType }) => (COMMON.test(opType) ? COMMON_WEIGHT : 1) / (counts.get(opType) as number));
+  const weights = nodes.map(
+    (node) => (traitsOf(node).common ? COMMON_WEIGHT : 1) / (counts.get(node.opType) as number),
+  );
   let left = weights.reduce((a, b) => a + b) / 2;
   const count = weights.findIndex((weight) => {
     left -= weight;

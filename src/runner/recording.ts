@@ -9,7 +9,7 @@ import { Inference } from "../infer/inference.ts";
 import { traitsOf } from "../operators/traits.ts";
 import { type ElementType, isFloat } from "../tensor/element-type.ts";
 import { type Datum, isTensor, sizeOf, type Tensor, tensorOf } from "../tensor/tensor.ts";
-import { drawsRandomly, feedsOf } from "./reference.ts";
+import { feedsOf } from "./reference.ts";
 import type { Trial } from "./session.ts";
 
 /** Past this many elements in all, results are forgotten once they are used, and the graph is not cut there. */
@@ -99,7 +99,7 @@ export class Recording {
       reads.flatMap((value) => (this.data.has(value) ? [[value, this.data.get(value) as Datum]] : [])),
     );
     const results = unlessRefused(() => evaluateNodes([node], feeds, outputs, { model: this.model }));
-    if (!results || drawsRandomly(node)) this.unevaluated.add(node);
+    if (!results || traitsOf(node).random) this.unevaluated.add(node);
     for (const [i, output] of outputs.entries()) {
       const datum = results?.[i] ?? this.madeUp(output);
       if (datum) this.data.set(output, datum);

@@ -3,9 +3,9 @@ import type { Finding } from "../diagnostics/finding.ts";
 import { bindInputs } from "../evaluate/feeds.ts";
 import { evaluateModel } from "../evaluate/interpreter.ts";
 import type { Model } from "../graph/model.ts";
-import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { Inference } from "../infer/inference.ts";
+import { traitsOf } from "../operators/traits.ts";
 import type { Datum } from "../tensor/tensor.ts";
 import { ModelProbes } from "../verify/whole/model-probes.ts";
 import type { Trial } from "./session.ts";
@@ -36,17 +36,15 @@ const uncompared = (reason: string): Finding => ({
   help: "compare them yourself with those of the original",
 });
 
-export const drawsRandomly = ({ id }: Node): boolean => /^(Random|Bernoulli$|Multinomial$)/.test(id);
-
 /** The outputs that depend on random numbers, which every runtime draws in its own way. */
 function randomOutputs(model: Model): boolean[] {
   let isRandom = false;
   model.forEachNode((node) => {
-    isRandom ||= drawsRandomly(node);
+    isRandom ||= traitsOf(node).random === true;
   });
   const tainted = new Set<Value | undefined>();
   for (const node of isRandom ? model.graph.nodes() : []) {
-    const draws = drawsRandomly(node) || node.hasSubgraphs || model.functionOf(node);
+    const draws = traitsOf(node).random || node.hasSubgraphs || model.functionOf(node);
     if (draws || node.inputs.some((input) => input && tainted.has(input)))
       for (const output of node.outputs) tainted.add(output);
   }

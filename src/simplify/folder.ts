@@ -50,7 +50,7 @@ export function storedOf({ initializer, isInput, producer }: Value): StoredTenso
 }
 
 /** Runtimes find their integer kernels by these nodes, and folding them would store the weights as floats. */
-export const isQuantization = (node: Node): boolean => node.opType.endsWith("uantizeLinear");
+export const isQuantization = (node: Node): boolean => traitsOf(node).quantizing === true;
 
 const isFoldable = (node: Node): boolean =>
   node.signature?.domain === "" &&

@@ -2,7 +2,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Node, Ports } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
-import type { Dims } from "../tensor/value-type.ts";
+import { sameDims } from "../tensor/value-type.ts";
 
 /** An identity of the operators, which gives the results of a node in fewer or plainer nodes. */
 export interface Rule {
@@ -50,9 +50,6 @@ export class Match extends Primitives {
     return b !== undefined && sameDims(this.facts.shape(a), this.facts.shape(b));
   }
 }
-
-export const sameDims = (a: Dims | undefined, b: Dims | undefined): boolean =>
-  a !== undefined && a.length === b?.length && a.every((dim, axis) => dim !== undefined && dim === b[axis]);
 
 export const rule = (name: string, operators: readonly string[], apply: Rule["apply"]): Rule => ({
   name,

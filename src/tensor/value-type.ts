@@ -87,3 +87,9 @@ export function cachedTypeText(type: ValueType | undefined): string {
   if (!typeTexts.has(type)) typeTexts.set(type, typeText(type));
   return typeTexts.get(type) as string;
 }
+
+/** Whether two sizes are equal in every run. */
+export const sameDim = (a: Dim, b: Dim): boolean => a !== undefined && a === b;
+
+export const sameDims = (a: Dims | undefined, b: Dims | undefined): boolean =>
+  a !== undefined && a.length === b?.length && a.every((dim, i) => sameDim(dim, b[i]));

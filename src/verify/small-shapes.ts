@@ -160,7 +160,7 @@ const SHRINKERS: Readonly<Record<string, Shrinker>> = {
 
 /** Undefined for other operators and, but for recurrent layers, where no input has or asks for over `largest` elements. */
 export function smallShapesOf(node: Node, facts: Facts, largest: number): SmallShapes | undefined {
-  const shrink = node.signature && SHRINKERS[node.opType];
+  const shrink = node.signature && SHRINKERS[node.id];
   if (!shrink) return undefined;
   const shapes = node.inputs.map((input) => input && facts.shape(input));
   const constant = shapes[1]?.length === 1 ? facts.constant(node.input(1)) : undefined;

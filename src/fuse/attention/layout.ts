@@ -2,7 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { divideExactly, multiply } from "../../tensor/dimension.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
-import { sameDim } from "../view/dims.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 
 // Reshapes, transposes and repeats only say where each element comes from. Two values that take their elements from
 // the same places of one tensor are equal, however the nodes in between are written.

@@ -4,7 +4,7 @@ import type { Value } from "../../graph/value.ts";
 import { joined, type Size } from "../../lowerings/functions/sizes.ts";
 import { add } from "../../tensor/dimension.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
-import { sameDim } from "../view/dims.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
 import { beforeCopies, hasOneDataUse, hasOneUse, type MayReplace, unfolded } from "./chain.ts";
 import { numberIn } from "./factor.ts";

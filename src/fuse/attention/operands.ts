@@ -2,7 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import type { Dim } from "../../tensor/value-type.ts";
-import { sameDim } from "../view/dims.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 import {
   chainOf,
   type LinkWithLayout,

@@ -4,7 +4,8 @@ import type { Value } from "../../graph/value.ts";
 import { storedTensorOf } from "../../graph/value.ts";
 import { traitsOf } from "../../operators/traits.ts";
 import { sizeOf, type Tensor } from "../../tensor/tensor.ts";
-import { sameDim } from "../view/dims.ts";
+import { sameDim } from "../../tensor/value-type.ts";
+import { isElementWise } from "../../verify/probe/operators.ts";
 import { standardName } from "../view/operators.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
 import { chainOf, originalOf, withLayouts } from "./chain.ts";
@@ -14,8 +15,6 @@ const DEEPEST_PROOF = 24;
 
 /** A stored table is read to compare its entries, up to 65,536 positions of 128 features. */
 const LARGEST_TABLE = 2 ** 23;
-
-const ELEMENTWISE = ["Add", "Cast", "Cos", "Div", "Mul", "Neg", "Sin", "Sub", "Where"];
 
 function tableContents(value: Value, facts: Facts): Tensor | undefined {
   const stored = storedTensorOf(value);
@@ -66,8 +65,9 @@ export class PairedTables {
     const { facts } = this;
     const [name, data] = [standardName(node), node.inputs[0]];
     if (!data) return undefined;
-    if (ELEMENTWISE.includes(name)) return node.inputs.filter((input) => input !== undefined);
-    if (name === "CastLike" || originalOf(table, facts)) return [data];
+    if (name === "CastLike") return [data];
+    if (isElementWise(node)) return node.inputs.filter((input) => input !== undefined);
+    if (originalOf(table, facts)) return [data];
     if (name === "MatMul") return (facts.shape(node.input(1))?.length ?? 0) > 1 ? [node.input(1)] : undefined;
     const isLast = (axis: number): boolean => isLastAxis(axis, data, facts);
     const keepsRows =

@@ -3,7 +3,7 @@ import type { Value } from "../../graph/value.ts";
 import { traitsOf } from "../../operators/traits.ts";
 import { add, subtract } from "../../tensor/dimension.ts";
 import type { Dim } from "../../tensor/value-type.ts";
-import { sameDim } from "../view/dims.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 import { standardName } from "../view/operators.ts";
 import { beforeCopies, hasOneDataUse } from "./chain.ts";
 

@@ -1,7 +1,7 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { sameDim } from "../view/dims.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 
 // A MatMul or an Einsum may have the axes of its operands in any order. Labels tell which axis plays which part.
 

@@ -5,8 +5,9 @@ import type { Value } from "../../graph/value.ts";
 import { swapSequenceAndHeads } from "../../lowerings/functions/heads.ts";
 import { joined, sizeAt } from "../../lowerings/functions/sizes.ts";
 import type { Dim, Dims } from "../../tensor/value-type.ts";
+import { sameDims } from "../../tensor/value-type.ts";
 import type { Finder, Proposal, Proposer, Rejection } from "../proposal.ts";
-import { broadcastsInto, sameDims } from "../view/dims.ts";
+import { broadcastsInto } from "../view/dims.ts";
 import {
   chainOf,
   dataUses,

@@ -1,6 +1,6 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
-import { sameDims } from "../view/dims.ts";
+import { sameDims } from "../../tensor/value-type.ts";
 import { integersOf, isLastAxis } from "../view/settings.ts";
 import { beforeCopies } from "./chain.ts";
 import { scalingOf } from "./factor.ts";

@@ -2,7 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { isWorkingFloat } from "../../tensor/element-type.ts";
-import { sameDims } from "../view/dims.ts";
+import { sameDims } from "../../tensor/value-type.ts";
 import { standardName } from "../view/operators.ts";
 import { reducedAxes } from "../view/settings.ts";
 import { beforeCopies, originalOf } from "./chain.ts";

@@ -2,8 +2,9 @@ import type { Value } from "../../graph/value.ts";
 import { traitsOf } from "../../operators/traits.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { sameShape, type Tensor, tensorKey } from "../../tensor/tensor.ts";
+import { sameDims } from "../../tensor/value-type.ts";
 import { type Amount, sameAmount, storedAmount } from "./amount.ts";
-import { sameDims, sameLayout } from "./dims.ts";
+import { sameLayout } from "./dims.ts";
 import type { Atom, Call, Expression, Factor, Leaf, Product, Subgraph } from "./expression.ts";
 
 function sameWithinRounding(a: Tensor, b: Tensor): boolean {

@@ -1,9 +1,5 @@
-import type { Dim, Dims } from "../../tensor/value-type.ts";
-
-export const sameDim = (a: Dim, b: Dim): boolean => a !== undefined && a === b;
-
-export const sameDims = (a: Dims | undefined, b: Dims | undefined): boolean =>
-  a !== undefined && a.length === b?.length && a.every((dim, i) => sameDim(dim, b[i]));
+import type { Dims } from "../../tensor/value-type.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 
 /** Whether two shapes of equally many elements are the same. One size may be unknown, since the others fix it. */
 export function sameLayout(a: Dims | undefined, b: Dims | undefined): boolean {

@@ -2,13 +2,14 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { trimmedPorts } from "../../graph/node.ts";
 import { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { type ElementType, isFloat, isWorkingFloat } from "../../tensor/element-type.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
-import { type Dims, isStatic } from "../../tensor/value-type.ts";
+import { type Dims, isStatic, sameDims } from "../../tensor/value-type.ts";
 import { linearly, powered, reshaped, scaled } from "./algebra.ts";
 import { exactly, storedAmount } from "./amount.ts";
-import { broadcastsInto, sameDims, sameLayout, symbolsIn } from "./dims.ts";
+import { broadcastsInto, sameLayout, symbolsIn } from "./dims.ts";
 import { type Expression, ofAtom, ofCall, ofNumber, scaledAtom, soleAtom } from "./expression.ts";
 import { constantOf, innermost, standardName, uniformNumber } from "./operators.ts";
 import { floatsOf, integersOf, isLastAxis, reducedAxes, settingsText, slicedRanges } from "./settings.ts";
@@ -113,7 +114,7 @@ export class ExactView extends View {
         return result && this.expressionOf(result);
       }
       default:
-        return opType.startsWith("Reduce") ? this.reduced(value, node, opType) : undefined;
+        return traitsOf(opType).reducing ? this.reduced(value, node, opType) : undefined;
     }
   }
 
@@ -209,22 +210,20 @@ export class ExactView extends View {
       if (number === 0 || number === 1) return ofNumber(exactly(number));
       return input && this.expressionOf(input);
     });
-    return ofCall(node.opType, [...operands, ...floatsOf(node)]);
+    return ofCall(node.id, [...operands, ...floatsOf(node)]);
   }
 
   private generic(value: Value, node: Node): Expression {
-    const { opType, outputs, opset } = node;
+    const { id, outputs, opset } = node;
     // Before opset 13 the Softmax family is another function on all but the last axis.
     const isFlattening =
-      opset < 13 &&
-      ["Softmax", "LogSoftmax", "Hardmax"].includes(opType) &&
-      !isLastAxis(node.int("axis"), node.input(0), this.facts);
+      opset < 13 && traitsOf(node).flattensBefore13 && !isLastAxis(node.int("axis"), node.input(0), this.facts);
     const inputs = node.is("CastLike") ? node.inputs.slice(0, 1) : node.inputs;
     const given = trimmedPorts(inputs);
     const output = outputs.length > 1 ? ` #${outputs.indexOf(value)}/${outputs.length}` : "";
     return ofAtom({
       kind: "call",
-      opType: isFlattening ? `${opType}-1` : opType,
+      opType: isFlattening ? `${id}-1` : id,
       operands: [...given.map((input) => input && this.expressionOf(input)), ...floatsOf(node)],
       settings: settingsText(node, this.facts) + output,
       subgraphs: node.attributes

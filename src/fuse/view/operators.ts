@@ -7,10 +7,10 @@ import type { Tensor } from "../../tensor/tensor.ts";
 /** Operators that pass their first input's elements on, in another type or shape. */
 export const PASS_THROUGHS: readonly string[] = [...operatorsWith("copying"), ...operatorsWith("reshaping"), "Expand"];
 
-export const SUMS: readonly string[] = ["Add", "Sub", "Sum"];
-export const PRODUCTS: readonly string[] = ["Mul", "Div", "Neg", "Reciprocal", "Pow", "Sqrt"];
-export const TOTALS: readonly string[] = ["ReduceSum", "ReduceMean", "ReduceSumSquare", "GlobalAveragePool"];
-export const CLAMPS: readonly string[] = ["Min", "Max", "Clip", "Relu"];
+export const SUMS: readonly string[] = operatorsWith("adding");
+export const PRODUCTS: readonly string[] = operatorsWith("multiplying");
+export const TOTALS: readonly string[] = operatorsWith("totalling");
+export const CLAMPS: readonly string[] = operatorsWith("clamping");
 
 /** The operator's name, or "" unless it is a standard one. */
 export const standardName = (node: Node | undefined): string => node?.operator.signature?.id ?? "";

@@ -84,7 +84,7 @@ function rotaryEmbedding(site: Site): Dims | undefined {
 
 export const attentionRules = (): ShapeRules => ({
   Attention: attention,
-  FlexAttention: flexAttention,
   LinearAttention: linearAttention,
   RotaryEmbedding: rotaryEmbedding,
+  "ai.onnx.preview.FlexAttention": flexAttention,
 });

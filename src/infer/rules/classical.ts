@@ -5,7 +5,7 @@ import { sizeOf } from "../../tensor/tensor.ts";
 import { type Dim, type Dims, tensorType } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { type Fact, factOf } from "../fact.ts";
-import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
+import { each, inDomain, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 import { likeInput } from "./elementwise.ts";
 
 /** A vector is one sample. */
@@ -101,17 +101,19 @@ export function zipMap(site: Site): Fact[] {
 
 /** The `ai.onnx.ml` domain, and text. */
 export const classicalRules = (): ShapeRules => ({
-  ...each("Binarizer Imputer Normalizer Scaler", likeInput),
-  ...each("LinearClassifier SVMClassifier TreeEnsembleClassifier", classifier),
-  ...each<ShapeRule>("FeatureVectorizer SVMRegressor", (site) => [sampleCount(site), undefined]),
-  ArrayFeatureExtractor: arrayFeatureExtractor,
-  CategoryMapper: categoryMapper,
-  LabelEncoder: labelEncoder,
-  LinearRegressor: perSample("targets"),
-  OneHotEncoder: oneHotEncoder,
   StringNormalizer: stringNormalizer,
   StringSplit: stringSplit,
   TfIdfVectorizer: tfIdfVectorizer,
-  TreeEnsemble: treeEnsemble,
-  TreeEnsembleRegressor: perSample("n_targets"),
+  ...inDomain<ShapeRule>("ai.onnx.ml", {
+    ...each("Binarizer Imputer Normalizer Scaler", likeInput),
+    ...each("LinearClassifier SVMClassifier TreeEnsembleClassifier", classifier),
+    ...each<ShapeRule>("FeatureVectorizer SVMRegressor", (site) => [sampleCount(site), undefined]),
+    ArrayFeatureExtractor: arrayFeatureExtractor,
+    CategoryMapper: categoryMapper,
+    LabelEncoder: labelEncoder,
+    LinearRegressor: perSample("targets"),
+    OneHotEncoder: oneHotEncoder,
+    TreeEnsemble: treeEnsemble,
+    TreeEnsembleRegressor: perSample("n_targets"),
+  }),
 });

@@ -1,6 +1,6 @@
 import type { Dims } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
-import { axisIn, each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
+import { axisIn, each, inDomain, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 import { likeInput } from "./elementwise.ts";
 
 function alongAxis(site: Site): Dims | undefined {
@@ -99,9 +99,8 @@ export const networkRules = (): ShapeRules => ({
   ...each<ShapeRule>("RandomNormal RandomUniform", ({ node }) => node.ints("shape")),
   ...each("GRU LSTM RNN", recurrent),
   ...each("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", loss),
-  ...each("Adagrad Momentum", optimizerOf(3)),
+  ...inDomain("ai.onnx.preview.training", { ...each("Adagrad Momentum", optimizerOf(3)), Adam: optimizerOf(4) }),
   ...each("LayerNormalization RMSNormalization", layerNormalization),
-  Adam: optimizerOf(4),
   BatchNormalization: batchNormalization,
   Dropout: dropout,
   DynamicQuantizeLinear: dynamicQuantize,

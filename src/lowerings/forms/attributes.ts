@@ -1,6 +1,7 @@
 import type { Setting, Settings } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import { padsToSame, roundsUp, windowsOf, withSamePadding } from "../../operators/window.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
@@ -9,8 +10,6 @@ import { range, repeated } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
 import { croppedTotals, explicitCrop, roundedDown } from "../versions/windows.ts";
 import { form, IN_PLACE } from "./form.ts";
-
-const POOLS = ["AveragePool", "LpPool", "MaxPool"];
 
 /** Standard operators that `restate` can write again. A Constant's attributes exclude each other. */
 export const isRestatable = (node: Node): boolean => node.domain === "" && !node.hasSubgraphs && !node.is("Constant");
@@ -76,10 +75,10 @@ const respelled = (
   );
 
 const withExplicitPads: Body = (op, node) => {
-  const kernel = kernelOf(node, op.facts) ?? unknownSize(op, "auto_pad");
+  const kernel = kernelOf(node, op.facts) ?? unknownSize("auto_pad");
   const shape = op.facts.shape(node.input(0));
   const windows = windowsOf(node, kernel).map(
-    (window, i) => withSamePadding(node, window, shape?.[i + 2]) ?? unknownSize(op, "auto_pad"),
+    (window, i) => withSamePadding(node, window, shape?.[i + 2]) ?? unknownSize("auto_pad"),
   );
   return restate(op, node, node.inputs, { auto_pad: undefined, ceil_mode: undefined, pads: padsOf(windows) });
 };
@@ -108,16 +107,18 @@ const hasPads: Condition = {
 export const attributeForms = (): Lowering[] => [
   respelled(ANY_OPERATOR, "without its default attributes", "an attribute that has its default", statedDefaults),
   respelled(ANY_OPERATOR, "with its default attributes", "an attribute that is left out", omittedDefaults),
-  respelled(
-    ["Conv", "ConvInteger", "ConvTranspose", "DeformConv", "QLinearConv"],
-    "with kernel_shape",
-    "weights of a fixed shape",
-    omittedKernel,
-  ),
+  respelled(operatorsWith("convolving"), "with kernel_shape", "weights of a fixed shape", omittedKernel),
   respelled("TopK", "as sorted", "sorted = 0", (node) => (node.int("sorted", 1) === 0 ? { sorted: undefined } : {})),
-  form(["Conv", "ConvInteger", "QLinearConv", ...POOLS], "with pads for auto_pad", hasAutoPad, withExplicitPads),
+  form(
+    ["Conv", "ConvInteger", "QLinearConv", ...operatorsWith("pooling")],
+    "with pads for auto_pad",
+    hasAutoPad,
+    withExplicitPads,
+  ),
   form("ConvTranspose", "with pads for its output size", cropsToSize, explicitCrop.body as Body),
   form("Conv", "after a Pad", hasPads, afterPad),
   // Other lowerings of the pools may start from this one, so it is no mere form.
-  lowering(POOLS, "without ceil_mode", roundedDown, { when: { text: "ceil_mode", holds: roundsUp } }),
+  lowering(operatorsWith("pooling"), "without ceil_mode", roundedDown, {
+    when: { text: "ceil_mode", holds: roundsUp },
+  }),
 ];

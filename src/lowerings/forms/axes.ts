@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { operatorsWith, traitsOf } from "../../operators/traits.ts";
 import { staticCut } from "../../tensor/indices.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
@@ -12,7 +13,6 @@ import { type Cut, cutsOf, sliceInWindows, windowBySlice } from "../primitives/s
 import { reshaped } from "../reshape.ts";
 import { checkedAxis, constantNumbers, fixedSize, frontAxis, range } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
-import { REDUCTIONS } from "../versions/axes.ts";
 import { frontIndices, mayBeNegative } from "../versions/indexing.ts";
 import { partLengths } from "../versions/layout.ts";
 import { isRestatable } from "./attributes.ts";
@@ -55,7 +55,7 @@ const squeezedInTurn: Body = (op, node) =>
 /** The axes that a reduction removes or shortens, from the front and in order. */
 function reducedAxes(op: Primitives, node: Node): number[] {
   const data = node.input(0);
-  const named = node.opType.startsWith("Arg") ? [node.int("axis")] : (constantInput(op, node, 1) ?? []);
+  const named = traitsOf(node).reducing ? (constantInput(op, node, 1) ?? []) : [node.int("axis")];
   if (named.length === 0 && node.int("noop_with_empty_axes") === 0) return range(op.rankOf(data));
   return named.map((axis) => frontAxis(op, data, axis)).sort((a, b) => a - b);
 }
@@ -119,7 +119,6 @@ const omits = (text: string, input: number): Condition => ({ text, holds: (node)
 
 /** Forms that name a node's axes, bounds, sizes and indices in another way. */
 export function axisForms(): Lowering[] {
-  const reductions = [...REDUCTIONS, "ReduceSum"];
   return [
     form(ANY_OPERATOR, "with axes counted from the front", hasNegativeAxis, axesFromFront, {
       ...IN_PLACE,
@@ -138,12 +137,12 @@ export function axisForms(): Lowering[] {
       reducedInTurn,
     ),
     form(
-      [...reductions, "ArgMax", "ArgMin"],
+      [...operatorsWith("reducing"), "ArgMax", "ArgMin"],
       "with keepdims and a Squeeze",
       { text: "keepdims = 0", holds: (node) => node.int("keepdims") === 0 },
       reducedAndSqueezed,
     ),
-    form([...reductions, "Squeeze"], "with its axes", omits("no axes", 1), withAxes),
+    form([...operatorsWith("reducing"), "Squeeze"], "with its axes", omits("no axes", 1), withAxes),
     form(
       "Slice",
       "one axis at a time",
@@ -166,7 +165,7 @@ export function axisForms(): Lowering[] {
       sliceInWindows(windowBySlice),
     ),
     form("Split", "with the lengths of its parts", omits("num_outputs and a fixed size", 1), (op, node) =>
-      op.Split(node.input(0), partLengths(op, node) ?? unknownSize(op, "Split"), node.int("axis"), node.outputs.length),
+      op.Split(node.input(0), partLengths(op, node) ?? unknownSize("Split"), node.int("axis"), node.outputs.length),
     ),
     form("Reshape", "with every size written out", hasImpliedSizes, (op, node) =>
       op.Reshape(node.input(0), fixedShapeOf(op, node, node.outputs[0])),

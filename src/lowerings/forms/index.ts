@@ -25,7 +25,7 @@ const olderForms = (): Lowering[] => [
   olderForm(reshapeZeros, "without allowzero", { text: "allowzero", holds: (node) => node.int("allowzero") !== 0 }),
   olderForm(shapeRange, "as a Slice of the whole shape", "start or end"),
   olderForm(sliceBounds, "without steps", { text: "constant steps", holds: (node) => node.inputs[4] !== undefined }),
-  olderForm(softmaxAxis, "along the last axis", "another axis"),
+  olderForm(softmaxAxis(), "along the last axis", "another axis"),
   olderForm(topOrder, "of the largest, along a counted axis", "the smallest floats, or an axis below -1"),
 ];
 

@@ -2,7 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { traitsOf } from "../../operators/traits.ts";
+import { operatorsWith, traitsOf } from "../../operators/traits.ts";
 import { productOf, type Size, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering } from "../lowering.ts";
 import { axisSizes, constantInput } from "../parameters.ts";
@@ -10,7 +10,6 @@ import { withRank } from "../primitives/repeating.ts";
 import { reshaped } from "../reshape.ts";
 import { frontAxis, range, runsOf } from "../shapes.ts";
 import { restate, unknownSize } from "../versions/adapter.ts";
-import { SOFTMAX_FAMILY } from "../versions/axes.ts";
 import { haveOneShape } from "../versions/elementwise.ts";
 import { isRestatable } from "./attributes.ts";
 import { form, IN_PLACE, OPERAND_OBJECTIONS } from "./form.ts";
@@ -70,7 +69,7 @@ const elementWiseMerged: Body = (op, node) => {
     const full = dimsAt(axis).filter((dim) => dim !== 1);
     return full.length === 1 || full.every((dim) => dim !== undefined && dim === full[0]);
   };
-  if (!axes.every(isPlain)) unknownSize(op, node.opType);
+  if (!axes.every(isPlain)) unknownSize(node.opType);
   const patternAt = (axis: number): boolean[] => dimsAt(axis).map((dim) => dim !== 1);
   const runs = runsOf(
     axes.filter((axis) => patternAt(axis).includes(true)),
@@ -220,6 +219,6 @@ export function rankForms(): Lowering[] {
     form("Pad", "at rank 4", padsLowRank, padAtRank4, options),
     form("Transpose", "with axes merged", aboveRank(2), transposeMerged, options),
     form("Transpose", "in steps of rank 4", aboveRank(4), transposedInSteps, options),
-    form(["Concat", "Split", ...SOFTMAX_FAMILY], "at rank 3", aboveRank(3), aroundAxis, options),
+    form(["Concat", "Split", ...operatorsWith("flattensBefore13")], "at rank 3", aboveRank(3), aroundAxis, options),
   ];
 }

@@ -7,7 +7,7 @@ import type { Value } from "../../graph/value.ts";
 import { traitsOf } from "../../operators/traits.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { zeros } from "../../tensor/tensor.ts";
-import { type Dims, isStatic } from "../../tensor/value-type.ts";
+import { type Dims, isStatic, sameDims } from "../../tensor/value-type.ts";
 import { inlineGraph, inlinerOf } from "../functions/inline.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
 import { constantInput, fixedShapeOf } from "../parameters.ts";
@@ -57,7 +57,7 @@ const scanUnrolled: Body = (op, node) => {
   const inputs = node.inputs.map((_, i) => node.input(i));
   const axisOf = (i: number): number => frontAxis(op, inputs[carried + i], node.ints("scan_input_axes")?.[i] ?? 0);
   const lengths = inputs.slice(carried).map((input, i) => fixedSize(op.facts, input, axisOf(i)));
-  const steps = lengths.find((length) => length !== undefined) ?? unknownSize(op, "Scan");
+  const steps = lengths.find((length) => length !== undefined) ?? unknownSize("Scan");
   requireFewSteps(node, steps, body.nodes().length);
   const entries = inputs.slice(carried).map((input, i) => {
     const all =
@@ -111,9 +111,6 @@ const loopUnrolled: Body = (op, node) => {
   return [...states, ...scanned];
 };
 
-const areEqual = (a: Dims | undefined, b: Dims | undefined): boolean =>
-  a !== undefined && a.length === b?.length && a.every((dim, axis) => dim !== undefined && dim === b[axis]);
-
 function alwaysBroadcast(shapes: readonly Dims[]): boolean {
   const rank = Math.max(...shapes.map(({ length }) => length));
   return range(rank).every((i) => {
@@ -136,7 +133,7 @@ function cannotFail(node: Node, facts: Facts): boolean {
     return false;
   if (elementWise) return alwaysBroadcast(shapes);
   if (readsFormOnly || node.is("Transpose") || node.is("Softmax")) return true;
-  if (node.is("MatMul") && shapes[1].length === 2) return areEqual(shapes[0].slice(-1), shapes[1].slice(0, 1));
+  if (node.is("MatMul") && shapes[1].length === 2) return sameDims(shapes[0].slice(-1), shapes[1].slice(0, 1));
   const isFixed = [...inputs, ...node.outputs].every((port) => !port || isStatic(facts.shape(port)));
   return isFixed && inputs.every((input, i) => i === 0 || isFloatAt(i) || facts.constant(input) !== undefined);
 }
@@ -149,7 +146,7 @@ const bothBranchesAreSafe: Condition = {
     const [first, second] = branchesOf(node);
     return (
       first.outputs.every(
-        (output, i) => second.outputs[i] && areEqual(facts.shape(output), facts.shape(second.outputs[i])),
+        (output, i) => second.outputs[i] && sameDims(facts.shape(output), facts.shape(second.outputs[i])),
       ) && [...first.nodes(), ...second.nodes()].every((inner) => cannotFail(inner, facts))
     );
   },

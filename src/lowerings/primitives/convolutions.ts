@@ -2,6 +2,7 @@ import type { Settings } from "../../graph/builder.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import { sizeOf } from "../../tensor/tensor.ts";
 import { isStatic } from "../../tensor/value-type.ts";
 import { combined, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
@@ -13,11 +14,9 @@ import { restate, unknownSize } from "../versions/adapter.ts";
 import { emptiedLike } from "./products.ts";
 import { explicitWindows, paddedWindows, tapSlices, windowSettings } from "./sliding.ts";
 
-const POOLS = ["AveragePool", "LpPool", "MaxPool"];
-
 export function weightShape(op: Primitives, node: Node): readonly number[] {
   const shape = op.facts.shape(node.input(1));
-  return isStatic(shape) ? shape : unknownSize(op, `the weights of ${node.opType}`);
+  return isStatic(shape) ? shape : unknownSize(`the weights of ${node.opType}`);
 }
 
 export const withBias = (op: Primitives, data: Value, bias: Value | undefined, rank: number): Value =>
@@ -103,7 +102,7 @@ const groupByGroup: Body = (op, node) => {
 };
 
 export const convolutionLowerings = (): Lowering[] => [
-  lowering(["Conv", "ConvTranspose", ...POOLS], "as a 2-D one", asImage, { when: spatialRank(1) }),
+  lowering(["Conv", "ConvTranspose", ...operatorsWith("pooling")], "as a 2-D one", asImage, { when: spatialRank(1) }),
   lowering("Conv", "as a 2-D Conv of stacked planes", volumeByImages, { when: spatialRank(3) }),
   lowering("Conv", "as one Conv for each group", groupByGroup, {
     when: { text: "2 to 1024 groups", holds: (node) => node.int("group") > 1 && node.int("group") <= 1024 },

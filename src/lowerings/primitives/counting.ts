@@ -1,11 +1,10 @@
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
-import { typeAttribute } from "../functions/precision.ts";
 import { staticCount } from "../functions/range.ts";
 import { floatOfSize, joined, sizeOfAxes } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
-import { fixedSize, positionsAlong, range } from "../shapes.ts";
+import { fixedSize, range } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
 import { plus, widened, zerosLike } from "./operands.ts";
 
@@ -40,7 +39,7 @@ const shape: Body = (op, node) => {
 /** A long count is the sum of a column and a row, each as long as its root. */
 const rangeByTable: Body = (op, node) => {
   const [start, delta] = [0, 2].map((i) => widened(op, node.input(i)));
-  const count = staticCount(op, node, op.elementOf(start)) ?? unknownSize(op, "Range");
+  const count = staticCount(op, node, op.elementOf(start)) ?? unknownSize("Range");
   const width = Math.ceil(Math.sqrt(count));
   const column = op.constant(
     tensorOf(
@@ -51,15 +50,6 @@ const rangeByTable: Body = (op, node) => {
   );
   const steps = op.Slice(op.Reshape(op.Add(column, op.ints(range(width))), [-1]), [0], [count], [0]);
   return op.castLike(op.Add(start, op.Mul(op.castLike(steps, delta), delta)), node.input(0));
-};
-
-const eyeLike: Body = (op, node) => {
-  const [rows, columns] = [0, 1].map((axis) => positionsAlong(op, node.input(0), axis));
-  const isDiagonal = op.call("Equal", [op.Unsqueeze(plus(op, rows, node.int("k")), [1]), columns]);
-  return op.cast(
-    isDiagonal,
-    typeAttribute(node, "dtype", () => op.elementOf(node.input(0))),
-  );
 };
 
 /** Operators whose results come from sizes and positions alone. */
@@ -73,5 +63,4 @@ export const countingLowerings = (): Lowering[] => [
     floatOfSize(op, sizeOfAxes(op, node.input(0), 0), "int64"),
   ),
   lowering("Range", "as a column plus a row", rangeByTable),
-  lowering("EyeLike", "as Equal of positions", eyeLike),
 ];

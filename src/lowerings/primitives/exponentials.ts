@@ -13,6 +13,7 @@ import {
   isEqualTo,
   plus,
   polynomial,
+  sqrt,
   times,
   wideFormula,
   withSeriesNearZero,
@@ -20,7 +21,6 @@ import {
 
 const exp = calling("Exp");
 const log = calling("Log");
-const sqrt = calling("Sqrt");
 
 const isDouble = (op: Primitives, x: Value): boolean => op.elementOf(x) === "float64";
 

@@ -106,7 +106,7 @@ const DIGIT = 16;
 /** As `exactMatMul`. Each part of a group's channels becomes a group of its own. */
 function exactConv(op: Primitives, node: Node, image: Operand, filters: Operand): Value {
   const shape = op.facts.shape(filters.levels);
-  if (!isStatic(shape)) return unknownSize(op, `the filter of ${node.opType}`);
+  if (!isStatic(shape)) return unknownSize(`the filter of ${node.opType}`);
   const [maps, channels, ...kernel] = shape;
   const most = Math.floor(LARGEST_EXACT / (image.bound * filters.bound * sizeOf(kernel)));
   if (channels <= most) return op.call("Conv", [image.levels, filters.levels], settingsOf(node));

@@ -6,6 +6,7 @@ import { isFloat, isInteger } from "../../tensor/element-type.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { constantNumbers } from "../shapes.ts";
 import {
+  and,
   BOOLEANS,
   calling,
   FLOATS,
@@ -19,7 +20,6 @@ import {
 } from "./operands.ts";
 
 const not = calling("Not");
-const and = calling("And");
 const or = calling("Or");
 const equal = calling("Equal");
 

@@ -49,6 +49,9 @@ export const calling =
   (op, ...operands) =>
     op.call(opType, operands);
 
+export const and = calling("And");
+export const sqrt = calling("Sqrt");
+
 export const plus = (op: Primitives, x: Value, term: number): Value => op.Add(x, op.scalarLike(term, x));
 
 export const times = (op: Primitives, x: Value, factor: number): Value => op.Mul(x, op.scalarLike(factor, x));

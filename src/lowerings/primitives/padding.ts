@@ -59,7 +59,7 @@ function border(op: Primitives, node: Node, data: Value, axis: number, count: nu
     const repeats = range(op.rankOf(data)).map((other) => (other === axis ? count : 1));
     return count === 1 ? edge : op.call("Tile", [edge, op.ints(repeats)]);
   }
-  const size = fixedSize(op.facts, data, axis) ?? unknownSize(op, "Pad");
+  const size = fixedSize(op.facts, data, axis) ?? unknownSize("Pad");
   if (count >= size)
     refuse("invalid-argument", "this Pad reflects more than once", "pad by less than the axis is long");
   const first = isBefore ? count : size - 2;
@@ -105,7 +105,7 @@ function gatheredWithMargin(op: Primitives, node: Node, data: Value, { axis, bef
   const [mode, size] = [choiceOf(node, "mode", MODES), sizeAt(op, node.input(0), axis)];
   const gather = (from: Value, picks: Value): Value => op.call("Gather", [from, picks], { axis });
   // A Gather has nothing to pick from an empty axis.
-  if (mode === "constant" && !(typeof size === "number" && size > 0)) unknownSize(op, "Pad");
+  if (mode === "constant" && !(typeof size === "number" && size > 0)) unknownSize("Pad");
   if (typeof size === "number" && typeof before === "number" && typeof after === "number") {
     const [first, cut] = [before, after].map((amount) => (mode === "constant" ? 0 : Math.max(0, -amount)));
     const places = range(before + size + after).map((i) => i - before);

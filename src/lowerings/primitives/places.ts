@@ -1,6 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import { numbersOf, sizeOf } from "../../tensor/tensor.ts";
 import { type Dims, isStatic } from "../../tensor/value-type.ts";
@@ -37,7 +38,7 @@ export const stridedPositions = (op: Primitives, count: Size, stride: Size, foll
 export const stridesOf = (op: Primitives, sizes: readonly Size[]): Size[] =>
   sizes.map((_, axis) => productOf(op, sizes.slice(axis + 1)));
 
-const isByTuples = (node: Node): boolean => node.opType.endsWith("ND");
+const isByTuples = (node: Node): boolean => traitsOf(node).indexedByTuples === true;
 
 /** How many leading axes of the data a node indexes. */
 export const indexedRank = (op: Primitives, node: Node): number =>

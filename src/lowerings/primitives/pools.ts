@@ -37,7 +37,7 @@ const wholeWindows = (op: Primitives, node: Node): Window[] =>
 type WindowSums = (op: Primitives, data: Value, windows: readonly Window[], weight: number) => Value;
 
 const sumsByConv: WindowSums = (op, data, windows, weight) => {
-  const group = fixedSize(op.facts, data, 1) || unknownSize(op, "a pool as Conv");
+  const group = fixedSize(op.facts, data, 1) || unknownSize("a pool as Conv");
   const weights = op.filled([group, 1, ...windows.map(tapCount)], weight, op.elementOf(data));
   return op.call("Conv", [data, weights], { group, ...windowSettings(windows) });
 };
@@ -136,7 +136,7 @@ const globalLpPool: Body = (op, node) =>
 
 const oneWindow: Body = (op, node) => {
   const sizes = op.facts.shape(node.input(0))?.slice(2);
-  if (!isStatic(sizes) || sizes.includes(0)) return unknownSize(op, `${node.opType} as a pool`);
+  if (!isStatic(sizes) || sizes.includes(0)) return unknownSize(`${node.opType} as a pool`);
   return op.call(node.opType.replace("Global", ""), node.inputs, { kernel_shape: sizes, p: node.get("int", "p") });
 };
 

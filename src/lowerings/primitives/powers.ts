@@ -6,7 +6,7 @@ import { type ElementType, isFloat, isInteger } from "../../tensor/element-type.
 import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { constantNumbers } from "../shapes.ts";
 import {
-  calling,
+  and,
   commonType,
   FLOATS,
   type Formula,
@@ -15,14 +15,12 @@ import {
   isBelow,
   isEqualTo,
   plus,
+  sqrt,
   times,
   wideFormula,
   widened,
   zerosLike,
 } from "./operands.ts";
-
-const and = calling("And");
-const sqrt = calling("Sqrt");
 
 /** Rounding errors grow with the exponent. */
 const LARGEST_MULTIPLIED_EXPONENT = 64;

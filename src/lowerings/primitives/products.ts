@@ -67,7 +67,7 @@ function stacked(op: Primitives, a: Value, b: Value): { stacks: Value[]; count: 
   const rank = Math.max(op.rankOf(a), op.rankOf(b)) - 2;
   const batches = [a, b].map((operand) => {
     const sizes = op.facts.shape(operand)?.slice(0, -2);
-    return isStatic(sizes) ? [...repeated(1, rank - sizes.length), ...sizes] : unknownSize(op, "a batched MatMul");
+    return isStatic(sizes) ? [...repeated(1, rank - sizes.length), ...sizes] : unknownSize("a batched MatMul");
   });
   const batch = batches[0].map((size, axis) => (size === 1 ? batches[1][axis] : size));
   const count = sizeOf(batch);
@@ -92,7 +92,7 @@ const byGemm: Multiply = (op, a, b) => {
 
 /** A Conv takes no empty channels, and no empty image. */
 const positiveSize = (op: Primitives, data: Value, axis: number): number =>
-  fixedSize(op.facts, data, axis) || unknownSize(op, "MatMul as Conv");
+  fixedSize(op.facts, data, axis) || unknownSize("MatMul as Conv");
 
 /** The rows of `a` are the pixels of one image, and each matrix of the batch is a group of its channels. */
 function groupedConv(op: Primitives, a: Value, b: Value, group: number): Value {
@@ -115,7 +115,7 @@ const matrixConv: Multiply = (op, a, b) => {
 const byConv: Multiply = (op, a, b) => {
   if (op.rankOf(b) === 2) return withTallMatrix(op, a, b, matrixConv);
   const { stacks, count, shape } = stacked(op, a, b);
-  return reshaped(op, groupedConv(op, stacks[0], stacks[1], count || unknownSize(op, "MatMul as Conv")), shape);
+  return reshaped(op, groupedConv(op, stacks[0], stacks[1], count || unknownSize("MatMul as Conv")), shape);
 };
 
 const bySums: Multiply = (op, a, b) => {

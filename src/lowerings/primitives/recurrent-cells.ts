@@ -3,6 +3,7 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { type GateActivation, gateActivationsOf } from "../../operators/recurrent.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import { range } from "../shapes.ts";
 import { clamped, plus, times } from "./operands.ts";
 
@@ -25,23 +26,11 @@ export interface Cell {
   step(input: Value, states: readonly Value[]): Value[];
 }
 
-const STANDARD_ACTIVATIONS = [
-  "Elu",
-  "HardSigmoid",
-  "LeakyRelu",
-  "Relu",
-  "Sigmoid",
-  "Softplus",
-  "Softsign",
-  "Tanh",
-  "ThresholdedRelu",
-];
-
 function activated(op: Primitives, x: Value, { name, alpha, beta }: GateActivation): Value {
   if (name === "affine") return plus(op, times(op, x, Number(alpha)), Number(beta));
   if (name === "scaledtanh") return times(op, op.call("Tanh", [times(op, x, Number(beta))]), Number(alpha));
   const operator =
-    STANDARD_ACTIVATIONS.find((known) => known.toLowerCase() === name) ??
+    operatorsWith("gateActivation").find((known) => known.toLowerCase() === name) ??
     refuse("attribute-range", `the activation ${name} is unknown`, "use one that the operator's definition lists");
   return op.call(operator, [x], { alpha, beta });
 }

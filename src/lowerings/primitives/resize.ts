@@ -63,7 +63,7 @@ function resampled(op: Primitives, data: Value, axis: number, rows: readonly Tap
 /** The axes that change, in the order that moves the least data. */
 function fixedAxes(op: Primitives, node: Node): [axis: number, resize: AxisResize][] {
   const { goals, areSizes, policy } = goalsOf(op, node);
-  const unknown = (): never => unknownSize(op, "Resize");
+  const unknown = (): never => unknownSize("Resize");
   const crops = coordinatesOf(node) === "tf_crop_and_resize";
   const region = crops ? (constantNumbers(op.facts, node.inputs[1]) ?? unknown()) : undefined;
   const changed = goals.flatMap(({ axis, goal, isUnchanged }, i): [number, AxisResize][] => {

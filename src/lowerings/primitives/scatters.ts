@@ -61,7 +61,7 @@ const asElements = onRows((op, node, rows, updates) => {
 
 /** For each row that is written, its updates in order. */
 function updatesByRow(op: Primitives, node: Node): Map<number, number[]> {
-  const places = constantPlacesOf(op, node) ?? unknownSize(op, node.opType);
+  const places = constantPlacesOf(op, node) ?? unknownSize(node.opType);
   const byRow = new Map<number, number[]>();
   for (const [update, row] of places.entries()) {
     const earlier = byRow.get(row);

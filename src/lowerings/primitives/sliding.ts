@@ -17,7 +17,7 @@ const MOST_SLICED_TAPS = 16;
 /** The kernel's sizes, which a convolution may leave to its weights. */
 export function kernelOf(op: Primitives, node: Node): readonly number[] {
   const kernel = node.ints("kernel_shape") ?? op.facts.shape(node.input(1))?.slice(2);
-  if (!isStatic(kernel)) return unknownSize(op, `the kernel of ${node.opType}`);
+  if (!isStatic(kernel)) return unknownSize(`the kernel of ${node.opType}`);
   if (kernel.length === 0 || kernel.some((size) => size < 1)) refuse("attribute-range", "the kernel is empty");
   return kernel;
 }
@@ -27,7 +27,7 @@ export const explicitWindows = (op: Primitives, node: Node): Window[] =>
   windowsOf(node, kernelOf(op, node)).map(
     (window, i) =>
       withSamePadding(node, window, fixedSize(op.facts, node.input(0), i + 2)) ??
-      unknownSize(op, `${node.opType} with auto_pad and strides`),
+      unknownSize(`${node.opType} with auto_pad and strides`),
   );
 
 export const padsOf = (windows: readonly Window[]): number[] => [

@@ -89,7 +89,7 @@ const dft: Body = (op, node) =>
   inWorkingType(op, node.input(0), (data) => {
     const rank = op.rankOf(data);
     const axis = checkedAxis(parameterOf(op, node, 2) ?? -2, rank);
-    const [samples, parts] = [axis, -1].map((at) => fixedSize(op.facts, data, at) || unknownSize(op, "DFT"));
+    const [samples, parts] = [axis, -1].map((at) => fixedSize(op.facts, data, at) || unknownSize("DFT"));
     const [isInverse, isOneSided] = [node.int("inverse") !== 0, node.int("onesided") !== 0];
     const givesReal = isInverse && isOneSided;
     const length = parameterOf(op, node, 1) ?? (givesReal ? 2 * (samples - 1) : samples);
@@ -111,7 +111,7 @@ const stft: Body = (op, node) => {
   // PyTorch exports a real signal without the last axis.
   const signal = op.rankOf(given) === 2 ? op.Unsqueeze(given, [2]) : given;
   const span = parameterOf(op, node, 3) ?? (window ? sizeAt(op, window, 0) : sizeAt(op, signal, 1));
-  if (typeof span !== "number") return unknownSize(op, "STFT");
+  if (typeof span !== "number") return unknownSize("STFT");
   const frame = { span, stride: parameterOf(op, node, 1) ?? 0, dilation: 1, before: 0, after: 0 };
   if (frame.span < 1 || frame.stride < 1) refuse("attribute-range", "frame_step and frame_length must be positive");
   const frames = op.call("Gather", [signal, op.Transpose(tapPlaces(op, signal, frame, 1), [1, 0])], { axis: 1 });

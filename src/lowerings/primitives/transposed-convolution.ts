@@ -19,7 +19,7 @@ function cropsOf(op: Primitives, node: Node): Window[] {
   return windowsOf(node, kernelOf(op, node)).map((window, i) => {
     const extra = node.ints("output_padding")?.[i] ?? 0;
     if (totals?.length === 0) return { ...window, after: window.after - extra };
-    const asked = totals?.[i] ?? unknownSize(op, "ConvTranspose with output_shape");
+    const asked = totals?.[i] ?? unknownSize("ConvTranspose with output_shape");
     // With `auto_pad` alone, runtimes add nothing where the stride is longer than the kernel.
     const total = node.ints("output_shape") ? asked : Math.max(0, asked);
     const { before } = splitPadding(node, Math.max(0, total));

@@ -11,6 +11,7 @@ import {
   isAbove,
   plus,
   polynomial,
+  sqrt,
   times,
   wideFormula,
   withSeriesNearZero,
@@ -19,7 +20,6 @@ import {
 const sin = calling("Sin");
 const cos = calling("Cos");
 const atan = calling("Atan");
-const sqrt = calling("Sqrt");
 
 /** Halving an angle is exact, which adding a quarter turn is not. */
 const cosBySin: Formula = (op, x) => {

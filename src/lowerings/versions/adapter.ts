@@ -64,6 +64,6 @@ export function dynamic(op: Primitives, node: Node, parameter: string): never {
   );
 }
 
-export function unknownSize(_op: Primitives, feature: string): never {
+export function unknownSize(feature: string): never {
   return refuse("unknown-size", `${feature} needs fixed sizes`, "fix the input sizes with --shape or --dim");
 }

@@ -2,23 +2,10 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Ints, Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import { reshapedLike } from "../reshape.ts";
 import { checkedAxis, constantNumbers, frontAxis, swapping } from "../shapes.ts";
 import { type Adapter, dynamic, restate } from "./adapter.ts";
-
-export const REDUCTIONS = [
-  "ReduceL1",
-  "ReduceL2",
-  "ReduceLogSum",
-  "ReduceLogSumExp",
-  "ReduceMax",
-  "ReduceMean",
-  "ReduceMin",
-  "ReduceProd",
-  "ReduceSumSquare",
-];
-
-export const SOFTMAX_FAMILY = ["Softmax", "LogSoftmax", "Hardmax"];
 
 /** An empty list means the same as none. */
 function writtenAxes(node: Node): Ints | undefined {
@@ -73,17 +60,17 @@ const squeezeAxes: Adapter = {
   },
 };
 
-const negativeAxis: Adapter = {
-  operators: ["ArgMax", "ArgMin", "Compress", "Concat", "Flatten", "Split", ...SOFTMAX_FAMILY],
+const negativeAxis = (): Adapter => ({
+  operators: ["ArgMax", "ArgMin", "Compress", "Concat", "Flatten", "Split", ...operatorsWith("flattensBefore13")],
   boundary: 11,
   down: {
     applies: (node) => node.int("axis", 0) < 0,
     body: (op, node) => restate(op, node, node.inputs, { axis: frontAxis(op, node.input(0), node.int("axis")) }),
   },
-};
+});
 
-const negativeAxes: Adapter = {
-  operators: ["Squeeze", "Unsqueeze", "ReduceSum", ...REDUCTIONS],
+const negativeAxes = (): Adapter => ({
+  operators: ["Squeeze", "Unsqueeze", ...operatorsWith("reducing")],
   boundary: 11,
   down: {
     applies: (node) => node.ints("axes")?.some((axis) => axis < 0) ?? false,
@@ -93,7 +80,7 @@ const negativeAxes: Adapter = {
       return restate(op, node, node.inputs, { axes: axes.map((axis) => checkedAxis(axis, rank)) });
     },
   },
-};
+});
 
 /** Whether no axis after `axis` has more than one element, so that both meanings of Softmax agree. */
 function isInnermost(node: Node, facts: Facts): boolean {
@@ -105,8 +92,8 @@ function isInnermost(node: Node, facts: Facts): boolean {
 const needsOtherForm = (node: Node, facts: Facts): boolean => !node.attribute("axis") || !isInnermost(node, facts);
 
 /** One axis instead of all of them from `axis` on, and the default changes from 1 to -1. */
-export const softmaxAxis: Adapter = {
-  operators: SOFTMAX_FAMILY,
+export const softmaxAxis = (): Adapter => ({
+  operators: operatorsWith("flattensBefore13"),
   boundary: 13,
   up: {
     applies: needsOtherForm,
@@ -127,13 +114,16 @@ export const softmaxAxis: Adapter = {
       return op.Transpose(op.call(node.opType, [op.Transpose(data, swap)], { axis: rank - 1 }), swap);
     },
   },
-};
+});
 
 export const axisAdapters = (): Adapter[] => [
   reduceAxes(["ReduceSum"], 13),
-  reduceAxes(REDUCTIONS, 18),
+  reduceAxes(
+    operatorsWith("reducing").filter((id) => id !== "ReduceSum"),
+    18,
+  ),
   squeezeAxes,
-  negativeAxis,
-  negativeAxes,
-  softmaxAxis,
+  negativeAxis(),
+  negativeAxes(),
+  softmaxAxis(),
 ];

@@ -143,7 +143,7 @@ const blocks: Adapter = {
       if (node.is("DequantizeLinear") && hasBlocksInRows(node, op.facts)) return dequantizedInRows(op, node);
       if (node.int("block_size") > 0) return spelledOut(op, node);
       const shape = op.facts.shape(node.input(1));
-      if (!isStatic(shape)) return unknownSize(op, "QuantizeLinear with output_dtype");
+      if (!isStatic(shape)) return unknownSize("QuantizeLinear with output_dtype");
       const zeroPoint = tensorOf(quantizedType(op, node), shape, repeated(0, sizeOf(shape)));
       return restate(op, node, [node.input(0), node.input(1), op.constant(zeroPoint)]);
     },

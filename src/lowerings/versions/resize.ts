@@ -140,10 +140,10 @@ const resizePlaceholders: Adapter = {
 /** The one scale that a `keep_aspect_ratio_policy` picks, for all axes. Sizes round to nearest, but scales down. */
 function policyScales(op: Primitives, node: Node, axes: readonly number[], rank: number): Value {
   const policy = node.string("keep_aspect_ratio_policy");
-  const ratios = knownScales(node, op.facts) ?? unknownSize(op, `Resize with the policy ${policy}`);
+  const ratios = knownScales(node, op.facts) ?? unknownSize(`Resize with the policy ${policy}`);
   const scale = ratios.reduce((a, b) => (policy === "not_larger" ? Math.min(a, b) : Math.max(a, b)));
   for (const axis of axes) {
-    const size = fixedSize(op.facts, node.input(0), axis) ?? unknownSize(op, `Resize with the policy ${policy}`);
+    const size = fixedSize(op.facts, node.input(0), axis) ?? unknownSize(`Resize with the policy ${policy}`);
     if (!yields(scale, size, Math.round(scale * size))) tooNew(op, `Resize whose policy ${policy} rounds a size up`);
   }
   return floats(

@@ -18,5 +18,5 @@ function indexRules(): Map<string, Rule[]> {
 /** The rules to try on a node, in order. */
 export function rulesFor(node: Node): readonly Rule[] {
   byOperator ??= indexRules();
-  return (node.is(node.opType) && byOperator.get(node.opType)) || [];
+  return byOperator.get(node.id) ?? [];
 }

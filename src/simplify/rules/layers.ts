@@ -1,6 +1,7 @@
 import { settingsOf } from "../../graph/builder.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { padsToSame, windowsOf } from "../../operators/window.ts";
 import { isWorkingFloat } from "../../tensor/element-type.ts";
 import { numbersOf, type Shape, sizeOf } from "../../tensor/tensor.ts";
@@ -95,8 +96,8 @@ function channelVector(op: Match, operand: Value, { weights, channels }: Layer):
 }
 
 function arithmetic(op: Match, node: Node): Value | undefined {
-  const commutes = node.is("Add") || node.is("Mul");
-  const [data, operand] = commutes && storedOf(node.input(0)) ? node.inputs.toReversed() : node.inputs;
+  const [data, operand] =
+    traitsOf(node).commutative && storedOf(node.input(0)) ? node.inputs.toReversed() : node.inputs;
   const layer = operand && storedOf(operand) ? layerOf(op, data) : undefined;
   const vector = layer && channelVector(op, operand as Value, layer);
   if (!layer || !vector) return undefined;

@@ -1,6 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { holds } from "../../lowerings/casts.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { isWorkingFloat } from "../../tensor/element-type.ts";
 import { storedOf } from "../folder.ts";
 import { type Match, type Rule, rule } from "../rule.ts";
@@ -23,10 +24,10 @@ const ifNotBroadcast = (op: Match, node: Node, index: number): Value | undefined
   op.facts.shape(node.input(1 - index))?.length === 0 ? node.input(index) : ifSameShape(op, node, index);
 
 const withNeutral =
-  (neutral: number, commutes: boolean): Rule["apply"] =>
+  (neutral: number): Rule["apply"] =>
   (op, node) => {
     if (isAll(op, node.inputs[1], neutral)) return ifNotBroadcast(op, node, 0);
-    return commutes && isAll(op, node.inputs[0], neutral) ? ifNotBroadcast(op, node, 1) : undefined;
+    return traitsOf(node).commutative && isAll(op, node.inputs[0], neutral) ? ifNotBroadcast(op, node, 1) : undefined;
   };
 
 function dropout(op: Match, node: Node): Value | undefined {
@@ -75,9 +76,7 @@ export const noEffectRules = (): Rule[] => [
   rule("remove a node of one part", ["Concat", "Split", "Sum", "Mean", "Min", "Max"], (_, node) =>
     node.outputs.length === 1 && (node.inputs.length === 1 || node.is("Split")) ? node.input(0) : undefined,
   ),
-  rule("remove neutral arithmetic", ["Add", "Or"], withNeutral(0, true)),
-  rule("remove neutral arithmetic", ["Mul", "And"], withNeutral(1, true)),
-  rule("remove neutral arithmetic", ["Sub"], withNeutral(0, false)),
-  rule("remove neutral arithmetic", ["Div", "Pow"], withNeutral(1, false)),
+  rule("remove neutral arithmetic", ["Add", "Sub", "Or"], withNeutral(0)),
+  rule("remove neutral arithmetic", ["Mul", "Div", "Pow", "And"], withNeutral(1)),
   rule("remove Where with a known condition", ["Where"], where),
 ];

@@ -1,6 +1,6 @@
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
-import { operatorsWith } from "../../operators/traits.ts";
+import { operatorsWith, traitsOf } from "../../operators/traits.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import type { Dims } from "../../tensor/value-type.ts";
 import { storedOf } from "../folder.ts";
@@ -83,10 +83,9 @@ function mergedUnsqueezes(op: Match, node: Node): Value | undefined {
   );
 }
 
-const REDUCTIONS = ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2"];
-
 function reductionWithAxesKept(op: Match, node: Node): Value | undefined {
-  const reduction = op.soleProducer(node.inputs[0], ...REDUCTIONS);
+  const { producer } = node.input(0);
+  const reduction = producer && traitsOf(producer).reducing ? op.soleProducer(node.inputs[0], producer.id) : undefined;
   const axes = reduction && axesIn(op, reduction, reduction.inputs[0]);
   if (!axes || reduction.int("keepdims") !== 0 || axes.join() !== axesIn(op, node, node.outputs[0])?.join())
     return undefined;

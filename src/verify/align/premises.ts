@@ -1,12 +1,11 @@
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { isElementWise } from "../probe/operators.ts";
 import type { Cone } from "./cone.ts";
 import type { Match, Sameness } from "./sameness.ts";
 
 const LONGEST_WAY = 8;
-const KEEPS_HALVES = ["Cast", "Cos", "Identity", "Mul", "Sin", "Unsqueeze"];
-const LIMITS_RANGE = ["Abs", "Clip", "Exp", "HardSigmoid", "Relu", "Sigmoid", "Softplus", "Tanh"];
 
 /** The matches from a value back to a Concat of one value with itself, if it comes from one. */
 function wayToEqualHalves(value: Value, sameness: Sameness): Match[] {
@@ -17,7 +16,7 @@ function wayToEqualHalves(value: Value, sameness: Sameness): Match[] {
     if (!match) break;
     way.push(match);
     if (id === "Concat" && inputs.length === 2 && inputs[0] === inputs[1]) return way;
-    current = KEEPS_HALVES.includes(id) ? inputs[0] : undefined;
+    current = traitsOf(id).elementWise || id === "Unsqueeze" ? inputs[0] : undefined;
   }
   return [];
 }
@@ -30,6 +29,6 @@ export function premisesOf(cones: readonly Cone[], sameness: Sameness): Match[] 
   const [{ leaves, matches }] = cones;
   // Only a sweep covers the whole range of the new input.
   const isSwept = leaves.length === 1 && cones.every(({ nodes }) => nodes.every(isElementWise));
-  if (isSwept && LIMITS_RANGE.some((opType) => leaves[0].producer?.is(opType))) return matches;
+  if (isSwept && leaves[0].producer && traitsOf(leaves[0].producer).limitsRange) return matches;
   return leaves.flatMap((leaf) => wayToEqualHalves(leaf, sameness));
 }

@@ -1,6 +1,7 @@
 import { OnnxFnError } from "../../diagnostics/error.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { acceptsElement, parameterAt } from "../../schema/signature.ts";
 import { ELEMENT_TYPES, type ElementType } from "../../tensor/element-type.ts";
 import type { Dim, ValueType } from "../../tensor/value-type.ts";
@@ -34,8 +35,8 @@ function standInElement(use: Use | undefined, facts: Facts): ElementType {
 
 function standInType(use: Use | undefined): ValueType | undefined {
   const [first = ""] = (use?.node.signature && parameterAt(use.node.signature.inputs, use.index)?.types) ?? [];
-  if (use?.node.id.startsWith("OptionalGet")) return { kind: "optional", item: undefined };
-  return first.startsWith("seq") && use?.node.opType.includes("Sequence")
+  if (use?.node.is("OptionalGetElement")) return { kind: "optional", item: undefined };
+  return use && first.startsWith("seq") && traitsOf(use.node).onSequences
     ? { kind: "sequence", item: undefined }
     : undefined;
 }

@@ -138,7 +138,6 @@ const RELATIONS: Readonly<Record<string, (node: Node, facts: Facts, settle: Sett
   CausalConvWithState: causalConv,
   DepthToSpace: depthToSpace,
   Crop: crop,
-  FlexAttention: attention,
   GroupNormalization: groupNormalization,
   ImageScaler: imageScaler,
   LayerNormalization: layerNormalization,
@@ -146,11 +145,12 @@ const RELATIONS: Readonly<Record<string, (node: Node, facts: Facts, settle: Sett
   RotaryEmbedding: rotaryEmbedding,
   Split: split,
   SpaceToDepth: spaceToDepth,
+  "ai.onnx.preview.FlexAttention": attention,
 };
 
 /** Shapes that fit together for the inputs of such an operator. They keep the static sizes, after `resize`. */
 export function relatedShapes(node: Node, facts: Facts, resize: (size: number) => number): Shape[] | undefined {
-  const relate = node.signature && RELATIONS[node.opType];
+  const relate = node.signature && RELATIONS[node.id];
   if (!relate) return undefined;
   const stated = node.inputs.map(
     (input) => input && facts.shape(input)?.map((dim) => (typeof dim === "number" ? resize(dim) : undefined)),

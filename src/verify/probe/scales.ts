@@ -39,7 +39,7 @@ type Resize = NonNullable<LayoutOptions["resize"]>;
 function windowReach({ nodes, facts }: Prober): number {
   let reach = 0;
   for (const node of nodes) {
-    const weights = node.signature?.opType.includes("Conv") ? node.inputs[1] : undefined;
+    const weights = traitsOf(node).convolving || node.is("CausalConvWithState") ? node.inputs[1] : undefined;
     const kernel = node.ints("kernel_shape") ?? (weights && facts.shape(weights)?.slice(2)) ?? [];
     for (const [axis, size] of kernel.entries())
       reach = Math.max(reach, (Number(size) || 0) * (node.ints("dilations")?.[axis] ?? 1));

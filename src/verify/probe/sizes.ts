@@ -1,4 +1,5 @@
 import type { Node } from "../../graph/node.ts";
+import { traitsOf } from "../../operators/traits.ts";
 import { type Shape, sizeOf } from "../../tensor/tensor.ts";
 import type { Dim } from "../../tensor/value-type.ts";
 
@@ -40,7 +41,7 @@ export function multiplesOf(node: Node, shapeOf: (input: number) => readonly Dim
     if (name === "blocksize" && node.is("SpaceToDepth")) for (const axis of [2, 3]) add(shapeOf(0)?.[axis], value);
     if (name === "kv_num_heads") for (const input of [1, 2]) add(shapeOf(input)?.at(-1), value);
   }
-  if (node.signature?.opType.endsWith("Attention") && shapeOf(0)?.length === 4) {
+  if (traitsOf(node).sharesHeads && shapeOf(0)?.length === 4) {
     const [queryHeads, keyHeads] = [shapeOf(0)?.[1], shapeOf(1)?.[1]];
     if (typeof queryHeads === "number" && typeof keyHeads === "number") add(queryHeads, queryHeads / keyHeads);
   }
