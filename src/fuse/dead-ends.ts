@@ -18,14 +18,17 @@ export class DeadEnds {
 
   constructor(graph: Graph, facts: Facts) {
     for (let node = graph.first; node; node = node.next) {
-      if (node.signature && !node.hasSubgraphs && node.outputs.every((output) => !output?.useCount))
-        this.list(node, facts);
+      if (!node.isUsed && node.signature && !node.hasSubgraphs) this.list(node, facts);
     }
+  }
+
+  get isEmpty(): boolean {
+    return this.byData.size + this.byMetadata.size === 0;
   }
 
   /** The dead ends that read a result of the region, or only the shape of one of its inputs. */
   of(region: Region, leaves: ReadonlySet<Value>): Node[] {
-    if (this.byData.size + this.byMetadata.size === 0) return [];
+    if (this.isEmpty) return [];
     const inner = region.nodes.flatMap(({ outputs }) => outputs).filter((value) => !region.outputs.includes(value));
     const taken = (index: Map<Value, Node[]>, value: Value | undefined): Node[] => {
       const nodes = (value && index.get(value)?.filter((node) => node.graph)) ?? [];

@@ -11,9 +11,30 @@ import type { Region } from "./region.ts";
 import { MADE_UP_SIZE } from "./view/dims.ts";
 import { uniformNumber } from "./view/operators.ts";
 
+const contentsTexts = new WeakMap<Tensor, string>();
+
 function contentsText(tensor: Tensor): string {
-  const number = uniformNumber(tensor);
-  return number === undefined ? tensorKey(tensor) : `${tensor.type}[${tensor.shape}]*${number}`;
+  let text = contentsTexts.get(tensor);
+  if (text === undefined) {
+    const number = uniformNumber(tensor);
+    text = number === undefined ? tensorKey(tensor) : `${tensor.type}[${tensor.shape}]*${number}`;
+    contentsTexts.set(tensor, text);
+  }
+  return text;
+}
+
+/** A native node reads a `leaf`, and takes in a `constant`. Of any other value at a region's edge only the type counts. */
+export type Role = "leaf" | "constant" | "typed";
+
+/** All that a verdict may rest on of a value in that role. */
+export function valueKey(value: Value, role: Role, facts: Facts): string {
+  const constant = role === "typed" ? undefined : facts.constant(value);
+  if (role === "constant") return constant ? contentsText(constant) : "";
+  const type = cachedTypeText(facts.type(value));
+  // Weights do not take part in the verdict, unless they are all one number.
+  const isWeight = constant && isFloat(constant.type) && uniformNumber(constant) === undefined;
+  const contents = constant && !isWeight ? contentsText(constant) : role === "leaf" ? facts.dims(value) : undefined;
+  return contents === undefined ? type : `${type} ${contents}`;
 }
 
 const attributeText = (attribute: Attribute): string | undefined =>
@@ -49,15 +70,12 @@ export function fingerprintOf(candidate: Candidate, region: Region, facts: Facts
     if (!nodes.every(({ attributes }) => attributes.every(isPlain))) return undefined;
     nodes.forEach(addNode);
   }
-  for (const output of region.outputs) text += `;${idOf(output)} ${output && cachedTypeText(facts.type(output))}`;
-  for (const value of region.constants) text += `;${idOf(value)} ${contentsText(facts.constant(value) as Tensor)}`;
-  for (const value of region.formSources) text += `;${idOf(value)} ${cachedTypeText(facts.type(value))}`;
-  for (const value of candidate.leaves) {
-    const constant = facts.constant(value);
-    // Weights do not take part in the verdict, unless they are all one number.
-    const isWeight = constant && isFloat(constant.type) && uniformNumber(constant) === undefined;
-    const contents = constant && !isWeight ? contentsText(constant) : (facts.dims(value) ?? "");
-    text += `;${idOf(value)} ${cachedTypeText(facts.type(value))} ${contents}`;
-  }
+  const addValues = (list: Iterable<Value | undefined>, role: Role): void => {
+    for (const value of list) text += `;${idOf(value)} ${value && valueKey(value, role, facts)}`;
+  };
+  addValues(region.outputs, "typed");
+  addValues(region.constants, "constant");
+  addValues(region.formSources, "typed");
+  addValues(candidate.leaves, "leaf");
   return text.includes("?") ? withNumberedSymbols(text) : text;
 }

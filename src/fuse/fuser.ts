@@ -11,6 +11,7 @@ import type { Definition } from "../lowerings/functions/definition.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
 import { traitsOf } from "../operators/traits.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
+import type { Sample } from "../rewrite/sample.ts";
 import { limitText } from "../targets/limit-text.ts";
 import { type AssessmentOptions, Assessor } from "./assessor.ts";
 import { DeadEnds } from "./dead-ends.ts";
@@ -19,6 +20,7 @@ import { FINDERS } from "./finders.ts";
 import { earlyUsersOf, moveBehind, withFurtherOutputs } from "./further-outputs.ts";
 import { Candidate, operatorFrom } from "./native.ts";
 import { NearMisses, type Obstacle } from "./near-misses.ts";
+import { Precedent } from "./precedent.ts";
 import type { Finder, Proposal, Proposer } from "./proposal.ts";
 import { userFinder } from "./proposers/user-defined.ts";
 import { Region } from "./region.ts";
@@ -27,6 +29,9 @@ import { innermost, isShapeArithmetic, standardName } from "./view/operators.ts"
 export interface FuserOptions extends AssessmentOptions {
   readonly isSelected: (opType: string) => boolean;
 }
+
+/** Each is tried at every node of its operator. */
+const MOST_PRECEDENTS = 256;
 
 interface Search {
   readonly finder: Finder;
@@ -44,6 +49,8 @@ export class Fuser {
   /** The new native nodes, with those that a larger fusion took in again. */
   readonly made: Node[] = [];
   private readonly searches = new Map<Finder, Search>();
+  /** By the operator that computes their result. */
+  private readonly precedents = new Map<Operator, readonly Precedent[]>();
   private readonly finders: readonly Finder[];
   private readonly assessor: Assessor;
   private readonly model: Model;
@@ -87,6 +94,7 @@ export class Fuser {
       }
       const searches = this.searchesByRoot(new Set(Array.from(present, ({ opType }) => opType)));
       this.nearMisses = new NearMisses();
+      this.precedents.clear();
       for (const graph of graphs) this.fuseIn(graph, searches);
       isDone = !this.made.slice(before).some(({ opType }) => isIngredient(opType));
     }
@@ -116,15 +124,36 @@ export class Fuser {
   private fuseIn(graph: Graph, searches: ReadonlyMap<string, readonly Search[]>): void {
     if (searches.size === 0) return;
     const deadEnds = new DeadEnds(graph, this.facts);
-    for (const node of graph.nodes().reverse()) {
-      const output = node.graph && node.outputs.find((value) => value?.useCount);
+    const nodes = graph.nodes();
+    for (let node = nodes.pop(); node; node = nodes.pop()) {
+      if (!node.graph) continue;
+      const output = node.outputAt(0)?.useCount ? node.outputAt(0) : node.outputs.find((value) => value?.useCount);
       const core = output && innermost(output).producer;
       const fitting = core?.graph === graph ? searches.get(standardName(core)) : undefined;
       // A runtime folds constants and shape arithmetic, and may lack the native operator for their types.
       if (!fitting || !output || !core || isShapeArithmetic(output, this.facts)) continue;
+      if (deadEnds.isEmpty && this.followPrecedent(node, output)) continue;
       const behind = arithmeticBehind([output]);
       for (const search of fitting) if (unlessRefused(() => this.search(search, output, core, behind, deadEnds))) break;
     }
+  }
+
+  private followPrecedent(root: Node, output: Value): boolean {
+    for (const precedent of this.precedents.get(root.operator) ?? []) {
+      if (!precedent.matches(output)) continue;
+      this.made.push(precedent.repeat(this.model));
+      return true;
+    }
+    return false;
+  }
+
+  /** On a target with faulty patterns, a fusion depends on its new neighbours too. */
+  private notePrecedent(candidate: Candidate, region: Region, sample: Sample): void {
+    const { operator } = region.nodes[0];
+    const known = this.precedents.get(operator) ?? [];
+    if (known.length >= MOST_PRECEDENTS || this.options.target?.patternLimits.limits.length) return;
+    const precedent = Precedent.of(candidate, region, sample, this.facts);
+    if (precedent) this.precedents.set(operator, [...known, precedent]);
   }
 
   private search(search: Search, output: Value, core: Node, behind: readonly Value[], deadEnds: DeadEnds): boolean {
@@ -179,6 +208,7 @@ export class Fuser {
     this.assessor.verify(candidate, region, assessment);
     if (!assessment.sample) return miss(assessment.obstacle);
     assessment.sample.count++;
+    if (deadEnds.isEmpty) this.notePrecedent(candidate, region, assessment.sample);
 
     const added = applyPatch(this.model, {
       at: root,
@@ -187,7 +217,7 @@ export class Fuser {
       discards,
     });
     moveBehind(earlyUsers, added[added.length - 1]);
-    const native = added[candidate.fragment.nodes.indexOf(candidate.node)];
+    const native = added[candidate.nativeIndex];
     this.made.push(native);
     const { onnxruntimeFault: message } = proposal;
     if (message)

@@ -45,6 +45,11 @@ export class Candidate {
     }
   }
 
+  /** Where the node stands in the fragment. */
+  get nativeIndex(): number {
+    return this.fragment.nodes.indexOf(this.node);
+  }
+
   /** Adds the node, with the outputs that the proposal replaces and those that the operator requires. */
   addTo(op: Primitives, required = this.operator.signature?.minOutputs ?? 1): Node {
     const { inputs, settings } = this.proposal.operands(op);

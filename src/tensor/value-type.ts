@@ -84,8 +84,12 @@ const typeTexts = new WeakMap<ValueType, string>();
 /** For keys, which are made for many values that share one type. */
 export function cachedTypeText(type: ValueType | undefined): string {
   if (!type) return typeText(type);
-  if (!typeTexts.has(type)) typeTexts.set(type, typeText(type));
-  return typeTexts.get(type) as string;
+  let text = typeTexts.get(type);
+  if (text === undefined) {
+    text = typeText(type);
+    typeTexts.set(type, text);
+  }
+  return text;
 }
 
 /** Whether two sizes are equal in every run. */
