@@ -39,6 +39,7 @@ async function expandOnce(given: OnnxModel, options: ExpandOptions): Promise<Exp
     opset,
     irVersion,
     registry,
+    isLast: true,
   });
   if (opset !== undefined && target === undefined) noteLowestOpset(rewriter, () => beginRewrite(handle), opset);
   return finishRewrite(handle, before, rewriter, options);

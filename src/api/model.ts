@@ -5,6 +5,7 @@ import type { OpenData } from "../codec/external.ts";
 import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { bytesOfRanges, joinRanges } from "../codec/output.ts";
 import { concerning, OnnxFnError } from "../diagnostics/error.ts";
+import { applyDeferredPatches } from "../graph/deferred-patch.ts";
 import type { Model } from "../graph/model.ts";
 import { attachDefinitions } from "../infer/definitions.ts";
 import { fixInputs, type InputOptions } from "../infer/fix-inputs.ts";
@@ -72,7 +73,7 @@ const decode = ({ name }: OnnxModel, { source, openData, inputOptions, definitio
 
 function sourceOf(handle: OnnxModel): ByteSource {
   const state = stateOf(handle);
-  state.source ??= joinRanges(modelRanges(contentsOf(handle)));
+  state.source ??= joinRanges(modelRanges(contentsToWrite(handle)));
   return state.source;
 }
 
@@ -90,7 +91,10 @@ export function hasChosenShapes(handle: OnnxModel): boolean {
 }
 
 /** The decoded model, which the caller must not change. */
-export function contentsOf(handle: OnnxModel): Model {
+export const contentsOf = (handle: OnnxModel): Model => applyDeferredPatches(contentsToWrite(handle));
+
+/** As `contentsOf`, for a caller that does not look at the nodes. Some patches may be deferred. */
+export function contentsToWrite(handle: OnnxModel): Model {
   const state = stateOf(handle);
   state.contents ??= decode(handle, state);
   return state.contents;
@@ -158,7 +162,7 @@ export interface BytesOptions {
 
 /** The model's file. Without `embedData`, references to data files stay as they were loaded. */
 export function bytesOf(handle: OnnxModel, { embedData }: BytesOptions = {}): Uint8Array {
-  const model = contentsOf(handle);
+  const model = contentsToWrite(handle);
   const ranges = ((embedData ?? model.mustEmbedData) ? embeddedRanges : modelRanges)(model);
   if (joinRanges(ranges).size > MAX_FILE_BYTES) {
     throw new OnnxFnError("model-too-large", "refused", "the model is past protobuf's limit of 2 GiB", {

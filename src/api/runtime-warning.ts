@@ -1,6 +1,7 @@
 import type { Finding } from "../diagnostics/finding.ts";
 import { isError } from "../diagnostics/finding.ts";
 import type { Fragment } from "../graph/builder.ts";
+import { applyDeferredPatches } from "../graph/deferred-patch.ts";
 import type { Model } from "../graph/model.ts";
 import { Inference } from "../infer/inference.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
@@ -27,7 +28,7 @@ export function runtimeWarnings(rewriter: Rewriter, opsetBefore: number, origina
     targetFindings(checked, target, new Inference(checked)).filter(isError);
   // A fusion that is known to deviate has its own warning.
   const isTold = rewriter.findings.list().some(({ code }) => code === "runtime-deviates");
-  const errors = errorsIn(model).filter(({ code }) => !isTold || code !== "target-fault");
+  const errors = errorsIn(applyDeferredPatches(model)).filter(({ code }) => !isTold || code !== "target-fault");
   if (errors.length === 0 || errorsIn(original()).length > 0) return [];
   return errors.map((error) => ({
     ...error,

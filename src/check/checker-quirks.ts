@@ -26,22 +26,22 @@ const invalid = (message: string, help: string): Finding => ({
 });
 
 export function quirkFinding(node: Node, facts: Facts): Finding | undefined {
-  const opType = node.signature?.opType ?? "";
   if (node.is("MeanVarianceNormalization")) {
     const [data] = node.inputs;
     if (!data || (facts.element(data) ?? "float32") === "float32") return undefined;
     return invalid(
-      `${opType} has a standard body that is valid for float only`,
+      `${node.opType} has a standard body that is valid for float only`,
       "`onnx-fn expand` writes one that is valid",
     );
   }
   try {
-    if (!node.signature?.attributes.has("ceil_mode") || !lacksLastWindow(node, facts)) return undefined;
+    if (!node.attribute("ceil_mode") || !node.signature?.attributes.has("ceil_mode") || !lacksLastWindow(node, facts))
+      return undefined;
   } catch (error) {
     // A missing or mistyped attribute has a finding of its own.
     rethrowUnlessFault(error);
     return undefined;
   }
-  const message = `${opType} is declared without its last window, which ceil_mode counts before opset 22`;
+  const message = `${node.opType} is declared without its last window, which ceil_mode counts before opset 22`;
   return invalid(message, "correct the declaration, or remove it from value_info");
 }

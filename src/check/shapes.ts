@@ -62,13 +62,13 @@ export class ShapeChecker {
   /** `written` differs from `node` in a function, where only a subgraph's declarations are held against each call. */
   check(node: Node, written: Node): void {
     const quirk = quirkFinding(node, this.inference);
+    const contradiction = quirk ? undefined : this.inference.contradictions(node).at(0);
     if (quirk) this.findings.add(this.graded(quirk, node, "type"), nodePlace(written));
-    else
-      for (const finding of this.inference.contradictions(node)) {
-        // A node of the main graph runs for every input, so it is an error even if only shape arithmetic shows its fault.
-        const isCertain = finding.code === "subgraph-mismatch" || !(node.graph?.owner || node.is("Scan"));
-        this.findings.add(this.graded(finding, node, isCertain ? "type" : "shape"), nodePlace(written));
-      }
+    if (contradiction) {
+      // A node of the main graph runs for every input, so it is an error even if only shape arithmetic shows its fault.
+      const isCertain = contradiction.code === "subgraph-mismatch" || !(node.graph?.owner || node.is("Scan"));
+      this.findings.add(this.graded(contradiction, node, isCertain ? "type" : "shape"), nodePlace(written));
+    }
     if (!node.graph) return;
     for (let i = 0; i < node.outputCount; i++) {
       const output = node.outputAt(i);

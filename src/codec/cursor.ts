@@ -1,5 +1,6 @@
 import protobuf from "protobufjs/minimal.js";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
+import { viewOf } from "./byte-runs.ts";
 import { decodeText } from "./text.ts";
 
 export enum Wire {
@@ -17,6 +18,8 @@ export class TruncatedError extends WireError {}
 
 /** Room for a tag and the longest varint. */
 const HEADER_BYTES = 32;
+/** The bit of a varint's byte that says that another follows. */
+const CONTINUES = 0x80;
 const SMALLEST_WINDOW = 4096;
 const LARGEST_WINDOW = 1 << 20;
 
@@ -30,13 +33,15 @@ export class Cursor {
   field = 0;
   wire = Wire.varint;
   fieldStart = 0;
+  /** Where in `bytes` the contents start that `takeField` stepped over. */
+  taken = 0;
   private readonly reader: protobuf.Reader;
   private base = 0;
 
   constructor(source: ByteSource) {
     this.source = source;
     this.bytes = source.whole ?? new Uint8Array(0);
-    this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
+    this.view = viewOf(this.bytes);
     this.reader = new protobuf.Reader(this.bytes);
   }
 
@@ -55,13 +60,20 @@ export class Cursor {
 
   /** Moves to the next field of a message that ends at `end`. The caller then reads or skips its value. */
   next(end: number): boolean {
-    const position = this.base + this.reader.pos;
+    const { reader } = this;
+    const { pos } = reader;
+    const position = this.base + pos;
     if (position >= end) {
       if (position > end) throw new WireError("a field runs past its message");
       return false;
     }
-    this.ensure(HEADER_BYTES);
-    const tag = this.reader.uint32();
+    // Nearly every tag is one byte, and a large graph has millions.
+    let tag = pos + HEADER_BYTES <= reader.len ? this.bytes[pos] : CONTINUES;
+    if (tag < CONTINUES) reader.pos = pos + 1;
+    else {
+      this.ensure(HEADER_BYTES);
+      tag = reader.uint32();
+    }
     this.fieldStart = position;
     this.field = tag >>> 3;
     this.wire = tag & 7;
@@ -107,10 +119,24 @@ export class Cursor {
     return this.reader.pos - length;
   }
 
+  /** As `take`, for a whole string or bytes field. Returns the length of its contents, which start at `taken`. */
+  takeField(): number {
+    const { reader } = this;
+    const { pos } = reader;
+    const length = pos + CONTINUES <= reader.len ? this.bytes[pos] : CONTINUES;
+    if (length >= CONTINUES || this.wire !== Wire.delimited) {
+      this.taken = this.take(this.enter());
+      return reader.pos - this.taken;
+    }
+    this.taken = pos + 1;
+    reader.pos = pos + 1 + length;
+    return length;
+  }
+
   /** The contents of a bytes field, valid until the next read. */
   contents(): Uint8Array {
-    const start = this.take(this.enter());
-    return this.bytes.subarray(start, this.reader.pos);
+    const length = this.takeField();
+    return this.bytes.subarray(this.taken, this.taken + length);
   }
 
   text(): string {
@@ -122,6 +148,7 @@ export class Cursor {
     if (this.wire !== Wire.varint) throw new WireError("a field has the wrong wire type");
     const { reader, bytes } = this;
     const start = reader.pos;
+    if (start < reader.len && bytes[start] < CONTINUES) return bytes[reader.pos++];
     reader.skip();
     if (reader.pos - start <= 4) {
       reader.pos = start;

@@ -65,13 +65,9 @@ export class NodeReader {
     let overload = -1;
     while (cursor.next(end)) {
       const { field } = cursor;
-      if (field === NodeField.input) {
-        const name = scopes.readName();
-        inputs[inputCount++] = name < 0 ? undefined : scopes.valueOf(name);
-      } else if (field === NodeField.output) {
-        const name = scopes.readName();
-        outputs[outputCount++] = name < 0 ? undefined : scopes.outputOf(name);
-      } else if (field === NodeField.name) scopes.skipNodeName();
+      if (field === NodeField.input) inputs[inputCount++] = scopes.readInput();
+      else if (field === NodeField.output) outputs[outputCount++] = scopes.readOutput();
+      else if (field === NodeField.name) scopes.skipNodeName();
       else if (field === NodeField.opType) opType = this.readWord();
       else if (field === NodeField.attribute) this.attributes[attributeCount++] = this.readAttribute();
       else if (field === NodeField.domain) domain = this.readWord();
@@ -93,9 +89,8 @@ export class NodeReader {
 
   /** Reads a string field as a number; -1 for the empty string. */
   private readWord(): number {
-    const end = this.cursor.enter();
-    const length = end - this.cursor.position;
-    return length === 0 ? -1 : this.words.intern(this.cursor.take(end), length);
+    const length = this.cursor.takeField();
+    return length === 0 ? -1 : this.words.intern(this.cursor.taken, length);
   }
 
   private operatorOf(opType: number, domain: number, overload: number): Operator {

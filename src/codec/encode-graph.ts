@@ -1,5 +1,5 @@
 import type protobuf from "protobufjs/minimal.js";
-import { type Attribute, graphsIn, NO_ATTRIBUTES, tensorsIn } from "../graph/attribute.ts";
+import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
@@ -67,12 +67,9 @@ export class GraphWriter {
 
   nodes(output: Output, field: number, graph: Graph): void {
     for (let node = graph.first; node; node = node.next) {
-      const { origin } = node;
-      const hasMovingParts = node.attributes.length > 0 && node.attributes.some(this.mayHaveChanged, this);
-      if (origin instanceof NodeFile && !hasMovingParts)
-        output.copyBetween(origin.source, node.originStart, node.originEnd);
-      else if (!hasMovingParts) this.smallNode(output, field, node);
-      else this.nodeByParts(output, field, node);
+      const written = node.origin?.writtenNodes?.();
+      if (written) for (let i = 0; i < written.length; i++) this.node(output, field, written[i]);
+      else this.node(output, field, node);
     }
   }
 
@@ -114,16 +111,29 @@ export class GraphWriter {
     );
   }
 
-  private smallNode(output: Output, field: number, node: Node): void {
-    const attributes = this.encodedList(node.attributes.length === 0 ? NO_ATTRIBUTES : node.attributes);
-    if (attributes) writeTag(output.writer, field).bytes(this.encoder.encode(node, attributes));
-    else this.nodeByParts(output, field, node);
+  private node(output: Output, field: number, node: Node): void {
+    const { origin, attributes } = node;
+    if (origin instanceof NodeFile) {
+      if (attributes.length > 0 && attributes.some(this.mayHaveChanged, this)) this.nodeByParts(output, field, node);
+      else output.copyBetween(origin.source, node.originStart, node.originEnd);
+      return;
+    }
+    const encoded =
+      attributes.length === 0 ? undefined : (this.encodedLists.get(attributes) ?? this.encodeList(attributes));
+    if (attributes.length > 0 && !encoded) {
+      this.nodeByParts(output, field, node);
+      return;
+    }
+    const chunk = output.openChunk();
+    writeTag(chunk.writer, field).fork();
+    this.encoder.encode(node, chunk);
+    if (encoded) chunk.writer.raw(encoded);
+    chunk.writer.ldelim();
   }
 
-  /** Undefined for a list that holds weights. */
-  private encodedList(attributes: readonly Attribute[]): Uint8Array | undefined {
-    const known = this.encodedLists.get(attributes);
-    if (known) return known;
+  /** Undefined for a list that holds weights or subgraphs. */
+  private encodeList(attributes: readonly Attribute[]): Uint8Array | undefined {
+    if (attributes.some(this.mayHaveChanged, this)) return undefined;
     const output = new Output();
     for (const attribute of attributes) this.attribute(output, NodeField.attribute, attribute);
     const ranges = output.finish();
@@ -136,7 +146,7 @@ export class GraphWriter {
   private nodeByParts(output: Output, field: number, node: Node): void {
     output.message(field, () => {
       if (node.origin instanceof NodeFile) output.copyFields(node.origin.messageOf(node), [NodeField.attribute]);
-      else output.writer.raw(this.encoder.encode(node));
+      else this.encoder.encode(node, output.openChunk());
       for (const attribute of node.attributes) this.attribute(output, NodeField.attribute, attribute);
     });
   }

@@ -1,156 +1,169 @@
-import { LONGEST_STEM, SERIAL_MARK, Stem } from "../graph/names.ts";
-import type { DeviceConfiguration, Node } from "../graph/node.ts";
+import { InheritedLabel, LONGEST_STEM, SERIAL_MARK, Stem } from "../graph/names.ts";
+import type { DeviceConfiguration, Node, NodeLabel, Operator } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
+import { copyBytes, viewOf } from "./byte-runs.ts";
 import { ByteTable } from "./byte-table.ts";
+import { Chunk } from "./chunk.ts";
 import { Wire } from "./cursor.ts";
 import { NodeField } from "./fields.generated.ts";
 import { NodeFile } from "./node-file.ts";
+import { writeTag, writeText } from "./output.ts";
 import { encodeText } from "./text.ts";
 
-const NOTHING = new Uint8Array(0);
 const ZERO = "0".charCodeAt(0);
-/** Room for a tag, a length and a serial number. */
-const FIELD_OVERHEAD = 32;
+/** Room for a tag and a length. */
+const HEADER_BYTES = 8;
+const MOST_BYTES_PER_CHARACTER = 4;
 
-interface EncodedStem {
-  readonly stem: Stem | undefined;
-  readonly text: Uint8Array;
-  readonly namesNodes: boolean;
-  readonly extras: Uint8Array | undefined;
-  readonly devices?: readonly DeviceConfiguration[];
+/** Encoded text. A view's own `byteLength` is slow to read. */
+interface Word {
+  readonly view: DataView;
+  length: number;
 }
 
-const NO_STEM: EncodedStem = { stem: undefined, text: NOTHING, namesNodes: false, extras: undefined };
+const wordOf = (bytes: Uint8Array): Word => ({ view: viewOf(bytes), length: bytes.length });
 
-function encodeStem(stem: Stem): EncodedStem {
-  const { replaced } = stem;
-  const label = replaced.origin instanceof NodeFile ? replaced.origin.encodedLabelOf(replaced) : undefined;
-  if (label && label.name.length > 0 && label.name.length <= LONGEST_STEM)
-    return { stem, text: label.name, namesNodes: true, extras: label.extras, devices: label.devices };
-  const { text, name, extras, devices } = stem.parts;
-  return { stem, text: encodeText(text), namesNodes: name !== "", extras, devices };
+/** What stands between a stem and the serial number in a node's name. */
+const detailOf = (text: string): Word => wordOf(encodeText(`/${text}${SERIAL_MARK}`));
+
+/** The text that new names start with, and the label of the node that it comes from. It is reused for stem after stem. */
+class EncodedStem implements Word {
+  stem: Stem | undefined = undefined;
+  readonly view = new DataView(new ArrayBuffer(MOST_BYTES_PER_CHARACTER * LONGEST_STEM));
+  length = 0;
+  namesNodes = false;
+  extras: NodeLabel["extras"] = undefined;
+  devices: NodeLabel["devices"] = undefined;
+
+  encode(stem: Stem): this {
+    const { replaced, replacedOrigin } = stem;
+    const label = replacedOrigin instanceof NodeFile ? replacedOrigin.encodedLabelOf(replaced) : undefined;
+    const isStored = label !== undefined && label.length > 0 && label.length <= LONGEST_STEM;
+    if (isStored) this.length = copyBytes(label.view, label.start, label.length, this.view, 0);
+    else {
+      const text = encodeText(stem.parts.text);
+      this.length = copyBytes(viewOf(text), 0, text.length, this.view, 0);
+    }
+    this.stem = stem;
+    this.namesNodes = isStored || stem.parts.name !== "";
+    this.extras = isStored ? label.extras : stem.parts.extras;
+    this.devices = isStored ? label.devices : stem.parts.devices;
+    return this;
+  }
+}
+
+interface Spelling {
+  /** The encoded fields that name the operator. */
+  readonly fields: Word;
+  readonly detail: Word;
+}
+
+function spellingOf({ opType, domain, overload }: Operator): Spelling {
+  const { writer } = new Chunk();
+  writeText(writer, NodeField.opType, opType);
+  if (domain) writeText(writer, NodeField.domain, domain);
+  if (overload) writeText(writer, NodeField.overload, overload);
+  return { fields: wordOf(writer.finish()), detail: detailOf(opType) };
 }
 
 /** Encodes new nodes. Most of their bytes are names, which go from the old file to the new without being strings. */
 export class NodeEncoder {
-  private bytes = new Uint8Array(1024);
-  private view = new DataView(this.bytes.buffer);
-  private length = 0;
+  private chunk = new Chunk();
   /** Where a replacement was replaced again, its nodes and their neighbours take turns with two stems. */
-  private recent: EncodedStem = NO_STEM;
-  private earlier: EncodedStem = NO_STEM;
-  private readonly spellings = new Map<string, { plain: Uint8Array; asDetail: Uint8Array }>();
-  private readonly mark = encodeText(SERIAL_MARK);
+  private recent = new EncodedStem();
+  private earlier = new EncodedStem();
+  private readonly spellings = new Map<Operator, Spelling>();
+  private readonly details = new Map<string, Word>();
+  private readonly mark = wordOf(encodeText(SERIAL_MARK));
 
-  /** The fields of a NodeProto, given its encoded attributes. Valid until the next call. */
-  encode(node: Node, attributes: Uint8Array = NOTHING): Uint8Array {
-    const { opType, domain, overload } = node.operator;
-    const { plain, asDetail } = this.spellingOf(opType);
-    this.length = 0;
-    for (let i = 0; i < node.inputCount; i++) this.port(NodeField.input, node.inputAt(i));
-    for (let i = 0; i < node.outputCount; i++) this.port(NodeField.output, node.outputAt(i));
-    const stem = node.origin instanceof Stem ? this.encoded(node.origin) : undefined;
-    const label = stem ? undefined : node.label;
-    if (stem?.namesNodes) this.serialName(NodeField.name, stem.text, asDetail, node.originStart);
-    else if (label?.name) this.field(NodeField.name, encodeText(label.name));
-    this.field(NodeField.opType, plain);
-    this.append(attributes);
-    if (domain) this.field(NodeField.domain, this.spellingOf(domain).plain);
-    if (overload) this.field(NodeField.overload, this.spellingOf(overload).plain);
-    this.append((stem ?? label)?.extras ?? NOTHING);
-    const devices = (stem ?? label)?.devices;
+  /** Writes the fields of a NodeProto, but for its attributes. */
+  encode(node: Node, chunk: Chunk): void {
+    const { origin, operator, inputCount, outputCount } = node;
+    const { fields, detail } = this.spellings.get(operator) ?? this.spell(operator);
+    this.chunk = chunk;
+    for (let i = 0; i < inputCount; i++) this.port(NodeField.input, node.inputAt(i));
+    for (let i = 0; i < outputCount; i++) this.port(NodeField.output, node.outputAt(i));
+    const { extras, devices } =
+      origin instanceof Stem ? this.stemName(node, origin, detail) : this.otherName(node, detail);
+    chunk.append(fields.view, 0, fields.length);
+    if (extras) chunk.writer.raw(extras);
     if (devices) for (const configuration of devices) this.deviceConfiguration(node, configuration);
-    return this.bytes.subarray(0, this.length);
+  }
+
+  private stemName(node: Node, origin: Stem, detail: Word): EncodedStem {
+    const stem = this.encoded(origin);
+    if (stem.namesNodes) this.serialName(NodeField.name, stem, detail, node.originStart);
+    return stem;
+  }
+
+  private otherName(node: Node, detail: Word): Omit<NodeLabel, "name"> {
+    const { origin } = node;
+    if (!(origin instanceof InheritedLabel)) {
+      const { label } = node;
+      if (label.name) writeText(this.chunk.writer, NodeField.name, label.name);
+      return label;
+    }
+    const { name } = origin.own;
+    const stem = name ? this.encoded(origin.stem) : this.stemName(node, origin.stem, detail);
+    if (name && !this.details.has(name)) this.details.set(name, detailOf(name));
+    if (name) this.serialName(NodeField.name, stem, this.details.get(name) as Word, node.originStart);
+    return origin.carriedFrom(stem);
   }
 
   /** A node may state the sharding of its own inputs and outputs only. */
   private deviceConfiguration({ inputs, outputs }: Node, { placement, shardings }: DeviceConfiguration): void {
     const names = [...inputs, ...outputs].map((port) => port?.name);
-    const parts = [
-      placement,
-      ...shardings.filter(({ tensor }) => names.includes(tensor)).map(({ encoded }) => encoded),
-    ];
-    this.header(
-      NodeField.deviceConfigurations,
-      parts.reduce((sum, { length }) => sum + length, 0),
-    );
-    for (const part of parts) this.append(part);
+    const writer = writeTag(this.chunk.writer, NodeField.deviceConfigurations).fork().raw(placement);
+    for (const { tensor, encoded } of shardings) if (names.includes(tensor)) writer.raw(encoded);
+    writer.ldelim();
   }
 
-  private spellingOf(word: string): { plain: Uint8Array; asDetail: Uint8Array } {
-    let spelling = this.spellings.get(word);
-    if (!spelling) {
-      spelling = { plain: encodeText(word), asDetail: encodeText(`/${word}${SERIAL_MARK}`) };
-      this.spellings.set(word, spelling);
-    }
+  private spell(operator: Operator): Spelling {
+    const spelling = spellingOf(operator);
+    this.spellings.set(operator, spelling);
     return spelling;
   }
 
   private encoded(stem: Stem): EncodedStem {
     const { recent, earlier } = this;
     if (recent.stem === stem) return recent;
-    this.recent = earlier.stem === stem ? earlier : encodeStem(stem);
+    this.recent = earlier.stem === stem ? earlier : earlier.encode(stem);
     this.earlier = recent;
-    return this.recent;
+    return earlier;
   }
 
   private port(field: NodeField, value: Value | undefined): void {
     const naming = value?.naming;
-    if (!value) this.field(field, NOTHING);
-    else if (naming instanceof ByteTable) this.storedName(field, naming, value.nameIndex);
-    else if (naming instanceof Stem) this.serialName(field, this.encoded(naming).text, this.mark, value.nameIndex);
-    else this.field(field, encodeText(value.name));
+    const { writer } = this.chunk;
+    if (value && naming instanceof ByteTable) {
+      const view = this.header(field, naming.lengthAt(value.nameIndex));
+      writer.pos = naming.copyTo(value.nameIndex, view, writer.pos);
+    } else if (value && naming instanceof Stem)
+      this.serialName(field, this.encoded(naming), this.mark, value.nameIndex);
+    else writeText(writer, field, value?.name ?? "");
   }
 
-  private storedName(field: NodeField, table: ByteTable, index: number): void {
-    this.header(field, table.lengthAt(index));
-    table.copyTo(index, this.view, this.length);
-    this.length += table.lengthAt(index);
-  }
-
-  private serialName(field: NodeField, stem: Uint8Array, joint: Uint8Array, serial: number): void {
+  private serialName(field: NodeField, stem: Word, joint: Word, serial: number): void {
     let digits = 1;
     for (let limit = 10; serial >= limit; limit *= 10) digits++;
-    this.header(field, stem.length + joint.length + digits);
-    this.append(stem);
-    this.append(joint);
-    for (let at = this.length + digits - 1, rest = serial; at >= this.length; at--) {
+    const { writer } = this.chunk;
+    const view = this.header(field, stem.length + joint.length + digits);
+    const first = copyBytes(joint.view, 0, joint.length, view, copyBytes(stem.view, 0, stem.length, view, writer.pos));
+    for (let at = first + digits - 1, rest = serial; at >= first; at--) {
       const digit = rest % 10;
-      this.bytes[at] = ZERO + digit;
+      view.setUint8(at, ZERO + digit);
       rest = (rest - digit) / 10;
     }
-    this.length += digits;
+    writer.pos = first + digits;
   }
 
-  private field(field: NodeField, contents: Uint8Array): void {
-    this.header(field, contents.length);
-    this.append(contents);
-  }
-
-  private header(field: NodeField, length: number): void {
-    this.reserve(length);
-    this.bytes[this.length++] = (field << 3) | Wire.delimited;
-    let rest = length;
-    for (; rest > 0x7f; rest >>>= 7) this.bytes[this.length++] = rest | 0x80;
-    this.bytes[this.length++] = rest;
-  }
-
-  private append(contents: Uint8Array): void {
-    const { length } = contents;
-    if (length === 0) return;
-    this.reserve(length);
-    const { bytes } = this;
-    // A call of `set` costs more than a loop over a few bytes.
-    if (length > 16) bytes.set(contents, this.length);
-    else for (let i = 0, at = this.length; i < length; i++) bytes[at + i] = contents[i];
-    this.length += length;
-  }
-
-  private reserve(length: number): void {
-    if (this.length + length + FIELD_OVERHEAD <= this.bytes.length) return;
-    const larger = new Uint8Array(2 * (this.length + length + FIELD_OVERHEAD));
-    larger.set(this.bytes);
-    this.bytes = larger;
-    this.view = new DataView(larger.buffer);
+  /** Writes a tag and a length, and makes room for the contents. */
+  private header(field: NodeField, length: number): DataView {
+    const view = this.chunk.reserve(HEADER_BYTES + length);
+    const { writer } = this.chunk;
+    view.setUint8(writer.pos++, (field << 3) | Wire.delimited);
+    if (length < 0x80) view.setUint8(writer.pos++, length);
+    else writer.uint32(length);
+    return view;
   }
 }

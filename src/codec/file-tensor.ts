@@ -4,7 +4,7 @@ import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { bitsOf, type ElementType, elementTypeOfCode } from "../tensor/element-type.ts";
 import { putPattern, rawLengthOf, tensorFromRaw } from "../tensor/raw.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
-import { type Shape, sameShape, sizeOf, type Tensor } from "../tensor/tensor.ts";
+import { type Shape, sizeOf, type Tensor } from "../tensor/tensor.ts";
 import { type Cursor, cursorAt, isWireError, readEntry, Wire } from "./cursor.ts";
 import { ExternalData, type OpenData } from "./external.ts";
 import { TensorField } from "./fields.generated.ts";
@@ -23,11 +23,29 @@ function typedFieldOf(type: ElementType): TensorField {
 
 const isFixedWidth = (field: number): boolean => field === TensorField.floatData || field === TensorField.doubleData;
 
+/** The sizes of the tensor that is being read. */
+const sizes: number[] = [];
 let lastShape: Shape = [];
 
-/** Neighbouring tensors often have one shape. A copy also sheds the spare room of an array that has grown. */
-function shared(shape: Shape): Shape {
-  if (!sameShape(shape, lastShape)) lastShape = shape.slice();
+/** Returns the new number of sizes. */
+function readSizes(cursor: Cursor, count: number): number {
+  let rank = count;
+  if (cursor.wire === Wire.varint) sizes[rank++] = cursor.int();
+  else for (const size of packedInts(cursor)) sizes[rank++] = size;
+  return rank;
+}
+
+function packedInts(cursor: Cursor): number[] {
+  const ints: number[] = [];
+  cursor.repeated(Wire.varint, () => ints.push(cursor.int()));
+  return ints;
+}
+
+/** Neighbouring tensors often have one shape, and then share it. */
+function shapeOfSizes(rank: number): Shape {
+  let isSame = rank === lastShape.length;
+  for (let axis = 0; isSame && axis < rank; axis++) isSame = sizes[axis] === lastShape[axis];
+  if (!isSame) lastShape = sizes.slice(0, rank);
   return lastShape;
 }
 
@@ -58,13 +76,11 @@ export class FileTensor implements StoredTensor {
     this.end = end;
     let entries: [string, string][] | undefined;
     let isExternal = false;
-    const shape: number[] = [];
+    let rank = 0;
     while (cursor.next(end)) {
       const { field } = cursor;
-      if (field === TensorField.dims) {
-        if (cursor.wire === Wire.varint) shape.push(cursor.int());
-        else cursor.repeated(Wire.varint, () => shape.push(cursor.int()));
-      } else if (field === TensorField.dataType) this.type = elementTypeOfCode(cursor.int());
+      if (field === TensorField.dims) rank = readSizes(cursor, rank);
+      else if (field === TensorField.dataType) this.type = elementTypeOfCode(cursor.int());
       else if (field === TensorField.name && onName) onName();
       else if (field === TensorField.dataLocation) isExternal = cursor.int() === EXTERNAL_LOCATION;
       else if (field === TensorField.externalData) entries = [...(entries?.slice(-16) ?? []), readEntry(cursor)];
@@ -85,7 +101,7 @@ export class FileTensor implements StoredTensor {
         this.dataLength += cursor.position - (field === TensorField.stringData ? start - 1 : start);
       }
     }
-    this.shape = shared(shape);
+    this.shape = shapeOfSizes(rank);
     if (isExternal)
       this.external = new ExternalData(entries ?? [], this.type && rawLengthOf(this.type, this.shape), openData);
   }
@@ -106,7 +122,7 @@ export class FileTensor implements StoredTensor {
   defect(): string | undefined {
     const { type, shape, dataField, dataLength, external } = this;
     if (!type) return "its element type is missing or unknown";
-    for (const extent of shape) if (extent < 0) return "its shape has a negative size";
+    for (let axis = 0; axis < shape.length; axis++) if (shape[axis] < 0) return "its shape has a negative size";
     const isRaw = external !== undefined || dataField === TensorField.rawData;
     if (isRaw && type === "string") return "strings cannot be stored as raw bytes";
     if (!isRaw && dataField !== 0 && dataField !== typedFieldOf(type))

@@ -6,7 +6,12 @@ import { NodeField } from "./fields.generated.ts";
 import { bytesOfRanges } from "./output.ts";
 import { decodeText } from "./text.ts";
 
-const NO_NAME = new Uint8Array(0);
+/** A label whose name is still a run of bytes. */
+interface EncodedLabel extends Omit<NodeLabel, "name"> {
+  readonly view: DataView;
+  readonly start: number;
+  readonly length: number;
+}
 
 /** The file that nodes were read from. Their names and metadata stay there until they are needed. */
 export class NodeFile implements NodeOrigin {
@@ -21,26 +26,37 @@ export class NodeFile implements NodeOrigin {
   }
 
   labelOf(node: Node): NodeLabel {
-    const { name, extras, devices } = this.encodedLabelOf(node);
-    return { name: decodeText(name), extras, devices };
+    const { view, start, length, extras, devices } = this.encodedLabelOf(node);
+    return { name: decodeText(new Uint8Array(view.buffer, view.byteOffset + start, length)), extras, devices };
   }
 
-  encodedLabelOf(node: Node): Omit<NodeLabel, "name"> & { name: Uint8Array } {
+  /** The name is valid until the next read of the file. */
+  encodedLabelOf(node: Node): EncodedLabel {
     const cursor = this.cursorOn(node);
-    const carried: ByteRange[] = [];
+    let carried: ByteRange[] | undefined;
     let devices: DeviceConfiguration[] | undefined;
-    let name: Uint8Array = NO_NAME;
+    let nameStart = 0;
+    let nameEnd = 0;
     for (const end = cursor.enter(); cursor.next(end); ) {
       const { field } = cursor;
-      const isCarried =
-        field === NodeField.docString || field === NodeField.metadataProps || field > NodeField.deviceConfigurations;
-      if (field === NodeField.name) name = this.source.whole ? cursor.contents() : cursor.contents().slice();
-      else if (field === NodeField.deviceConfigurations)
+      if (field === NodeField.name) {
+        nameEnd = cursor.enter();
+        nameStart = cursor.position;
+        cursor.seek(nameEnd);
+      } else if (field === NodeField.deviceConfigurations)
         devices = [...(devices ?? []), readDeviceConfiguration(cursor)];
-      else if (isCarried) carried.push(cursor.carry());
-      else cursor.skip();
+      else if (
+        field === NodeField.docString ||
+        field === NodeField.metadataProps ||
+        field > NodeField.deviceConfigurations
+      ) {
+        carried ??= [];
+        carried.push(cursor.carry());
+      } else cursor.skip();
     }
-    return { name, extras: carried.length > 0 ? bytesOfRanges(carried) : undefined, devices };
+    const extras = carried && bytesOfRanges(carried);
+    const start = nameEnd > nameStart ? cursor.seek(nameStart).take(nameEnd) : 0;
+    return { view: cursor.view, start, length: nameEnd - nameStart, extras, devices };
   }
 
   private cursorOn(node: Node): Cursor {

@@ -1,5 +1,6 @@
-import protobuf from "protobufjs/minimal.js";
+import type protobuf from "protobufjs/minimal.js";
 import { type ByteRange, type ByteSource, readRange } from "../tensor/bytes.ts";
+import { Chunk } from "./chunk.ts";
 import { cursorAt, endOf, Wire } from "./cursor.ts";
 import { encodeText } from "./text.ts";
 
@@ -33,31 +34,6 @@ export function writeMessage(writer: protobuf.Writer, field: number, fill: () =>
 const SHORTEST_LISTED_RANGE = 2048;
 const CHUNK_BYTES = 1 << 20;
 
-/** New bytes, which ranges may refer to while more are still being written. */
-class Chunk implements ByteSource {
-  readonly writer = new protobuf.Writer();
-  private taken = 0;
-
-  constructor(capacity?: number) {
-    if (capacity) this.writer.buf = new Uint8Array(capacity);
-  }
-
-  get size(): number {
-    return this.writer.pos;
-  }
-
-  readInto(target: Uint8Array, offset: number): void {
-    target.set(this.writer.buf.subarray(offset, offset + target.length));
-  }
-
-  /** What was written since the last call. */
-  takeNew(): ByteRange {
-    const range = { source: this, start: this.taken, length: this.size - this.taken };
-    this.taken = this.size;
-    return range;
-  }
-}
-
 /** A message as new bytes and ranges of other files, so that weights are not read before they are written. */
 export class Output {
   private readonly ranges: ByteRange[] = [];
@@ -69,13 +45,18 @@ export class Output {
 
   /** For the next small fields. Not valid after any other call. */
   get writer(): protobuf.Writer {
+    return this.openChunk().writer;
+  }
+
+  /** As `writer`. */
+  openChunk(): Chunk {
     this.settleCopy();
     if (this.chunk.size > CHUNK_BYTES) {
       this.listChunk();
       // More is likely to follow, and growing by doubling would leave as much garbage again.
       this.chunk = new Chunk(CHUNK_BYTES + 2 * SHORTEST_LISTED_RANGE);
     }
-    return this.chunk.writer;
+    return this.chunk;
   }
 
   copy({ source, start, length }: ByteRange): void {
@@ -124,15 +105,20 @@ export class Output {
   }
 
   private settleCopy(): void {
-    if (!this.source) return;
-    const range = { source: this.source, start: this.start, length: this.end - this.start };
+    const { source, start, end } = this;
+    if (source === undefined) return;
     this.source = undefined;
-    if (range.length < SHORTEST_LISTED_RANGE) {
-      this.chunk.writer.raw(readRange(range));
-      return;
+    const length = end - start;
+    if (length >= SHORTEST_LISTED_RANGE) {
+      this.listChunk();
+      this.list({ source, start, length });
+    } else if (length === source.size) this.chunk.writer.raw(readRange({ source, start, length }));
+    else {
+      // Through the shared window, neighbouring ranges of a large file take one read.
+      const cursor = cursorAt(source, start);
+      const at = cursor.take(end);
+      this.chunk.append(cursor.view, at, length);
     }
-    this.listChunk();
-    this.list(range);
   }
 
   private listChunk(): void {

@@ -13,8 +13,10 @@ const LONGEST_SERIAL = 15;
 
 interface Scope {
   readonly graph: Graph;
-  /** The names that this scope binds, and what they meant outside. Not kept for the main graph. */
-  readonly hidden: [name: number, outer: Value | undefined][];
+  /** The names that this scope binds, and what they meant outside. The main graph is read last, and needs none. */
+  readonly hidden: [name: number, outer: Value | undefined][] | undefined;
+  /** The values that were named before anything defined them. */
+  readonly awaited: Value[];
   /** The node whose subgraph is being read. */
   host: Node | undefined;
 }
@@ -26,6 +28,8 @@ export class Scopes {
   private readonly table: ByteTable;
   private readonly bound: (Value | undefined)[] = [];
   private readonly stack: Scope[] = [];
+  /** That of the innermost scope. */
+  private hidden: Scope["hidden"] = undefined;
   private readonly cursor: Cursor;
   private readonly model: Model;
 
@@ -41,41 +45,54 @@ export class Scopes {
 
   open(graph: Graph, host?: Node): void {
     if (host) this.stack[this.depth - 1].host = host;
-    this.stack.push({ graph, hidden: [], host: undefined });
+    this.hidden = graph === this.model.graph ? undefined : [];
+    this.stack.push({ graph, hidden: this.hidden, awaited: [], host: undefined });
   }
 
   close(): void {
-    for (const [name, outer] of this.stack.pop()?.hidden.reverse() ?? []) this.bound[name] = outer;
+    for (const [name, outer] of this.stack.pop()?.hidden?.reverse() ?? []) this.bound[name] = outer;
+    this.hidden = this.stack.at(-1)?.hidden;
   }
 
   /** Reads a string field as the number of a name; -1 for the empty one. */
   readName(): number {
+    const length = this.cursor.takeField();
+    return length === 0 ? -1 : this.numberOf(this.cursor.taken, length);
+  }
+
+  /** Reads the name of a node's input. */
+  readInput(): Value | undefined {
     const { cursor, table } = this;
-    const end = cursor.enter();
-    const length = end - cursor.position;
-    if (length === 0) return -1;
-    const start = cursor.take(end);
-    const name = table.intern(start, length);
-    if (name === this.bound.length) {
-      this.bound.push(undefined);
-      this.reserveSerial(start, start + length);
-    }
-    return name;
+    const length = cursor.takeField();
+    if (length === 0) return undefined;
+    // A node most often reads what the node before it wrote.
+    const newest = table.size - 1;
+    const name =
+      newest >= 0 && table.holds(newest, cursor.taken, length) ? newest : this.numberOf(cursor.taken, length);
+    return this.bound[name] ?? this.bindUndefined(name);
+  }
+
+  /** Reads the name of a node's output. A second definition of a name gets a value of its own. */
+  readOutput(): Value | undefined {
+    const name = this.readName();
+    if (name < 0) return undefined;
+    const known = this.bound[name];
+    if (known !== undefined && !known.isDefined) return known;
+    const value = this.bind(name);
+    if (known) this.note("defined-twice", value, undefined);
+    return value;
   }
 
   /** Steps over a node's name, which new nodes must not take. */
   skipNodeName(): void {
-    const { cursor } = this;
-    const end = cursor.enter();
-    const length = end - cursor.position;
-    const start = cursor.take(end);
-    this.reserveSerial(start, start + length);
+    const length = this.cursor.takeField();
+    this.reserveSerial(this.cursor.taken, length);
   }
 
   /** The value that a name means here. One that is not defined yet may be defined further on. */
   valueOf(name: number): Value {
     if (name < 0) return new Value("");
-    return this.bound[name] ?? this.bind(name);
+    return this.bound[name] ?? this.bindUndefined(name);
   }
 
   /** Counts a use of the value of that name, if there is one. */
@@ -88,17 +105,8 @@ export class Scopes {
   declareLocal(name: number, isNodeOutput: boolean): void {
     if (name < 0) return;
     const outer = this.bound[name];
-    const value = this.bind(name);
+    const value = this.bindUndefined(name);
     if (isNodeOutput && outer?.isDefined && !this.comesTooLate(outer)) this.note("shadows-outer", value, undefined);
-  }
-
-  /** The value for a node's output. A second definition of a name gets a value of its own. */
-  outputOf(name: number): Value {
-    const value = this.valueOf(name);
-    if (!value.isDefined) return value;
-    const second = this.bind(name);
-    this.note("defined-twice", second, undefined);
-    return second;
   }
 
   /** Links a node that has just been read to its values. */
@@ -136,17 +144,8 @@ export class Scopes {
 
   /** Notes the names that this scope reads and nothing defines. */
   noteUndefined(): void {
-    const { hidden } = this.stack[this.depth - 1];
-    const values = this.isMain ? this.bound : hidden.map(([name]) => this.bound[name]);
-    for (let i = 0; i < values.length; i++) {
-      const value = values[i];
-      if (value && value.useCount > 0 && !value.isDefined) this.note("undefined-value", value, value.users[0]);
-    }
-  }
-
-  /** The main graph is read last, so its names are never unbound again. */
-  private get isMain(): boolean {
-    return this.stack[this.depth - 1].graph === this.model.graph;
+    for (const value of this.stack[this.depth - 1].awaited)
+      if (value.useCount > 0 && !value.isDefined) this.note("undefined-value", value, value.users[0]);
   }
 
   /** The outer scope in which the value is produced only after the node that holds the present subgraph. */
@@ -160,21 +159,37 @@ export class Scopes {
     this.note("out-of-order", value, node, graph);
   }
 
+  private numberOf(start: number, length: number): number {
+    const name = this.table.intern(start, length);
+    if (name === this.bound.length) {
+      this.bound.push(undefined);
+      this.reserveSerial(start, length);
+    }
+    return name;
+  }
+
   private bind(name: number): Value {
     const value = new Value(this.table, name);
-    if (!this.isMain) this.stack[this.depth - 1].hidden.push([name, this.bound[name]]);
+    this.hidden?.push([name, this.bound[name]]);
     this.bound[name] = value;
     return value;
   }
 
-  private reserveSerial(start: number, end: number): void {
+  private bindUndefined(name: number): Value {
+    const value = this.bind(name);
+    this.stack[this.depth - 1].awaited.push(value);
+    return value;
+  }
+
+  private reserveSerial(start: number, length: number): void {
     const { bytes } = this.cursor;
+    const end = start + length;
+    let first = end;
+    while (first > start && bytes[first - 1] >= ZERO && bytes[first - 1] <= ZERO + 9) first--;
+    if (first === end || first < start + 2 || bytes[first - 2] !== MARK || bytes[first - 1] !== MARK) return;
+    if (end - first > LONGEST_SERIAL) return;
     let serial = 0;
-    let at = end - 1;
-    for (let unit = 1; at > start && bytes[at] >= ZERO && bytes[at] <= ZERO + 9; at--, unit *= 10)
-      serial += (bytes[at] - ZERO) * unit;
-    const digits = end - 1 - at;
-    if (digits > 0 && digits <= LONGEST_SERIAL && bytes[at] === MARK && at > start && bytes[at - 1] === MARK)
-      this.model.serials.reserve(serial);
+    for (let at = first; at < end; at++) serial = 10 * serial + bytes[at] - ZERO;
+    this.model.serials.reserve(serial);
   }
 }

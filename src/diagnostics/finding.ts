@@ -28,10 +28,13 @@ export const isError = ({ severity }: Finding): boolean => severity === "error";
 
 /** Collects findings and groups the repeats. */
 export class Findings {
+  /** How often `add` was called. */
+  addedCount = 0;
   private readonly groups = new Map<string, Finding & { count: number }>();
 
   /** `place` is called for the first of a group only. */
   add(finding: Finding, place?: () => Place): void {
+    this.addedCount++;
     const key = `${finding.code} ${finding.message}`;
     const group = this.groups.get(key);
     if (group) group.count += finding.count ?? 1;

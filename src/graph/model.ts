@@ -3,6 +3,7 @@ import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
 import type { CustomDefinition } from "./custom-definition.ts";
+import type { DeferredPatch } from "./deferred-patch.ts";
 import { forEachNode, Graph } from "./graph.ts";
 import { Serials } from "./names.ts";
 import type { Node, Operator } from "./node.ts";
@@ -76,6 +77,8 @@ export class Model {
   /** The tensors whose data is in other files, as the file had them. */
   readonly externalTensors: StoredTensor[] = [];
   readonly serials = new Serials();
+  /** For nodes of the main graph and its subgraphs that are written as other nodes. */
+  readonly deferredPatches: DeferredPatch[] = [];
   /** Fields of the file that we carry without reading. */
   readonly extras: ByteRange[] = [];
   /** Training graphs refer to the main graph by name and share its opset; we carry them unread. */
@@ -112,9 +115,14 @@ export class Model {
     return [this.graph, ...Array.from(this.functions.values(), ({ body }) => body)];
   }
 
-  /** Visits every node: of the main graph, of functions and of their subgraphs. */
+  /** Visits every node that would be written: of the main graph, of functions and of their subgraphs. */
   forEachNode(visit: (node: Node) => void): void {
-    for (const body of this.bodies()) forEachNode(body, visit);
+    const visitWritten = (node: Node): void => {
+      const written = node.origin?.writtenNodes?.();
+      if (written) for (let i = 0; i < written.length; i++) visit(written[i]);
+      else visit(node);
+    };
+    for (const body of this.bodies()) forEachNode(body, this.deferredPatches.length > 0 ? visitWritten : visit);
   }
 
   /** The inputs that a caller must give. */

@@ -12,15 +12,21 @@ export const LONGEST_STEM = 200;
  * that ends in one is unique in every scope without a set of all names.
  */
 export class Serials {
-  private upcoming = 0;
+  private upcoming: number;
+
+  constructor(first = 0) {
+    this.upcoming = first;
+  }
 
   /** Notes that a name in the file ends in `SERIAL_MARK` and this number. */
   reserve(serial: number): void {
     if (serial >= this.upcoming) this.upcoming = serial + 1;
   }
 
-  next(): number {
-    return this.upcoming++;
+  /** The first of that many numbers. */
+  next(count = 1): number {
+    this.upcoming += count;
+    return this.upcoming - count;
   }
 }
 
@@ -30,10 +36,12 @@ export class Serials {
  */
 export class Stem implements NameStore, NodeOrigin {
   readonly replaced: Node;
+  readonly replacedOrigin: NodeOrigin | undefined;
   private known: (NodeLabel & { readonly text: string }) | undefined = undefined;
 
   constructor(replaced: Node) {
     this.replaced = replaced;
+    this.replacedOrigin = replaced.origin;
   }
 
   /** The replaced node's label, and the text that new names start with. */
@@ -41,7 +49,8 @@ export class Stem implements NameStore, NodeOrigin {
     if (this.known) return this.known;
     // Each label is made from the one before it, and a chain of calls may be longer than the stack.
     const earlier: Stem[] = [];
-    for (let stem = stemOf(this.replaced); stem && !stem.known; stem = stemOf(stem.replaced)) earlier.push(stem);
+    for (let stem = stemOf(this.replacedOrigin); stem && !stem.known; stem = stemOf(stem.replacedOrigin))
+      earlier.push(stem);
     for (const stem of earlier.reverse()) stem.settle();
     return this.settle();
   }
@@ -75,7 +84,7 @@ const originalLabels = new WeakMap<Node, NodeLabel>();
 /** For a copy of a node that has a label of its own: `stem/own name__9`, and its own metadata if it has any. */
 export class InheritedLabel implements NodeOrigin {
   readonly stem: Stem;
-  private readonly own: NodeLabel;
+  readonly own: NodeLabel;
 
   constructor(stem: Stem, original: Node) {
     this.stem = stem;
@@ -86,12 +95,18 @@ export class InheritedLabel implements NodeOrigin {
   labelOf(node: Node): NodeLabel {
     const { stem, own } = this;
     const name = own.name ? stem.nameAt(node.originStart, own.name) : stem.labelOf(node).name;
+    return { name, ...this.carriedFrom(stem.parts) };
+  }
+
+  /** The rest of the label, given that of the replaced node. */
+  carriedFrom(replaced: Omit<NodeLabel, "name">): Omit<NodeLabel, "name"> {
+    const { extras, devices } = this.own;
     // The shardings of a function's node name the function's values, which a copy does not have.
-    const devices = own.devices?.map(({ placement }) => ({ placement, shardings: [] })) ?? stem.parts.devices;
-    return { name, extras: own.extras ?? stem.parts.extras, devices };
+    const placed = devices?.map(({ placement }) => ({ placement, shardings: [] }));
+    return { extras: extras ?? replaced.extras, devices: placed ?? replaced.devices };
   }
 }
 
-function stemOf({ origin }: Node): Stem | undefined {
+function stemOf(origin: NodeOrigin | undefined): Stem | undefined {
   return origin instanceof InheritedLabel ? origin.stem : origin instanceof Stem ? origin : undefined;
 }

@@ -53,9 +53,11 @@ export interface NodeOrigin {
   /** The file's bytes, for nodes that were read from one. */
   readonly source?: ByteSource;
   labelOf(node: Node): NodeLabel;
+  /** For a node of a graph whose patch is deferred: the nodes that are written in its place. */
+  writtenNodes?(): readonly Node[];
 }
 
-const NO_LABEL: NodeLabel = { name: "", extras: undefined };
+export const NO_LABEL: NodeLabel = { name: "", extras: undefined };
 
 /** Omitted optional inputs and outputs are undefined. */
 export type Ports = readonly (Value | undefined)[];

@@ -16,7 +16,7 @@ export class Stamp extends Copier {
   private readonly serials: Serials;
   private readonly stem: Stem;
 
-  constructor(model: Model, replaced: Node) {
+  constructor(model: Pick<Model, "serials">, replaced: Node) {
     super();
     this.serials = model.serials;
     this.stem = new Stem(replaced);

@@ -22,7 +22,7 @@ export class Value {
   /** The cache of `infer/`, kept here because a map of a million values is slow. */
   inferred: unknown = undefined;
   /** Which of its store's names it has; -1 for a name that was given as a string. */
-  readonly nameIndex: number;
+  nameIndex: number;
   /** The name itself once it has been asked for. */
   naming: string | NameStore;
   // Most values have one user, which needs no array. Removed nodes stay listed until `users` is read.

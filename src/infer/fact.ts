@@ -53,7 +53,8 @@ export const UNKNOWN = new Fact(undefined);
 export function isSmall(shape: Dims | undefined, limit = MAX_CONSTANT_ELEMENTS): shape is readonly number[] {
   if (!shape) return false;
   let size = 1;
-  for (const dim of shape) {
+  for (let axis = 0; axis < shape.length; axis++) {
+    const dim = shape[axis];
     if (typeof dim !== "number" || dim > MAX_CONSTANT_ELEMENTS) return false;
     size *= dim;
   }

@@ -60,6 +60,8 @@ export class Inference implements Facts {
   private readonly walker: Walker;
   private readonly runOutsideFunction: RunGraph;
   private readonly runInFunction: RunGraph;
+  /** The stack of `inferUpTo`, which may be entered again from within a rule. */
+  private readonly pending: Value[] = [];
   private depth = 0;
 
   constructor(model?: Model) {
@@ -139,8 +141,9 @@ export class Inference implements Facts {
 
   /** Depth first on a stack of our own, since a graph may be a million nodes deep. */
   private inferUpTo(value: Value): void {
-    const pending: Value[] = [];
-    for (let next: Value | undefined = value; next; next = pending.pop()) {
+    const { pending } = this;
+    const floor = pending.length;
+    for (let next: Value | undefined = value; next; next = pending.length > floor ? pending.pop() : undefined) {
       if (next.inferred !== undefined) continue;
       const node = next.producer as Node;
       const reads = node.hasSubgraphs ? prerequisitesOf(node) : undefined;

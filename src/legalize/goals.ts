@@ -57,7 +57,7 @@ function notStandard({ domain, opType }: Node): Finding {
 }
 
 export function selectionGoal(selection: Selection, model: Model): Goal {
-  const objections = new Map<Signature | undefined, Finding | undefined>([[undefined, undefined]]);
+  const objections = new Map<Signature, Finding | null>();
   const objectionTo = (signature: Signature): Finding => ({
     code: "selected-operator",
     severity: "error",
@@ -72,13 +72,14 @@ export function selectionGoal(selection: Selection, model: Model): Goal {
   return {
     objection(node) {
       const signature = node.knownSignature;
-      if (!signature && selection.isStandard && !model.functionOf(node)) return notStandard(node);
-      if (signature && !objections.has(signature))
-        objections.set(
-          signature,
-          isUsers(signature) || selects(selection, signature, !node.signature) ? objectionTo(signature) : undefined,
-        );
-      return objections.get(signature);
+      if (!signature) return selection.isStandard && !model.functionOf(node) ? notStandard(node) : undefined;
+      let objection = objections.get(signature);
+      if (objection === undefined) {
+        objection =
+          isUsers(signature) || selects(selection, signature, !node.signature) ? objectionTo(signature) : null;
+        objections.set(signature, objection);
+      }
+      return objection ?? undefined;
     },
   };
 }

@@ -1,14 +1,15 @@
 import { OnnxFnError, unlessRefused } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
+import { applyDeferredPatches, deferPatch, stampFor, Template } from "../graph/deferred-patch.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
-import { applyPatch, Stamp } from "../graph/patch.ts";
+import { applyPatch } from "../graph/patch.ts";
 import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import type { Lowering } from "../lowerings/lowering.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import type { Sample } from "../rewrite/sample.ts";
-import { latestOpsetOf } from "../schema/signature.ts";
+import { LATEST_OPSET, latestOpsetOf } from "../schema/signature.ts";
 import { Folds, skipsRefusedNode } from "./folds.ts";
 import { isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
 import { type Replacement, replacementOf } from "./replacement.ts";
@@ -28,12 +29,21 @@ const DEPENDS_ON_CALL: Finding = {
   help: "do not keep the function",
 };
 
+export interface PassOptions {
+  /** Narrows the nodes that may change. */
+  readonly isWanted?: (node: Node) => boolean;
+  /** Patches may be left deferred. */
+  readonly defers?: boolean;
+}
+
 /** Replaces each node that a goal objects to by its plan, and records in the rewriter's findings what has none. */
 export class Legalizer {
   private readonly rewriter: Rewriter;
   private readonly setting: SearchSetting;
   private readonly searches: Search[] = [];
   private readonly replacements = new Map<Plan, Replacement>();
+  private readonly templates = new Map<Sample, Template | undefined>();
+  private defers = false;
   private folds: Folds | undefined;
   private readonly weights: RepackedWeights;
 
@@ -48,8 +58,10 @@ export class Legalizer {
     return this.searches[opset];
   }
 
-  /** Without an opset, each node stays at its own. `isWanted` narrows the nodes that may change. */
-  legalize(opset: number | undefined, isWanted?: (node: Node) => boolean): void {
+  /** Without an opset, each node stays at its own. */
+  legalize(opset: number | undefined, { isWanted, defers = false }: PassOptions = {}): void {
+    applyDeferredPatches(this.rewriter.model);
+    this.defers = defers;
     this.rewriter.forEachBody((body) => this.legalizeBody(body, opset, isWanted));
   }
 
@@ -101,6 +113,8 @@ export class Legalizer {
     const isForTarget = isPlan(outcome) && setting.goal.objection(node)?.code.startsWith("target-");
     const isWanted = isForTarget || isRefusal(outcome) || skipsRefusedNode(node, search, rewriter.facts);
     if (!isWanted || rewriter.model.hasTraining || unknownAttributeOf(node)) return undefined;
+    // A fold looks at the node's neighbours, and may rewire them.
+    applyDeferredPatches(rewriter.model);
     this.folds ??= new Folds(rewriter, setting);
     return unlessRefused(() => this.folds?.fold(node, search));
   }
@@ -138,15 +152,16 @@ export class Legalizer {
     const { model, facts, inliner } = this.rewriter;
     // The outputs keep what is known of them, so later questions need not go through the new nodes.
     facts.inferOutputs(node);
-    const stamp = new Stamp(model, node);
     const original = sample.before.nodes[0];
-    const fragment = body === model.graph ? this.weights.takeFrom(sample.after, stamp) : sample.after;
-    for (let i = 0; i < original.inputCount; i++) {
-      const input = original.inputAt(i);
-      if (input) stamp.twins.set(input, node.inputAt(i));
-    }
     sample.count++;
-    inliner.growth?.countRewritten(fragment.nodes.length);
+    inliner.growth?.countRewritten(sample.after.nodes.length);
+    const template = this.defers && body === model.graph ? this.templateOf(sample) : undefined;
+    if (template) {
+      deferPatch(model, node, template);
+      return;
+    }
+    const stamp = stampFor(model.serials, original, node);
+    const fragment = body === model.graph ? this.weights.takeFrom(sample.after, stamp) : sample.after;
     const added = applyPatch(model, { at: node, fragment, stamp });
     // The search has not seen the nodes in subgraphs, nor an Identity that the patch added.
     for (let i = 0; i < added.length; i++) {
@@ -155,13 +170,19 @@ export class Legalizer {
     }
   }
 
+  /** A rewrite that is used once gains nothing from a template. */
+  private templateOf(sample: Sample): Template | undefined {
+    if (sample.count === 2) this.templates.set(sample, Template.of(sample.before.nodes[0], sample.after));
+    return this.templates.get(sample);
+  }
+
   private report(node: Node, finding: Finding): void {
     this.rewriter.findings.add(finding, () => placeOf(node));
   }
 }
 
 const isPastOurOpsets = ({ operator: { signature, opset, domain } }: Node): boolean =>
-  signature !== undefined && opset > (latestOpsetOf(domain) ?? Infinity);
+  signature !== undefined && opset > (domain === "" ? LATEST_OPSET : (latestOpsetOf(domain) ?? Infinity));
 
 function addSubgraphNodes({ subgraphs }: Node, pending: Node[]): void {
   for (const subgraph of subgraphs) for (let node = subgraph.first; node; node = node.next) pending.push(node);

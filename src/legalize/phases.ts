@@ -28,6 +28,8 @@ export interface Request {
   readonly irVersion?: number;
   readonly target?: Target;
   readonly registry?: Registry;
+  /** No other rewrite follows, so patches may be left deferred. */
+  readonly isLast?: boolean;
 }
 
 const NO_SELECTION: Selection = { scope: "none", added: NO_NAMES, kept: NO_NAMES };
@@ -102,7 +104,9 @@ function inlineAndLower(rewriter: Rewriter, request: Request): void {
 
   const converts = request.opset !== undefined || opset !== from || hasEarlyNodes || inliner.hasMixedOpsets;
   const hasGoals = target !== undefined || scope !== "none" || isStandard || added.operators.size > 0;
-  if (converts || hasGoals) legalizer.legalize(converts ? opset : undefined);
+  // After a move to another opset, the whole model is held to a runtime's profile as it is for a target.
+  const defers = request.isLast && !target && opset === from;
+  if (converts || hasGoals) legalizer.legalize(converts ? opset : undefined, { defers });
   const hasPatterns = target !== undefined && target.patternLimits.limits.length > 0;
   for (let pass = 1; pass < MOST_PASSES && !rewriter.findings.hasErrors; pass++) {
     // A function that was inlined to get past a refusal may have been written for another opset.

@@ -56,5 +56,5 @@ export function expandForComparison(model: Model, operators: ReadonlySet<OpId>, 
   };
   const isKnown = opset >= OLDEST_OPSET && opset <= LATEST_OPSET;
   const isWanted = (node: Node): boolean => operators.has(node.id) || needsWiderWeights(node, opset);
-  new Legalizer(rewriter, setting).legalize(isKnown ? opset : LATEST_OPSET, isWanted);
+  new Legalizer(rewriter, setting).legalize(isKnown ? opset : LATEST_OPSET, { isWanted });
 }

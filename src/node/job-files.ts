@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { contentsOf, type OnnxModel } from "../api/model.ts";
+import { contentsToWrite, type OnnxModel } from "../api/model.ts";
 import { FileTensor } from "../codec/file-tensor.ts";
 import { OnnxFnError } from "../diagnostics/error.ts";
 
@@ -38,7 +38,7 @@ export class JobFiles {
   /** Adds the model's file and its data files. */
   addModel(model: OnnxModel): this {
     this.add(model.name);
-    const { externalTensors } = contentsOf(model);
+    const { externalTensors } = contentsToWrite(model);
     const locations = new Set(
       externalTensors.map((tensor) => tensor instanceof FileTensor && tensor.external?.location),
     );

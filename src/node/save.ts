@@ -1,6 +1,6 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
-import { type BytesOptions, contentsOf, embeddedRanges, type OnnxModel } from "../api/model.ts";
+import { type BytesOptions, contentsToWrite, embeddedRanges, type OnnxModel } from "../api/model.ts";
 import { ownDataLayout } from "../codec/data-layout.ts";
 import { modelRanges } from "../codec/encode-model.ts";
 import { externalDataOf, isPlaceable, type PlaceData } from "../codec/encode-tensor.ts";
@@ -64,7 +64,7 @@ const dataPathsOf = (model: Model): (string | undefined)[] => [
 ];
 
 function sharesData(handle: OnnxModel, output: string, isAsked: boolean): boolean {
-  const dataPaths = dataPathsOf(contentsOf(handle));
+  const dataPaths = dataPathsOf(contentsToWrite(handle));
   if (dataPaths.length === 0) return false;
   const isInReach = dataPaths.every((path) => path !== undefined && liesUnder(dirname(output), path));
   if (isAsked && !isInReach) {
@@ -112,7 +112,7 @@ function encodeForPath(handle: OnnxModel, path: string, { shareData = false, emb
       help: "choose one of shareData and embedData",
     });
   }
-  const model = contentsOf(handle);
+  const model = contentsToWrite(handle);
   const { source, data } = withFile("write", path, (): Encoded => {
     const output = entryPath(path);
     requireNoDataFile(model, output);
@@ -138,7 +138,7 @@ export function filesOf(
   path: string | undefined,
   options: SaveOptions,
 ): { source: ByteSource; dataFiles: Map<string, ByteSource> } {
-  const model = contentsOf(handle);
+  const model = contentsToWrite(handle);
   const isEmbedded = options.embedData ?? (model.mustEmbedData && !options.shareData);
   const { source, data } =
     path === undefined
