@@ -41,9 +41,20 @@ function activate(activation: Activation, x: v128, alpha: v128, beta: v128): v12
   return v128.or(signOfX, f64x2.div(power, f64x2.add(power, f64x2.splat(2))));
 }
 
-/** Maps `count` float32 in place, computing in float64. An odd count overwrites one more. */
-export function activateAll(activation: Activation, data: usize, count: usize, alpha: f64, beta: f64): void {
-  for (let at = data; at < data + 4 * count; at += 8) {
-    storePair<f32>(at, 0, activate(activation, loadPair<f32>(at, 0), f64x2.splat(alpha), f64x2.splat(beta)));
+/** Maps `count` float32, computing in float64. An odd count overwrites one more. */
+export function activateAll(
+  activation: Activation,
+  result: usize,
+  source: usize,
+  count: usize,
+  alpha: f64,
+  beta: f64,
+): void {
+  for (let at: usize = 0; at < 4 * count; at += 8) {
+    storePair<f32>(
+      result + at,
+      0,
+      activate(activation, loadPair<f32>(source + at, 0), f64x2.splat(alpha), f64x2.splat(beta)),
+    );
   }
 }

@@ -13,6 +13,8 @@ const flags = [
   "--noAssert",
   "--importMemory",
   "--noExportMemory",
+  "--maximumMemory",
+  "65536",
 ];
 let binary;
 const { error, stderr } = await asc.main(["index.ts", "--baseDir", baseDir, "--outFile", "binary", ...flags], {
@@ -22,6 +24,13 @@ const { error, stderr } = await asc.main(["index.ts", "--baseDir", baseDir, "--o
 });
 if (error) throw new Error(stderr.toString());
 
+const memoryImport = "\x03env\x06memory\x02";
+const flagsAt = Buffer.from(binary).indexOf(memoryImport) + memoryImport.length;
+
 console.log(`// Generated from assembly/ by \`npm run generate:simd\`. Do not edit.
+
+/** The byte that says whether the imported memory is shared. */
+export const MEMORY_FLAGS_AT = ${flagsAt};
+
 export const ROUTINES_BASE64 =
   "${Buffer.from(binary).toString("base64")}";`);

@@ -1,6 +1,8 @@
 import { CommanderError } from "commander";
 import { asFailure, type Failure, type OnnxFnError } from "../diagnostics/error.ts";
+import { allowSecondThread } from "../evaluate/simd/threads.ts";
 import { cleanUpOnSignals } from "../node/atomic-file.ts";
+import { startWorker } from "../node/second-thread.ts";
 import { counted, printable } from "../report/style.ts";
 import { createProgram } from "./program.ts";
 import { stderr, stdout } from "./terminal.ts";
@@ -20,6 +22,7 @@ function reportFailure(error: OnnxFnError, wantsJson: boolean): void {
 /** Runs one command line. A command whose answer is no sets `process.exitCode` itself. */
 export async function main(words: readonly string[]): Promise<void> {
   cleanUpOnSignals();
+  allowSecondThread(startWorker);
   try {
     await createProgram().parseAsync(words, { from: "user" });
   } catch (error) {

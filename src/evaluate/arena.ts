@@ -1,65 +1,75 @@
-import type { Ports } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
-import { type ArrayType, type Datum, isSequence, isTensor, type Lender, type TensorData } from "../tensor/tensor.ts";
+import {
+  type ArrayType,
+  type Datum,
+  isSequence,
+  isTensor,
+  type Lender,
+  type NumberArray,
+  type TensorData,
+  zeros,
+} from "../tensor/tensor.ts";
+import { FEWEST_LENT_ELEMENTS, openWorkspace, roomFor, SCRATCH_BYTES } from "./simd/workspace.ts";
 
-/** Smaller arrays are cheap to allocate, and a stored tensor may keep its small array for the next run. */
-const FEWEST_ELEMENTS = 2 ** 11;
-const LARGEST_CHUNK_BYTES = 2 ** 26;
-/** A new chunk has room for this many arrays like the one that it is made for. */
-const ARRAYS_PER_CHUNK = 8;
 /** Finding a gap takes a step for each block. */
 const MOST_BLOCKS = 1024;
-const ALIGNMENT = 64;
 
 interface Block {
   readonly data: TensorData;
-  readonly chunk: Chunk;
   readonly start: number;
   readonly end: number;
   /** How many values refer to it. */
   holders: number;
 }
 
-interface Chunk {
-  readonly buffer: ArrayBuffer;
-  /** In the order of their addresses. */
-  readonly blocks: Block[];
-}
+/** The arena that has the memory. An evaluation that starts within another one does without. */
+let owner: Arena | undefined;
 
 /**
- * Lends the large arrays of one evaluation from a few chunks, and takes each back when no value refers to it.
- * The page faults of a fresh array cost several times as much as an element-wise pass over it.
+ * Lends the large arrays of one evaluation from the WebAssembly memory, and takes each back when no value refers to it.
+ * The routines use such an array where it lies. And the page faults of a fresh array would cost several times as much as
+ * an element-wise pass over it.
  */
 export class Arena implements Lender {
-  private readonly outputs: ReadonlySet<Value | undefined>;
-  private readonly chunks: Chunk[] = [];
+  /** In the order of their addresses. */
+  private readonly ordered: Block[] = [];
   private readonly blocks = new Map<TensorData, Block>();
   private readonly held = new Map<Value, Block[]>();
   /** The blocks that were lent, or lost a holder, since the last `collect`. */
   private readonly candidates = new Set<Block>();
-  private makesOutput = false;
-
-  /** `outputs` are the values that outlive the evaluation. */
-  constructor(outputs: readonly Value[]) {
-    this.outputs = new Set(outputs);
-  }
-
-  /** Nothing is lent to a node that makes an output, which spares `detached` a copy. */
-  beginNode(results: Ports): void {
-    this.makesOutput = results.some((value) => this.outputs.has(value));
-  }
 
   lend(Type: ArrayType, length: number, isZeroed: boolean): TensorData | undefined {
-    if (length < FEWEST_ELEMENTS || this.makesOutput || this.blocks.size >= MOST_BLOCKS) return undefined;
-    const bytes = Math.ceil((length * Type.BYTES_PER_ELEMENT) / ALIGNMENT) * ALIGNMENT;
-    if (bytes > LARGEST_CHUNK_BYTES) return undefined;
-    const { chunk, index, start } = this.gapFor(bytes);
-    if (isZeroed) new Uint8Array(chunk.buffer, start, bytes).fill(0);
-    const block = { data: new Type(chunk.buffer, start, length), chunk, start, end: start + bytes, holders: 0 };
-    chunk.blocks.splice(index, 0, block);
+    if (length < FEWEST_LENT_ELEMENTS || this.blocks.size >= MOST_BLOCKS) return undefined;
+    owner ??= this;
+    const workspace = owner === this && openWorkspace();
+    if (!workspace) return undefined;
+    const { ordered } = this;
+    const bytes = roomFor(length * Type.BYTES_PER_ELEMENT);
+    // The first gap that is large enough, since the low addresses have been touched already.
+    let index = 0;
+    let start = SCRATCH_BYTES;
+    while (index < ordered.length && ordered[index].start - start < bytes) start = ordered[index++].end;
+    if (start + bytes > workspace.buffer.byteLength) return undefined;
+    if (isZeroed) workspace.routines.clearBytes(start, bytes);
+    const block = { data: new Type(workspace.buffer, start, length), start, end: start + bytes, holders: 0 };
+    ordered.splice(index, 0, block);
     this.blocks.set(block.data, block);
     this.candidates.add(block);
     return block.data;
+  }
+
+  /** Gives up the memory, with all that was lent. */
+  close(): void {
+    if (owner === this) owner = undefined;
+  }
+
+  /** A tensor from outside in a lent array, if there is one for it. */
+  adopted(datum: Datum): Datum {
+    if (!isTensor(datum) || datum.type === "string" || datum.data.length < FEWEST_LENT_ELEMENTS) return datum;
+    const data = this.lend(zeros(datum.type, [0]).data.constructor as ArrayType, datum.data.length, false);
+    if (!data) return datum;
+    (data as NumberArray).set(datum.data as NumberArray);
+    return { type: datum.type, shape: datum.shape, data };
   }
 
   /** Keeps the arrays of `datum` until `value` is released, or is given another datum. */
@@ -84,12 +94,12 @@ export class Arena implements Lender {
     for (const block of this.candidates) {
       if (block.holders > 0) continue;
       this.blocks.delete(block.data);
-      block.chunk.blocks.splice(block.chunk.blocks.indexOf(block), 1);
+      this.ordered.splice(this.ordered.indexOf(block), 1);
     }
     this.candidates.clear();
   }
 
-  /** The same datum in arrays of its own, so that it keeps no chunk in memory. */
+  /** The same datum in arrays of its own, which outlive the arena. */
   detached(datum: Datum): Datum {
     if (this.blocksOf(datum).length === 0) return datum;
     if (isTensor(datum)) return { ...datum, data: datum.data.slice() };
@@ -100,21 +110,7 @@ export class Arena implements Lender {
   private blocksOf(datum: Datum): Block[] {
     if (isSequence(datum)) return datum.items.flatMap((item) => this.blocksOf(item));
     if (!isTensor(datum)) return datum.present ? this.blocksOf(datum.present) : [];
-    const block = datum.data.length < FEWEST_ELEMENTS ? undefined : this.blocks.get(datum.data);
+    const block = datum.data.length < FEWEST_LENT_ELEMENTS ? undefined : this.blocks.get(datum.data);
     return block ? [block] : [];
-  }
-
-  /** The first gap that is large enough, since the low addresses have been touched already. */
-  private gapFor(bytes: number): { chunk: Chunk; index: number; start: number } {
-    for (const chunk of this.chunks) {
-      const { buffer, blocks } = chunk;
-      for (let index = 0, start = 0; index <= blocks.length; start = blocks[index++]?.end) {
-        if ((blocks[index]?.start ?? buffer.byteLength) - start >= bytes) return { chunk, index, start };
-      }
-    }
-    const wanted = Math.max(ARRAYS_PER_CHUNK * bytes, 2 * (this.chunks.at(-1)?.buffer.byteLength ?? 0));
-    const chunk = { buffer: new ArrayBuffer(Math.min(wanted, LARGEST_CHUNK_BYTES)), blocks: [] };
-    this.chunks.push(chunk);
-    return { chunk, index: 0, start: 0 };
   }
 }

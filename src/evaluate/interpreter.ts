@@ -50,6 +50,7 @@ class Interpreter {
   private readonly isWide: boolean;
   private plans: Map<Graph, Plan> | undefined;
   private streams: Map<Node | undefined, () => number> | undefined;
+  private feeds: ReadonlyMap<Value, Datum> | undefined;
   private bodyRuns = 0;
 
   constructor(options: EvaluateOptions) {
@@ -57,13 +58,17 @@ class Interpreter {
     this.isWide = options.precision === "float64";
   }
 
-  run(nodes: readonly Node[], feeds: Iterable<readonly [Value, Datum]>, wanted: readonly Value[]): Datum[] {
+  run(nodes: readonly Node[], feeds: ReadonlyMap<Value, Datum>, wanted: readonly Value[]): Datum[] {
     // An observer may keep the results that it sees.
-    const arena = this.options.onValue ? undefined : new Arena(wanted);
+    const arena = this.options.onValue ? undefined : new Arena();
     const frame: Frame = { values: new Map(), depth: 0, arena };
-    for (const [value, datum] of feeds) frame.values.set(value, this.carried(datum));
-    this.runPlan(planOf(withLateWeights(nodes), wanted, "all"), frame);
-    return wanted.map((value) => this.require(value, frame)).map((datum) => arena?.detached(datum) ?? datum);
+    this.feeds = feeds;
+    try {
+      this.runPlan(planOf(withLateWeights(nodes), wanted, "all"), frame);
+      return wanted.map((value) => this.require(value, frame)).map((datum) => arena?.detached(datum) ?? datum);
+    } finally {
+      arena?.close();
+    }
   }
 
   /** Takes its inputs by position, since one value may be given two different data. */
@@ -79,8 +84,11 @@ class Interpreter {
   private read(value: Value, { values, arena }: Frame): Datum | undefined {
     const known = values.get(value);
     if (known || values.has(value)) return known;
-    const initializer = value.initializer ?? invalid(`nothing gives "${value.name}" a value`);
-    const stored = withLender(arena, () => this.carried(initializer.read()));
+    const stored = withLender(arena, () => {
+      const fed = this.feeds?.get(value);
+      if (fed) return this.carried(arena?.adopted(fed) ?? fed);
+      return this.carried((value.initializer ?? invalid(`nothing gives "${value.name}" a value`)).read());
+    });
     values.set(value, stored);
     arena?.hold(value, stored);
     return stored;
@@ -95,7 +103,6 @@ class Interpreter {
     const { values, arena } = frame;
     for (let step = 0; step < nodes.length; step++) {
       const { outputs } = nodes[step];
-      arena?.beginNode(outputs);
       const results = this.runNode(nodes[step], frame);
       for (let i = 0; i < outputs.length; i++) {
         const output = outputs[i];

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { evaluateModel } from "../../src/evaluate/interpreter.ts";
+import { storeTensor } from "../../src/tensor/stored-tensor.ts";
 import { numbersOf, scalarOf, type Tensor, vectorOf } from "../../src/tensor/tensor.ts";
 import { counting, evaluate, modelText } from "../evaluate/harness.ts";
 import { decodeText } from "../support/models.ts";
@@ -41,6 +42,17 @@ it("gives zeros in memory that held other values", () => {
     pads,
   });
   expect(numbersOf(y).slice(SIZE)).toEqual(new Array(SIZE).fill(0));
+});
+
+it("lends nothing that an outer evaluation holds", () => {
+  const model = decodeText(
+    modelText(17, "a = Add(x, x) b = Neg(w) y = Sub(a, b)", { x: counting(SIZE), w: counting(1) }),
+  );
+  const [x, w] = model.graph.inputs;
+  const read = (): Tensor => evaluate(17, `${CHURN} y = ReduceMin(x)`, { x: counting(SIZE) })[0];
+  w.initializer = { ...storeTensor(counting(1)), read };
+  const [y] = evaluateModel(model, new Map([[x, counting(SIZE)]]));
+  expect(numbersOf(y as Tensor)).toEqual(numbersOf(counting(SIZE)).map((value) => 2 * value));
 });
 
 it("leaves a Constant intact for the next run", () => {

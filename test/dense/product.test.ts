@@ -53,6 +53,19 @@ it.each([
   expect(firstDifference(result, Float32Array.from([7, ...productOf(a, b), 7]))).toBe(-1);
 });
 
+it("multiplies large matrices of any layout, whatever is left of the last tile", () => {
+  const size = fc.integer({ min: 51, max: 90 });
+  fc.assert(
+    fc.property(size, size, size, fc.boolean(), fc.boolean(), (rows, inner, columns, flipsA, flipsB) => {
+      const [a, b] = [operand(rows, inner, flipsA), operand(inner, columns, flipsB)];
+      const result = new Float32Array(rows * columns);
+      multiply(a, b, result);
+      expect(firstDifference(result, productOf(a, b))).toBe(-1);
+    }),
+    { seed: 1, numRuns: 25 },
+  );
+});
+
 it("leaves no NaN of one product in the next", () => {
   const poisoned = operand(200, 200, false);
   poisoned.data.fill(NaN);

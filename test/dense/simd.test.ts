@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { beforeAll, expect, it, vi } from "vitest";
 import { numbersOf, type Shape, scalarOf, sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
-import { evaluate, floats, scattered } from "../evaluate/harness.ts";
+import { evaluate, floats, longs, scattered } from "../evaluate/harness.ts";
 
 // Apart from the float32 sums of large products and the last bit of some activations,
 // WebAssembly must give the very bits that JavaScript gives.
@@ -136,6 +136,50 @@ it.each(["declared", "float64"] as const)("convolves in groups, at %s precision"
       expectSameBits(17, nodes, inputs, { precision });
     }),
     { seed: 1, numRuns: 30 },
+  );
+});
+
+it("convolves large planes by one filter each", () => {
+  fc.assert(
+    fc.property(windows, pairOf(40, 130), between(1, 3), (window, extents, channels) => {
+      const inputs = {
+        x: withSpecials([1, 3 * channels, ...extents], 211),
+        w: scattered(3, channels, ...window.kernel),
+      };
+      expectSameBits(17, `y = Conv<${window.attributes}, group=3>(x, w)`, inputs);
+    }),
+    { seed: 1, numRuns: 12 },
+  );
+});
+
+it("pools a window of negative zeros to a negative zero", () => {
+  expectSameBits(17, "y = MaxPool<kernel_shape=[2]>(x)", { x: tensorOf("float32", [1, 1, 300], Array(300).fill(-0)) });
+});
+
+it("multiplies one row whose summed axes are out of order", () => {
+  const nodes = 'y = Einsum<equation="ij,jik->k">(a, b) y1 = Einsum<equation="jik,ij->k">(b, a)';
+  expectSameBits(17, nodes, { a: scattered(5, 7), b: scattered(7, 5, 33) });
+});
+
+it.each([1, 7, 11])("moves the elements of large tensors of type %i", (type) => {
+  const order = fc.shuffledSubarray([0, 1, 2], { minLength: 3 });
+  const steps = fc.array(fc.constantFrom(-2, -1, 1, 3), { minLength: 3, maxLength: 3 });
+  fc.assert(
+    fc.property(pairOf(1, 9), order, steps, between(0, 2), (extents, perm, steps, axis) => {
+      const inputs = {
+        x: scattered(extents[0], 2053, extents[1]),
+        starts: longs(...steps.map((step) => (step < 0 ? -1 : 0))),
+        ends: longs(...steps.map((step) => step * 9999)),
+        steps: longs(...steps),
+        pads: longs(0, 2, 1, 1, 3, 0),
+        value: tensorOf("float32", [], [-2]),
+      };
+      const nodes = `c = Cast<to=${type}>(x) v = Cast<to=${type}>(value) s = Shape(x) y = Transpose<perm=[${perm}]>(c)
+        y1 = Slice(c, starts, ends, , steps) y2 = Concat<axis=${axis}>(c, c) y3 = Pad(c, pads, v) y4 = Expand(v, s)
+        y5 = Pad<mode="edge">(c, pads)`;
+      expectSameBits(17, nodes, inputs);
+    }),
+    { seed: 1, numRuns: 8 },
   );
 });
 

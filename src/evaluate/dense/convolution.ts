@@ -48,14 +48,15 @@ export function convolve(node: Node, image: Tensor, weights: Tensor, bias?: Tens
   const rows = offsetTable([groupChannels], [size], taps);
   const filters = rowMajor(weights.data, groupFilters, rows.length);
   const patches = { data: image.data, start: 0, rows, columns: windows };
-  // In WebAssembly each group gets its border as it is copied in. The plain loop needs a framed copy of the image.
-  const simd = simdMultiplier(filters, patches, result.data, batch * groups, { frame, planes: groupChannels, fill: 0 });
-  const multiply = simd ?? plainMultiplier(filters, { ...patches, data: framed(image, frame, 0) }, result.data);
+  // In WebAssembly each group gets its border just before its product. The plain loop needs a framed copy of the image.
+  const biases = bias && numbersIn(bias);
+  const border = { frame, planes: groupChannels, fill: 0 };
+  const simd = simdMultiplier(filters, patches, result.data, batch * groups, { border, biases });
+  const multiply = simd ?? plainMultiplier(filters, { ...patches, data: framed(image, frame, 0) }, result.data, biases);
   const planeSize = simd ? sizeOf(image.shape.slice(2)) : size;
   for (let part = 0; part < batch * groups; part++) {
     const first = (part % groups) * groupFilters;
-    const biases = bias && numbersIn(bias).subarray(first, first + groupFilters);
-    multiply(first * rows.length, part * groupChannels * planeSize, part * groupFilters * windows.length, biases);
+    multiply(first * rows.length, part * groupChannels * planeSize, part * groupFilters * windows.length, first);
   }
   return result;
 }

@@ -1,8 +1,9 @@
 import { type Shape, sizeOf, type TensorData, zeros } from "../../tensor/tensor.ts";
+import { workspaceOf } from "../simd/workspace.ts";
 
 /**
  * A view in which element (i, j) is `data[start + rows[i] + columns[j]]`. Tables of offsets express a transposition,
- * a group of Einsum axes and the windows of a convolution alike, without a copy.
+ * a group of Einsum axes and the windows of a convolution alike, without a copy. No offset is larger than the last.
  */
 export interface Matrix<Data extends TensorData = TensorData> {
   readonly data: Data;
@@ -20,10 +21,12 @@ export function offsetTable(shape: Shape, strides: readonly number[], within?: I
   const offsets = zeros("int32", [sizeOf(shape) * filled]).data as Int32Array;
   if (offsets.length === 0) return offsets;
   if (within) offsets.set(within);
+  const routines = workspaceOf(offsets)?.routines;
   for (let axis = shape.length - 1; axis >= 0; axis--) {
     const end = filled * shape[axis];
     const stride = strides[axis];
-    for (let i = filled; i < end; i++) offsets[i] = offsets[i - filled] + stride;
+    if (routines) routines.extendTable(offsets.byteOffset, filled, end, stride);
+    else for (let i = filled; i < end; i++) offsets[i] = offsets[i - filled] + stride;
     filled = end;
   }
   return offsets;

@@ -12,7 +12,7 @@ import {
 import { type Call, invalid, type KernelTable } from "../kernel.ts";
 import { filled } from "../loops/elements.ts";
 import { stridesOf } from "../loops/strides.ts";
-import { poolWithSimd } from "../simd/pooling.ts";
+import { poolWithSimd } from "../simd/columns.ts";
 import { offsetTable } from "./matrix.ts";
 import { numbersIn, requireRank, requireShape } from "./operands.ts";
 import {
@@ -24,6 +24,7 @@ import {
   reachOf,
   slidingWindow,
   type Window,
+  type WindowAxis,
 } from "./window.ts";
 
 /** Reduces the elements `data[start + tap]` of one window. */
@@ -123,11 +124,14 @@ function divisorsOf(window: Window, countsPadding: boolean): NumberArray {
   return numbersIn(pool(ones, counted, 0, total));
 }
 
+const staysInside = (axis: WindowAxis): boolean =>
+  axis.padBefore === 0 && (axis.output - 1) * axis.stride + reachOf(axis) <= axis.input;
+
 function averagePool(call: Call, window: Window): Tensor {
   const image = call.tensor(0);
   const countsPadding = call.node.int("count_include_pad", 0) !== 0;
   // Before version 19, ONNX Runtime counts the overhang as padding, and the text does not say.
-  const countsAll = countsPadding && call.node.opset < 19;
+  const countsAll = (countsPadding && call.node.opset < 19) || window.every(staysInside);
   const divisors = countsAll
     ? numbersIn(filled("float64", extentsOf(window, "output"), sizeOf(extentsOf(window, "kernel"))))
     : divisorsOf(window, countsPadding);

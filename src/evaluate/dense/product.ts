@@ -73,10 +73,11 @@ export function addToRows(result: NumberArray, start: number, columns: number, b
 }
 
 export const plainMultiplier =
-  (a: Matrix, b: Matrix, result: TensorData): Multiplier =>
-  (startOfA, startOfB, start, biases) => {
+  (a: Matrix, b: Matrix, result: TensorData, biases?: NumberArray): Multiplier =>
+  (startOfA, startOfB, start, firstBias = 0) => {
     multiplyPlainly(startingAt(a, startOfA), startingAt(b, startOfB), result, start);
-    if (biases) addToRows(result as NumberArray, start, b.columns.length, biases);
+    if (biases)
+      addToRows(result as NumberArray, start, b.columns.length, biases.subarray(firstBias, firstBias + a.rows.length));
   };
 
 /** For `repeats` products in a row that differ only in where they start. No other kernel may run between them. */
@@ -85,8 +86,7 @@ export const multiplier = (a: Matrix, b: Matrix, result: TensorData, repeats: nu
 
 /** Writes the product of `a` and `b` to `result` from `start` on, in row-major order. */
 export function multiply(a: Matrix, b: Matrix, result: TensorData, start = 0): void {
-  // A row times transposed weights is those weights times a column. On the left, they are read in order and in blocks.
-  const swaps = a.rows.length === 1 && b.rows[1] < b.columns[1];
-  if (swaps) multiplier(transposed(b), transposed(a), result, 1)(b.start, a.start, start);
+  // A matrix times a column is that column, as a row, times the transposed matrix. One row needs no packing.
+  if (b.columns.length === 1) multiplier(transposed(b), transposed(a), result, 1)(b.start, a.start, start);
   else multiplier(a, b, result, 1)(a.start, b.start, start);
 }

@@ -2,6 +2,7 @@ import { type ElementType, isFloat } from "../../tensor/element-type.ts";
 import { rounderOf } from "../../tensor/float-format.ts";
 import { blank, type NumberArray, type Shape, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
 import { invalid } from "../kernel.ts";
+import { type Routine, workspaceOf } from "../simd/workspace.ts";
 
 export type Element = number | bigint | string;
 
@@ -22,9 +23,16 @@ export function reshaped({ type, shape: before, data }: Tensor, shape: Shape): T
   return { type, shape, data };
 }
 
+/** The routine that copies a tensor's elements where they lie, if that is in the arena and they have 4 or 8 bytes. */
+const wordCopierOf = ({ data }: Tensor): Routine | undefined =>
+  (data as NumberArray).BYTES_PER_ELEMENT >= 4 ? workspaceOf(data)?.routines.copyBlock : undefined;
+
 export function filled(type: ElementType, shape: Shape, element: Element): Tensor {
   const tensor = blank(type, shape);
-  (tensor.data as Element[]).fill(element);
+  if (wordCopierOf(tensor)) {
+    elementsOf(tensor)[0] = element;
+    copyRows(tensor, 0, 0, 0, tensor, 0, 0, 1, tensor.data.length);
+  } else (tensor.data as Element[]).fill(element);
   return tensor;
 }
 
@@ -37,6 +45,7 @@ export function soleElement(tensor: Tensor, what: string): Element {
 export const soleNumber = (tensor: Tensor, what: string): number => Number(soleElement(tensor, what));
 
 const SHORTEST_BLOCK_COPY = 32;
+const FEWEST_FOR_ROUTINE = 8;
 
 export function copyElements(source: Tensor, from: number, target: Tensor, to: number, count: number): void {
   copyRows(source, from, 0, 1, target, to, 0, 1, count);
@@ -56,6 +65,21 @@ export function copyRows(
 ): void {
   const read = source.data as NumberArray;
   const written = target.data as NumberArray;
+  const copyBlock = rows * count >= FEWEST_FOR_ROUTINE && source.type === target.type && wordCopierOf(target);
+  if (copyBlock && workspaceOf(read)) {
+    const bytes = read.BYTES_PER_ELEMENT;
+    copyBlock(
+      bytes,
+      written.byteOffset + bytes * to,
+      targetRowStep,
+      read.byteOffset + bytes * from,
+      rowStep,
+      step,
+      rows,
+      count,
+    );
+    return;
+  }
   const isBlock = step === 1 && count >= SHORTEST_BLOCK_COPY && source.type !== "string";
   for (let row = 0; row < rows; row++, from += rowStep, to += targetRowStep) {
     if (isBlock) written.set(read.subarray(from, from + count), to);
@@ -63,11 +87,15 @@ export function copyRows(
   }
 }
 
-export const cloned = ({ type, shape, data }: Tensor): Tensor => ({ type, shape, data: data.slice() });
+export function cloned(tensor: Tensor): Tensor {
+  const copy = blank(tensor.type, tensor.shape);
+  copyElements(tensor, 0, copy, 0, tensor.data.length);
+  return copy;
+}
 
 /** A copy in float64, which the caller may overwrite. */
 export function float64Copy(tensor: Tensor): Tensor<Float64Array> {
-  const copy = zeros("float64", tensor.shape) as Tensor<Float64Array>;
+  const copy = blank("float64", tensor.shape) as Tensor<Float64Array>;
   const { data } = tensor;
   if (typeof data[0] === "number") copy.data.set(data as NumberArray);
   else if (data instanceof BigInt64Array && data.length >= SHORTEST_BLOCK_COPY) joinWords(data, copy.data);

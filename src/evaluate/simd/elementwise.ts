@@ -1,10 +1,11 @@
 import { blank, type NumberArray, sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { broadcastShape, broadcastStrides } from "../loops/broadcast.ts";
 import { forEachBlock } from "../loops/strides.ts";
+import { Layout, type Slot } from "./layout.ts";
 import type { Activation, Operation } from "./operation.ts";
-import { FEWEST_OPERATIONS, Layout } from "./workspace.ts";
+import { FEWEST_OPERATIONS } from "./workspace.ts";
 
-/** Tensors pass through the workspace in pieces that stay in the cache. */
+/** A piece that passes through the scratch memory stays in the cache. */
 const PIECE_ELEMENTS = 2 ** 14;
 
 /** Cuts `rows` rows of `count` elements into pieces of whole rows, or of parts of one long row. */
@@ -28,16 +29,14 @@ export function combineWithSimd(operation: Operation, a: Tensor, b: Tensor): Ten
   if (!(left instanceof Float32Array && right instanceof Float32Array)) return undefined;
   if (left.length * right.length < FEWEST_OPERATIONS) return undefined;
   const shape = broadcastShape(a.shape, b.shape);
-  if (sizeOf(shape) < FEWEST_OPERATIONS) return undefined;
-  const layout = new Layout();
-  const pieceOfA = layout.reserve(PIECE_ELEMENTS, 4);
-  const pieceOfB = layout.reserve(PIECE_ELEMENTS, 4);
-  const results = layout.reserve(PIECE_ELEMENTS, 4);
-  const workspace = layout.open();
-  if (!workspace) return undefined;
+  const layout = sizeOf(shape) >= FEWEST_OPERATIONS && Layout.open();
+  if (!layout) return undefined;
 
-  const { routines, float32 } = workspace;
+  const { combineBlock } = layout.workspace.routines;
   const result = blank(a.type, shape) as Tensor<Float32Array>;
+  const slotOfA = layout.slot(left, 4, PIECE_ELEMENTS);
+  const slotOfB = layout.slot(right, 4, PIECE_ELEMENTS);
+  const results = layout.slot(result.data, 4, PIECE_ELEMENTS);
   forEachBlock(
     shape,
     broadcastStrides(a.shape, shape),
@@ -45,15 +44,15 @@ export function combineWithSimd(operation: Operation, a: Tensor, b: Tensor): Ten
     (start, atA, atB, rows, run) =>
       forEachPiece(rows.extent, run.extent, (row, height, column, width) => {
         // A broadcast operand has no gaps, so the part of it that a piece reads is no larger than the piece.
-        const load = (data: Float32Array, at: number, rowStep: number, step: number, address: number): void => {
-          const first = at + row * rowStep + column * step;
-          float32.set(data.subarray(first, first + (height - 1) * rowStep + (width - 1) * step + 1), address / 4);
-        };
-        load(left, atA, rows.stepA, run.stepA, pieceOfA);
-        load(right, atB, rows.stepB, run.stepB, pieceOfB);
-        routines.combineBlock(
+        const read = (slot: Slot, at: number, rowStep: number, step: number): number =>
+          slot.read(at + row * rowStep + column * step, (height - 1) * rowStep + (width - 1) * step + 1);
+        const pieceOfA = read(slotOfA, atA, rows.stepA, run.stepA);
+        const pieceOfB = read(slotOfB, atB, rows.stepB, run.stepB);
+        const first = start + row * run.extent + column;
+        const target = results.at(first);
+        combineBlock(
           operation,
-          results,
+          target,
           height,
           width,
           pieceOfA,
@@ -63,7 +62,7 @@ export function combineWithSimd(operation: Operation, a: Tensor, b: Tensor): Ten
           rows.stepB,
           run.stepB,
         );
-        result.data.set(float32.subarray(results / 4, results / 4 + height * width), start + row * run.extent + column);
+        results.keep(first, height * width);
       }),
   );
   return result;
@@ -85,40 +84,34 @@ export function standardizeWithSimd(
   run: number,
   terms: Float64Array,
 ): boolean {
-  if (!(source instanceof Float32Array) || source.length < FEWEST_OPERATIONS) return false;
-  const layout = new Layout();
-  const piece = layout.reserve(PIECE_ELEMENTS, 4);
-  const results = layout.reserve(PIECE_ELEMENTS, 4);
-  const termTable = layout.reserve(3 * PIECE_ELEMENTS, 8);
-  const workspace = layout.open();
-  if (!workspace) return false;
+  const layout = source instanceof Float32Array && source.length >= FEWEST_OPERATIONS && Layout.open();
+  if (!layout) return false;
 
-  const { routines, float32, float64 } = workspace;
+  const { standardizeBlock } = layout.workspace.routines;
+  const sources = layout.slot(source, 4, PIECE_ELEMENTS);
+  const results = layout.slot(target, 4, PIECE_ELEMENTS);
+  const termTable = layout.slot(terms, 8, 3 * PIECE_ELEMENTS);
   forEachPiece(source.length / run, run, (row, height, column, width) => {
     const first = row * run + column;
-    float32.set(source.subarray(first, first + height * width), piece / 4);
-    float64.set(terms.subarray(3 * row, 3 * (row + height)), termTable / 8);
-    routines.standardizeBlock(results, height, width, piece, termTable);
-    target.set(float32.subarray(results / 4, results / 4 + height * width), first);
+    const count = height * width;
+    standardizeBlock(results.at(first), height, width, sources.read(first, count), termTable.read(3 * row, 3 * height));
+    results.keep(first, count);
   });
   return true;
 }
 
 /** Applies an activation to a float32 tensor. Undefined where JavaScript should do it. */
 export function activateWithSimd(activation: Activation, x: Tensor, alpha = 0, beta = 0): Tensor | undefined {
-  if (x.type !== "float32" || x.data.length < FEWEST_OPERATIONS) return undefined;
-  const layout = new Layout();
-  const piece = layout.reserve(PIECE_ELEMENTS, 4);
-  const workspace = layout.open();
-  if (!workspace) return undefined;
+  const layout = x.type === "float32" && x.data.length >= FEWEST_OPERATIONS && Layout.open();
+  if (!layout) return undefined;
 
-  const { routines, float32 } = workspace;
-  const source = x.data as Float32Array;
+  const { activateAll } = layout.workspace.routines;
   const result = blank(x.type, x.shape) as Tensor<Float32Array>;
-  forEachPiece(1, source.length, (_row, _height, first, count) => {
-    float32.set(source.subarray(first, first + count), piece / 4);
-    routines.activateAll(activation, piece, count, alpha, beta);
-    result.data.set(float32.subarray(piece / 4, piece / 4 + count), first);
+  const sources = layout.slot(x.data as Float32Array, 4, PIECE_ELEMENTS);
+  const results = layout.slot(result.data, 4, PIECE_ELEMENTS);
+  forEachPiece(1, x.data.length, (_row, _height, first, count) => {
+    activateAll(activation, results.at(first), sources.read(first, count), count, alpha, beta);
+    results.keep(first, count);
   });
   return result;
 }

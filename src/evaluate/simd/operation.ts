@@ -27,3 +27,17 @@ export enum Activation {
   HardSigmoid,
   HardSwish,
 }
+
+/** What `reduceColumns` makes of each column. A NaN is the maximum, as for `Math.max`. */
+export enum Reduction {
+  WeightedSum,
+  Average,
+  Maximum,
+}
+
+/** How `multiplyBlock` sums: float32 in float32, or either type in float64. */
+export enum Sums {
+  InFloat32,
+  OfFloat32,
+  OfFloat64,
+}
