@@ -52,7 +52,8 @@ export const CODE_GROUPS = [
       "nesting-limit": "Subgraphs, types or sequences are nested too deeply",
       "expansion-limit": "Inlining would make too many nodes",
       "search-limit": "The search for a legal form of one node tried too many nodes",
-      "unroll-limit": "A recurrent layer, Scan or Loop has too many steps to write out",
+      "unroll-limit":
+        "A recurrent layer, Scan or Loop has too many steps to write out, or the model has too many of them",
       "conversion-limit": "A conversion would store too long a list",
       "loop-limit": "Too many iterations, branches and calls",
       "tensor-too-large": "A tensor is too large to evaluate",

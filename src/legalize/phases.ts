@@ -18,6 +18,7 @@ import { DEFAULT_OPSET, Legalizer } from "./legalizer.ts";
 import { NO_NAMES } from "./names.ts";
 import { cheapestOpset } from "./opset-choice.ts";
 import { lowerSimplified } from "./simplified.ts";
+import { unrollingObstacle } from "./unrolled-size.ts";
 import { widenedWeightsNote } from "./weights.ts";
 
 /** What a model is to satisfy. The parts may be given alone or together. */
@@ -86,6 +87,12 @@ function inlineAndLower(rewriter: Rewriter, request: Request): void {
     (!!inlinesAll && target.rangesOf(local.name, local.domain).length === 0);
   inliner.inline((local) => !kept.functions.has(local) && isInlined(local));
   const hasEarlyNodes = adoptEarlyNodes(model, selection, request.opset !== undefined || target !== undefined);
+
+  const oversize = (target || added.operators.size > 0) && unrollingObstacle(model, facts, goal, target);
+  if (oversize) {
+    rewriter.findings.add(oversize);
+    return;
+  }
 
   const setting = { model, facts, registry, goal, kept: kept.operators, named: added.operators };
   const legalizer = new Legalizer(rewriter, setting);

@@ -65,6 +65,9 @@ export function requireValidTypes({ nodes }: Fragment, facts: Facts): void {
 const wantsFixedSizes = ({ finding }: Attempt): boolean =>
   finding?.code === "unknown-size" || finding?.code === "needs-fixed-shape";
 
+const isPastLimit = ({ finding }: Attempt): boolean =>
+  finding?.code === "unroll-limit" || finding?.code === "conversion-limit";
+
 /** Forms, and what fits every operator, are tried on the off chance. That they fail tells the user nothing. */
 const isWorthNaming = ({ kind, operators }: Lowering): boolean => kind !== "form" && !operators.includes(ANY_OPERATOR);
 
@@ -78,7 +81,7 @@ export function refusalOf(
   const failed = attempts.filter(
     ({ finding, lowering }) => finding && finding !== CYCLE.finding && isWorthNaming(lowering),
   );
-  const nearest = (objection && failed.find(wantsFixedSizes)) ?? failed[0];
+  const nearest = (objection && (failed.find(wantsFixedSizes) ?? failed.findLast(isPastLimit))) ?? failed[0];
   if (!nearest?.finding) {
     const condition = attempts.find(({ lowering }) => lowering.when && isWorthNaming(lowering));
     const help = condition ? `\`onnx-fn ops ${node.id}\` shows the conditions of its other forms` : NO_FORM_HELP;

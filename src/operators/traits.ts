@@ -47,6 +47,8 @@ export interface Traits {
   readonly pooling?: true;
   /** It is a convolution, whose `kernel_shape` may be left to its weights. */
   readonly convolving?: true;
+  /** It is a layer that takes a sequence step by step. */
+  readonly recurrent?: true;
   /** Before opset 13 it works on all axes from `axis` on, taken as one. */
   readonly flattensBefore13?: true;
   /** It converts between floats and quantised integers. */
@@ -111,6 +113,7 @@ const [
   reducing,
   pooling,
   convolving,
+  recurrent,
   flattensBefore13,
   quantizing,
   lookingUp,
@@ -127,7 +130,7 @@ const [
   common,
   experimental,
   decoding,
-] = new Array<true>(38).fill(true);
+] = new Array<true>(39).fill(true);
 
 const REDUCTION: Traits = { reducing, shapedByParameters, rankedByParameters, negativeAxesFrom11 };
 
@@ -188,7 +191,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   EyeLike: { typeBound },
   Flatten: { selecting, reshaping, negativeAxesFrom11 },
   Floor: { elementWise },
-  GRU: { featureAxes, words: { direction: { 1: "forward reverse bidirectional" } } },
+  GRU: { featureAxes, recurrent, words: { direction: { 1: "forward reverse bidirectional" } } },
   GRUUnit: { experimental },
   Gather: { selecting, rearranging, lookingUp },
   GatherElements: { selecting, lookingUp },
@@ -219,7 +222,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   IsInf: { elementWise },
   IsNaN: { elementWise },
   LRN: { featureAxes },
-  LSTM: { featureAxes, words: { direction: { 1: "forward reverse bidirectional" } } },
+  LSTM: { featureAxes, recurrent, words: { direction: { 1: "forward reverse bidirectional" } } },
   LayerNormalization: { featureAxes, probes: { B: "bias" } },
   LeakyRelu: { elementWise, buildingBlock, gateActivation },
   Less: { elementWise, selecting },
@@ -261,7 +264,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   QLinearMatMul: { typeBound },
   QuantizeLinear: { typeBound, quantizing },
   RMSNormalization: { featureAxes },
-  RNN: { featureAxes, words: { direction: { 1: "forward reverse bidirectional" } } },
+  RNN: { featureAxes, recurrent, words: { direction: { 1: "forward reverse bidirectional" } } },
   RandomNormal: { typeBound, random },
   RandomNormalLike: { typeBound, random },
   RandomUniform: { typeBound, random },

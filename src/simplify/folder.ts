@@ -9,7 +9,7 @@ import { ruleSetOf } from "../infer/rule-set.ts";
 import { readsQuantizedWeights } from "../lowerings/weights.ts";
 import { traitsOf } from "../operators/traits.ts";
 import { DerivedTensor } from "../tensor/derived-tensor.ts";
-import { bitsOf } from "../tensor/element-type.ts";
+import { bitsOf, type ElementType } from "../tensor/element-type.ts";
 import { type StoredTensor, storeTensor } from "../tensor/stored-tensor.ts";
 import { isTensor, sizeOf, type Tensor } from "../tensor/tensor.ts";
 import { isStatic } from "../tensor/value-type.ts";
@@ -26,6 +26,10 @@ const WORK_PER_WEIGHT = 16;
 /** A matrix product does about this many multiplications in the time that another kernel takes for one element. */
 const PRODUCTS_PER_ELEMENT = 16;
 const TAPS_PER_ELEMENT = 16;
+/** A power of 64-bit integers takes a multiplication of big integers for each bit of its exponent. */
+const WORK_PER_INTEGER_POWER = 32;
+/** The most characters that all results of strings may hold together. */
+const MOST_CHARACTERS = 2 ** 20;
 /** Computing a derived tensor recurses into those that it is made from. */
 const DEEPEST_DERIVATION = 64;
 
@@ -65,9 +69,10 @@ const isCheap = (node: Node): boolean =>
   node.signature !== undefined && ruleSetOf(node.signature).folds && !node.is("MatMul");
 
 /** An estimate from above, for the sizes of the inputs and the size of all outputs together. */
-function workOf(node: Node, inputs: readonly number[], output: number): number {
+function workOf(node: Node, inputs: readonly number[], output: number, type: ElementType | undefined): number {
   const traffic = sum(inputs) + output;
   const { elementWise, floatParameters } = traitsOf(node);
+  if (node.is("Pow") && type === "int64") return output * WORK_PER_INTEGER_POWER;
   if (elementWise) return output * Math.max(1, inputs.length - 1);
   if (isCheap(node)) return output;
   if (floatParameters) return traffic * TAPS_PER_ELEMENT;
@@ -86,6 +91,7 @@ export class Folder {
   private readonly results = new Map<Value, Known | undefined>();
   private readonly counted = new WeakSet<StoredTensor>();
   private workLeft = BASE_WORK;
+  private charactersLeft = MOST_CHARACTERS;
 
   constructor(facts: Facts) {
     this.facts = facts;
@@ -169,9 +175,9 @@ export class Folder {
     const shapes = node.outputs.map((output) => (output ? this.facts.shape(output) : [0]));
     const isSized = shapes.every(isStatic);
     const size = isSized ? sum(shapes.map(sizeOf)) : sum(sizes) + LARGEST_KEPT;
-    const work = sum(given.map((input) => input.work)) + workOf(node, sizes, size);
-    const depth = 1 + given.reduce((deepest, input) => Math.max(deepest, input.depth), 0);
     const elements = node.outputs.map((output) => output && this.facts.element(output));
+    const work = sum(given.map((input) => input.work)) + workOf(node, sizes, size, elements[0]);
+    const depth = 1 + given.reduce((deepest, input) => Math.max(deepest, input.depth), 0);
     const isLate = isSized && size > LARGEST_KEPT && isCheap(node) && elements.every(isPlainNumber);
     const total = isLate ? work * node.outputs.length : work;
     const maxElements = sum(sizes) + MOST_ADDED_ELEMENTS;
@@ -197,10 +203,22 @@ export class Folder {
     return evaluate().map((result, i) => {
       if (!result || !isTensor(result) || (elements[i] && elements[i] !== result.type)) return undefined;
       if (!isSized) this.workLeft -= result.data.length;
+      if (result.type === "string" && !this.admitsText(result.data as readonly string[])) {
+        this.tooCostly.add(node);
+        return undefined;
+      }
       // As a derived tensor, a large result can go into a data file.
       const isLarge = result.data.length > LARGEST_KEPT && isPlainNumber(result.type);
       return atHand(isLarge ? new DerivedTensor(result.type, result.shape, () => result) : storeTensor(result));
     });
+  }
+
+  /** The other limits count elements, and a string may have any length. */
+  private admitsText(strings: readonly string[]): boolean {
+    const characters = sum(strings.map(({ length }) => length));
+    if (characters > this.charactersLeft) return false;
+    this.charactersLeft -= characters;
+    return true;
   }
 }
 

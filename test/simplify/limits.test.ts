@@ -51,6 +51,26 @@ describe("never folded:", () => {
     await save(result.model);
   });
 
+  it.each([
+    ["Expand", `${ints("s", [2 ** 40, 2])} y = Expand(w, s)`],
+    ["Tile", `${ints("s", [2 ** 40])} y = Tile(w, s)`],
+    [
+      "Pow",
+      `${ints("s", [2 ** 21])} ${ints("n", [3])} e = Expand(n, s) p = Pow(e, e) t = ReduceSum(p) y = Cast <to = 1> (t)`,
+    ],
+  ])("a huge %s", async (operator, nodes) => {
+    const result = await simplified(`g () => (float[] y) <${weights("w", 2)}> { ${nodes} }`);
+    expect([result.after.operators[operator], codesOf(result)[0]]).toEqual([1, "not-folded"]);
+  });
+
+  it("a string whose length doubles at each step", async () => {
+    const steps = Array.from({ length: 40 }, (_, i) => `c${i + 1} = StringConcat(c${i}, c${i})`).join(" ");
+    const text = `g () => (string[1] c40) { c0 = Constant <value = string[1] {"abc"}> () ${steps} }`;
+    const result = await simplify(await load(modelAt(21, text)));
+    expect(codesOf(result)).toEqual(["not-folded"]);
+    expect((await save(result.model)).length).toBeLessThan(2 ** 20);
+  });
+
   it("the operators that are kept", async () => {
     const text = `g (float[2] x) => (float[2] y) <${weights("w", 2)}> { n = Neg(w) e = Exp(w) y = Sum(x, n, e) }`;
     expect((await simplified(text, { keep: ["neg"] })).after.operators).toEqual({ Neg: 1, Sum: 1 });

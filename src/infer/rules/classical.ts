@@ -6,7 +6,7 @@ import { type Dim, type Dims, tensorType } from "../../tensor/value-type.ts";
 import { reject } from "../contradiction.ts";
 import { type Fact, factOf } from "../fact.ts";
 import { each, inDomain, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
-import { likeInput } from "./elementwise.ts";
+import { broadcastInputs, likeInput } from "./elementwise.ts";
 
 /** A vector is one sample. */
 const sampleCount = (site: Site): Dim => (site.shape(0)?.length === 1 ? 1 : site.dim(0, 0));
@@ -101,6 +101,8 @@ export function zipMap(site: Site): Fact[] {
 
 /** The `ai.onnx.ml` domain, and text. */
 export const classicalRules = (): ShapeRules => ({
+  // It is not among the operators that inference computes, since each one can double the length of a string.
+  StringConcat: broadcastInputs,
   StringNormalizer: stringNormalizer,
   StringSplit: stringSplit,
   TfIdfVectorizer: tfIdfVectorizer,

@@ -4,7 +4,7 @@ import { each, type ShapeRule, type ShapeRules, type Site } from "../site.ts";
 
 export const likeInput: ShapeRule = (site) => site.shape(0);
 
-function broadcastInputs(site: Site): Dims | undefined {
+export function broadcastInputs(site: Site): Dims | undefined {
   let shape = site.shape(0);
   for (let i = 1; i < site.inputs.length; i++) shape = broadcast(shape, site.shape(i));
   return shape;
@@ -26,5 +26,5 @@ export const elementwiseRules = (): ShapeRules => ({
   ...each("Add And Div Equal Greater Less Mul Or Pow Sub Xor", broadcastsFrom(7)),
   ...each("Max Mean Min Sum", broadcastsFrom(8)),
   ...each("BitShift BitwiseAnd BitwiseOr BitwiseXor GreaterOrEqual LessOrEqual", broadcastInputs),
-  ...each("Mod StringConcat Where", broadcastInputs),
+  ...each("Mod Where", broadcastInputs),
 });

@@ -11,22 +11,10 @@ import { type Dims, isStatic, sameDims } from "../../tensor/value-type.ts";
 import { inlineGraph, inlinerOf } from "../functions/inline.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
 import { constantInput, fixedShapeOf } from "../parameters.ts";
-import { constantNumbers, fixedSize, frontAxis, range, repeated } from "../shapes.ts";
+import { constantNumbers, frontAxis, range, repeated } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
 import { stateCount } from "../versions/control.ts";
-
-export const MOST_STEPS = 1024;
-const MOST_UNROLLED_NODES = 20_000;
-
-export function requireFewSteps(node: Node, steps: number, nodesPerStep = 0): void {
-  if (steps <= MOST_STEPS && steps * nodesPerStep <= MOST_UNROLLED_NODES) return;
-  const limit = steps > MOST_STEPS ? `${MOST_STEPS} steps` : `${MOST_UNROLLED_NODES} nodes in all steps`;
-  refuse(
-    "unroll-limit",
-    `this ${node.opType} has more than ${limit}`,
-    "run it in shorter pieces, or choose another runtime",
-  );
-}
+import { bodySize, fixedSteps, requireFewSteps } from "./unrolling.ts";
 
 /** Each entry along an axis, which it keeps. */
 export const entriesAlong = (op: Primitives, data: Value, axis: number, count: number): Value[] =>
@@ -56,9 +44,8 @@ const scanUnrolled: Body = (op, node) => {
   const [body, carried] = [node.require("graph", "body"), stateCount(node)];
   const inputs = node.inputs.map((_, i) => node.input(i));
   const axisOf = (i: number): number => frontAxis(op, inputs[carried + i], node.ints("scan_input_axes")?.[i] ?? 0);
-  const lengths = inputs.slice(carried).map((input, i) => fixedSize(op.facts, input, axisOf(i)));
-  const steps = lengths.find((length) => length !== undefined) ?? unknownSize("Scan");
-  requireFewSteps(node, steps, body.nodes().length);
+  const steps = fixedSteps(node, op.facts) ?? unknownSize("Scan");
+  requireFewSteps(node, steps, bodySize(node, op.facts));
   const entries = inputs.slice(carried).map((input, i) => {
     const all =
       steps === 0 ? [] : entriesAlong(op, input, axisOf(i), steps).map((entry) => op.Squeeze(entry, [axisOf(i)]));
@@ -92,7 +79,8 @@ const loopUnrolled: Body = (op, node) => {
         "the end of this Loop depends on its data",
         "export it with a fixed number of steps",
       ))[0] !== 0;
-  const [yields, nodesPerStep]: [Value[][], number] = [[], body.nodes().length];
+  const [yields, nodesPerStep]: [Value[][], number] = [[], bodySize(node, op.facts)];
+  requireFewSteps(node, fixedSteps(node, op.facts) ?? 0, nodesPerStep);
   for (let condition = node.inputs[1] ?? op.scalar(1, "bool"); yields.length < count && isTrue(condition); ) {
     requireFewSteps(node, yields.length + 1, nodesPerStep);
     const [next, ...results] = run([op.scalar(yields.length, "int64"), condition, ...states]);

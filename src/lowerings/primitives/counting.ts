@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
@@ -36,10 +37,13 @@ const shape: Body = (op, node) => {
   );
 };
 
+const LONGEST_RANGE = 2 ** 30;
+
 /** A long count is the sum of a column and a row, each as long as its root. */
 const rangeByTable: Body = (op, node) => {
   const [start, delta] = [0, 2].map((i) => widened(op, node.input(i)));
   const count = staticCount(op, node, op.elementOf(start)) ?? unknownSize("Range");
+  if (count > LONGEST_RANGE) refuse("conversion-limit", `it counts more than ${LONGEST_RANGE} numbers`);
   const width = Math.ceil(Math.sqrt(count));
   const column = op.constant(
     tensorOf(

@@ -1,6 +1,7 @@
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
+import { operatorsWith } from "../../operators/traits.ts";
 import { isHalf } from "../../tensor/element-type.ts";
 import { zeros } from "../../tensor/tensor.ts";
 import { tensorType } from "../../tensor/value-type.ts";
@@ -11,8 +12,9 @@ import { type Body, type Condition, type Lowering, lowering } from "../lowering.
 import { fixedSizeOf } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
 import { constantNumbers, fixedSize, positionsAlong, range, reversed, sizeScalar } from "../shapes.ts";
-import { concatenated, entriesAlong, MOST_STEPS, requireFewSteps } from "./control.ts";
+import { concatenated, entriesAlong } from "./control.ts";
 import { type Cell, cellOf } from "./recurrent-cells.ts";
+import { fixedSteps, MOST_STEPS, requireFewSteps } from "./unrolling.ts";
 
 /** One direction's way through the sequence. */
 interface Pass {
@@ -125,11 +127,11 @@ const layer =
 
 const hasManySteps: Condition = {
   text: `a free number of steps, or more than ${MOST_STEPS}`,
-  holds: (node, facts) => (fixedSize(facts, node.input(0), node.int("layout") === 0 ? 0 : 1) ?? Infinity) > MOST_STEPS,
+  holds: (node, facts) => (fixedSteps(node, facts) ?? Infinity) > MOST_STEPS,
 };
 
 export function recurrentLowerings(): Lowering[] {
-  const layers = ["GRU", "LSTM", "RNN"];
+  const layers = operatorsWith("recurrent");
   return [
     lowering(layers, "step by step", layer(unrolled)),
     // The search does not count the nodes in the body, and a Loop is far slower than the layer's own kernel.

@@ -2,7 +2,7 @@ import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { tensorOf } from "../../tensor/tensor.ts";
+import { type Tensor, zeros } from "../../tensor/tensor.ts";
 import { staticSizeOf } from "../../tensor/value-type.ts";
 import { choiceOf } from "../functions/choice.ts";
 import { positions, productOf, scalarOfSize, sizeAt } from "../functions/sizes.ts";
@@ -97,17 +97,19 @@ const asGathers = onRows((op, node, rows, updates) => {
   const rounds = [...byRow.values()].reduce((most, { length: count }) => Math.max(most, count), 0);
   if (length * (reduction === "none" ? 1 : rounds) > MOST_STORED_ROWS)
     pastLimit(`it takes more than ${MOST_STORED_ROWS} stored indices`);
-  const forEachRow = (entryOf: (row: number) => number): number[] => Array.from({ length }, (_, row) => entryOf(row));
-  const gather = (data: Value, pickFor: (row: number) => number): Value =>
-    op.call("Gather", [data, op.vector(forEachRow(pickFor), "int32")]);
-  if (reduction === "none")
-    return gather(op.Concat([rows, updates], 0), (row) => length + (byRow.get(row)?.at(-1) ?? row - length));
+  const gather = (data: Value, picks: Tensor): Value => op.call("Gather", [data, op.constant(picks)]);
+  if (reduction === "none") {
+    const picks = zeros("int32", [length]);
+    for (let row = 0; row < length; row++) picks.data[row] = row;
+    for (const [row, all] of byRow) picks.data[row] = length + all[all.length - 1];
+    return gather(op.Concat([rows, updates], 0), picks);
+  }
   if (rounds > MOST_UPDATES_OF_A_ROW) pastLimit(`one place is updated more than ${MOST_UPDATES_OF_A_ROW} times`);
   const operator = OPERATORS[reduction][Number(op.elementOf(rows) === "bool")];
   return range(rounds).reduce((data, round) => {
-    const flags = forEachRow((row) => Number(byRow.get(row)?.[round] !== undefined));
-    const isUpdated = op.constant(tensorOf("bool", [length, ...repeated(1, op.rankOf(rows) - 1)], flags));
-    return op.Where(isUpdated, op.call(operator, [data, gather(updates, (row) => byRow.get(row)?.[round] ?? 0)]), data);
+    const [picks, flags] = [zeros("int32", [length]), zeros("bool", [length, ...repeated(1, op.rankOf(rows) - 1)])];
+    for (const [row, all] of byRow) if (round < all.length) [picks.data[row], flags.data[row]] = [all[round], 1];
+    return op.Where(op.constant(flags), op.call(operator, [data, gather(updates, picks)]), data);
   }, rows);
 });
 
