@@ -13,6 +13,8 @@ export class ByteTable implements NameStore {
   size = 0;
   /** By open addressing. The low bits hold a string's number + 1, and the others those of its hash. */
   private slots = new Int32Array(2 * FIRST_CAPACITY);
+  /** A bit for each slot in use. Most strings are new, and this tells so without a miss of the processor's cache. */
+  private used = new Uint8Array(this.slots.length / 8);
   private spans = new Int32Array(SPAN * FIRST_CAPACITY);
   private store: Uint8Array;
   private storeView: DataView;
@@ -28,16 +30,18 @@ export class ByteTable implements NameStore {
 
   /** The number of the bytes at `start` in the cursor's window. */
   intern(start: number, length: number): number {
-    const { slots, spans } = this;
+    const { slots, used, spans } = this;
     const hash = hashOfBytes(this.cursor.view, start, length);
     const mask = slots.length - 1;
     let slot = hash & mask;
-    for (let entry = slots[slot]; entry !== 0; entry = slots[slot]) {
+    while ((used[slot >> 3] & (1 << (slot & 7))) !== 0) {
+      const entry = slots[slot];
       const index = (entry & mask) - 1;
       if (((entry ^ hash) & ~mask) === 0 && this.holds(index, start, length)) return index;
       slot = (slot + 1) & mask;
     }
     const index = this.size++;
+    used[slot >> 3] |= 1 << (slot & 7);
     slots[slot] = (hash & ~mask) | (index + 1);
     spans[SPAN * index] = this.cursor.source.whole ? start : this.keep(start, length);
     spans[SPAN * index + 1] = length;
@@ -83,14 +87,17 @@ export class ByteTable implements NameStore {
     const spans = new Int32Array(GROWTH * this.spans.length);
     const slots = new Int32Array(GROWTH * this.slots.length);
     const mask = slots.length - 1;
+    const used = new Uint8Array(slots.length / 8);
     spans.set(this.spans);
     for (let index = 0; index < this.size; index++) {
       const hash = spans[SPAN * index + 2];
       let slot = hash & mask;
-      while (slots[slot] !== 0) slot = (slot + 1) & mask;
+      while ((used[slot >> 3] & (1 << (slot & 7))) !== 0) slot = (slot + 1) & mask;
+      used[slot >> 3] |= 1 << (slot & 7);
       slots[slot] = (hash & ~mask) | (index + 1);
     }
     this.spans = spans;
     this.slots = slots;
+    this.used = used;
   }
 }
