@@ -1,7 +1,7 @@
 // Builds dist/: the command line as one file with its compiled code, for a fast start, and the library.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build, transform } from "esbuild";
 import loader from "../bin/load-bundle.js";
 import { inlineProfiles, profilesAsFiles } from "./profiles/bundle-profiles.mjs";
 
@@ -21,26 +21,34 @@ const withoutUnused = {
 
 const common = { bundle: true, target: "es2023", logLevel: "warning", plugins: [inlineProfiles] };
 
+/** Only local names are shortened, in a second step, so that a stack trace still names its functions. */
+async function buildCommandLine() {
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    write: false,
+    platform: "node",
+    format: "cjs",
+    minifySyntax: true,
+    plugins: [withoutUnused, profilesAsFiles()],
+    define: { "import.meta.url": "__filename" },
+  });
+  const { code } = await transform(outputFiles[0].text, {
+    minifyWhitespace: true,
+    minifyIdentifiers: true,
+    lineLimit: 500,
+    legalComments: "eof",
+  });
+  mkdirSync("dist", { recursive: true });
+  writeFileSync("dist/cli.js", `(function (require, module, __filename) { "use strict";\n${code}})\n`);
+}
+
 const caches = ["cli", ...loader.OWN_CACHES];
 
 for (const stale of ["dist/lib", ...caches.map((name) => `dist/${name}.cache`)])
   rmSync(stale, { recursive: true, force: true });
 await Promise.all([
-  build({
-    ...common,
-    entryPoints: ["src/cli/main.ts"],
-    outfile: "dist/cli.js",
-    platform: "node",
-    format: "cjs",
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 500,
-    legalComments: "eof",
-    plugins: [withoutUnused, profilesAsFiles()],
-    banner: { js: '(function (require, module, __filename) { "use strict";' },
-    footer: { js: "})" },
-    define: { "import.meta.url": "__filename" },
-  }),
+  buildCommandLine(),
   build({
     ...common,
     entryPoints: ["src/report/html/pages.ts"],

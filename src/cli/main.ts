@@ -24,7 +24,7 @@ export async function main(words: readonly string[]): Promise<void> {
   cleanUpOnSignals();
   allowSecondThread(startWorker);
   try {
-    await createProgram().parseAsync(words, { from: "user" });
+    await createProgram(words[0]).parseAsync(words, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : STATUS["bad-input"];

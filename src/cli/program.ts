@@ -11,7 +11,19 @@ import { addTargets } from "./commands/targets.ts";
 import { addVerify } from "./commands/verify.ts";
 import { stderr, stdout } from "./terminal.ts";
 
-const COMMANDS = [addExpand, addFuse, addSimplify, addCheck, addVerify, addRun, addInspect, addOps, addTargets];
+const COMMANDS = new Map(
+  Object.entries({
+    expand: addExpand,
+    fuse: addFuse,
+    simplify: addSimplify,
+    check: addCheck,
+    verify: addVerify,
+    run: addRun,
+    inspect: addInspect,
+    ops: addOps,
+    targets: addTargets,
+  }),
+);
 
 const FIRST_STEPS = `
 Your runtime refuses a model:
@@ -26,13 +38,15 @@ Your runtime refuses a model:
 
 Exit status: 0 yes or done, 1 no, 2 bad usage or unreadable input, 3 could not decide.`;
 
-export function createProgram(): Command {
+/** Given the first word of a command line, it leaves out the other commands, whose options take time to set up. */
+export function createProgram(firstWord = ""): Command {
   const program = new Command("onnx-fn")
     .description("Rewrite an ONNX model so that your runtime takes it, with the same numbers.")
     .version(VERSION)
     .exitOverride()
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
     .addHelpText("after", FIRST_STEPS);
-  for (const add of COMMANDS) add(program);
+  const named = COMMANDS.get(firstWord);
+  for (const add of named ? [named] : COMMANDS.values()) add(program);
   return program;
 }

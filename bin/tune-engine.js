@@ -1,0 +1,28 @@
+const { statSync } = require("node:fs");
+const { setFlagsFromString } = require("node:v8");
+
+/** A smaller model has a few thousand nodes at most. */
+const LARGE_MODEL_BYTES = 1 << 20;
+
+function isSmallModel(path) {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size < LARGE_MODEL_BYTES;
+  } catch {
+    return false;
+  }
+}
+
+/** V8's defaults suit programs that run for minutes. Most of our jobs end within a second. */
+function tuneEngine([command, path]) {
+  // Jobs end before deep inlining pays for the time that it takes to compile.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");
+  // Later releases may lack these flags, and V8 prints an error for one that it does not know.
+  if (!process.version.startsWith("v20.")) return;
+  // `run` calls many kernels briefly, and a small job is over before optimised code arrives.
+  setFlagsFromString(`--interrupt-budget=${command === "run" || isSmallModel(path) ? 400000 : 30000}`);
+  // A decoded graph stays alive, so the collections on the way to a full-sized young generation free nothing.
+  if (command !== "run") setFlagsFromString("--semi-space-growth-factor=4");
+}
+
+module.exports = { tuneEngine };
