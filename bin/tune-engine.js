@@ -21,8 +21,9 @@ function tuneEngine([command, path]) {
   if (!process.version.startsWith("v20.")) return;
   // `run` calls many kernels briefly, and a small job is over before optimised code arrives.
   setFlagsFromString(`--interrupt-budget=${command === "run" || isSmallModel(path) ? 400000 : 30000}`);
-  // A decoded graph stays alive, so the collections on the way to a full-sized young generation free nothing.
-  if (command !== "run") setFlagsFromString("--semi-space-growth-factor=4");
+  if (command === "run") return;
+  // A decoded graph stays alive, so early collections free nothing. A command has no need for short pauses either.
+  setFlagsFromString("--semi-space-growth-factor=16 --no-incremental-marking");
 }
 
 module.exports = { tuneEngine };

@@ -2,8 +2,8 @@ import type { Finding, Findings } from "../diagnostics/finding.ts";
 import type { Attribute } from "../graph/attribute.ts";
 import type { Model } from "../graph/model.ts";
 import type { Node, Operator } from "../graph/node.ts";
-import type { Value } from "../graph/value.ts";
 import type { Inference } from "../infer/inference.ts";
+import { isRepeatOf } from "../operators/alike.ts";
 import { checkArity } from "./arity.ts";
 import { checkAttributes } from "./attributes.ts";
 import { checkAsCalled, checkCall } from "./calls.ts";
@@ -43,7 +43,8 @@ export class NodeChecker {
   /** `written` differs from `node` in a function, whose structure is left to `checkStructure`. */
   check(node: Node, written: Node): void {
     const history = this.historyOf(node);
-    const isRepeat = history.lastRight !== undefined && node === written && this.repeats(node, history.lastRight);
+    const { lastRight } = history;
+    const isRepeat = lastRight !== undefined && node === written && isRepeatOf(node, lastRight, this.inference);
     if (isRepeat || this.checkAnew(node, written, history)) this.shapes.check(node, written);
   }
 
@@ -80,21 +81,5 @@ export class NodeChecker {
       this.histories.set(node.operator, history);
     }
     return history;
-  }
-
-  /** Whether two nodes of one operator have the same attributes, and the same element type at each port. */
-  private repeats(node: Node, earlier: Node): boolean {
-    const { inputCount, outputCount } = node;
-    if (node.attributes !== earlier.attributes) return false;
-    if (inputCount !== earlier.inputCount || outputCount !== earlier.outputCount) return false;
-    for (let i = 0; i < inputCount; i++) if (!this.haveOneType(node.inputAt(i), earlier.inputAt(i))) return false;
-    for (let i = 0; i < outputCount; i++) if (!this.haveOneType(node.outputAt(i), earlier.outputAt(i))) return false;
-    return true;
-  }
-
-  private haveOneType(value: Value | undefined, other: Value | undefined): boolean {
-    if (value === undefined || other === undefined) return value === other;
-    const element = this.inference.element(value);
-    return element !== undefined && element === this.inference.element(other);
   }
 }

@@ -23,8 +23,32 @@ interface Word {
 
 const wordOf = (bytes: Uint8Array): Word => ({ view: viewOf(bytes), length: bytes.length });
 
-/** What stands between a stem and the serial number in a node's name. */
-const detailOf = (text: string): Word => wordOf(encodeText(`/${text}${SERIAL_MARK}`));
+/** What stands between the stem and the serial number in a node's name. */
+const detailOf = (text: string): Word => wordOf(encodeText(`/${text}`));
+
+/** The end of a new name. Neighbouring names mostly differ in their last two digits alone. */
+class EncodedSerial implements Word {
+  readonly view = new DataView(new ArrayBuffer(SERIAL_MARK.length + String(Number.MAX_SAFE_INTEGER).length));
+  length = 0;
+  private hundredFrom = -100;
+
+  encode(serial: number): this {
+    const rest = serial - this.hundredFrom;
+    if (rest < 0 || rest >= 100) return this.encodeAnew(serial);
+    const tens = (rest / 10) | 0;
+    this.view.setUint8(this.length - 2, ZERO + tens);
+    this.view.setUint8(this.length - 1, ZERO + rest - 10 * tens);
+    return this;
+  }
+
+  private encodeAnew(serial: number): this {
+    const text = SERIAL_MARK + serial;
+    for (let i = 0; i < text.length; i++) this.view.setUint8(i, text.charCodeAt(i));
+    this.length = text.length;
+    this.hundredFrom = serial < 100 ? -100 : serial - (serial % 100);
+    return this;
+  }
+}
 
 /** The text that new names start with, and the label of the node that it comes from. It is reused for stem after stem. */
 class EncodedStem implements Word {
@@ -74,7 +98,7 @@ export class NodeEncoder {
   private earlier = new EncodedStem();
   private readonly spellings = new Map<Operator, Spelling>();
   private readonly details = new Map<string, Word>();
-  private readonly mark = wordOf(encodeText(SERIAL_MARK));
+  private readonly serial = new EncodedSerial();
 
   /** Writes the fields of a NodeProto, but for its attributes. */
   encode(node: Node, chunk: Chunk): void {
@@ -139,22 +163,17 @@ export class NodeEncoder {
       const view = this.header(field, naming.lengthAt(value.nameIndex));
       writer.pos = naming.copyTo(value.nameIndex, view, writer.pos);
     } else if (value && naming instanceof Stem)
-      this.serialName(field, this.encoded(naming), this.mark, value.nameIndex);
+      this.serialName(field, this.encoded(naming), undefined, value.nameIndex);
     else writeText(writer, field, value?.name ?? "");
   }
 
-  private serialName(field: NodeField, stem: Word, joint: Word, serial: number): void {
-    let digits = 1;
-    for (let limit = 10; serial >= limit; limit *= 10) digits++;
+  private serialName(field: NodeField, stem: Word, detail: Word | undefined, serial: number): void {
     const { writer } = this.chunk;
-    const view = this.header(field, stem.length + joint.length + digits);
-    const first = copyBytes(joint.view, 0, joint.length, view, copyBytes(stem.view, 0, stem.length, view, writer.pos));
-    for (let at = first + digits - 1, rest = serial; at >= first; at--) {
-      const digit = rest % 10;
-      view.setUint8(at, ZERO + digit);
-      rest = (rest - digit) / 10;
-    }
-    writer.pos = first + digits;
+    const end = this.serial.encode(serial);
+    const view = this.header(field, stem.length + (detail?.length ?? 0) + end.length);
+    let at = copyBytes(stem.view, 0, stem.length, view, writer.pos);
+    if (detail) at = copyBytes(detail.view, 0, detail.length, view, at);
+    writer.pos = copyBytes(end.view, 0, end.length, view, at);
   }
 
   /** Writes a tag and a length, and makes room for the contents. */

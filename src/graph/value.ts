@@ -67,6 +67,10 @@ export class Value {
 /** The tensor of an initializer or a Constant node, unread. */
 export function storedTensorOf(value: Value): StoredTensor | undefined {
   if (value.initializer) return value.isInput ? undefined : value.initializer;
-  const attribute = value.producer?.is("Constant") ? value.producer.attributes[0] : undefined;
+  const { producer } = value;
+  const attribute =
+    producer !== undefined && producer.attributes.length > 0 && producer.is("Constant")
+      ? producer.attributes[0]
+      : undefined;
   return attribute?.kind === "tensor" || attribute?.kind === "sparse_tensor" ? attribute.value : undefined;
 }

@@ -25,6 +25,8 @@ import { MAX_DEPTH, Walker } from "./walker.ts";
 /** If a function's calls have more distinct sets of attributes than this, its body is inferred without them. */
 const MAX_BINDINGS = 32;
 
+const DEEPEST_SEARCH = 1000;
+
 // Like `Value.inferred`, these are shared by every `Inference`. Few nodes and values have an entry.
 let faults: WeakMap<Node, Contradiction> | undefined;
 const undeclared = new WeakMap<Value, Fact>();
@@ -62,6 +64,7 @@ export class Inference implements Facts {
   private readonly runInFunction: RunGraph;
   /** The stack of `inferUpTo`, which may be entered again from within a rule. */
   private readonly pending: Value[] = [];
+  private hasSwept = false;
   private depth = 0;
 
   constructor(model?: Model) {
@@ -156,10 +159,17 @@ export class Inference implements Facts {
         else if (pending.length === height) pending.push(next, read);
         else pending.push(read);
       }
+      if (pending.length - floor > DEEPEST_SEARCH && !this.hasSwept) this.sweepUpTo(node);
       if (pending.length > height) continue;
       next.inferred = sharedInputFact(node);
       if (next.inferred === undefined) this.inferNode(node);
     }
+  }
+
+  /** Most of what comes before a node that deep leads to it, and in the graph's order each node is visited only once. */
+  private sweepUpTo(last: Node): void {
+    this.hasSwept = true;
+    for (let node = last.graph?.first; node && node !== last; node = node.next) this.inferOutputs(node);
   }
 
   private inferNode(node: Node): void {

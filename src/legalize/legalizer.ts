@@ -1,6 +1,6 @@
 import { OnnxFnError, unlessRefused } from "../diagnostics/error.ts";
 import type { Finding } from "../diagnostics/finding.ts";
-import { applyDeferredPatches, deferPatch, stampFor, Template } from "../graph/deferred-patch.ts";
+import { applyDeferredPatches, deferPatch, stampFor } from "../graph/deferred-patch.ts";
 import type { Graph } from "../graph/graph.ts";
 import { placeOf } from "../graph/locate.ts";
 import type { Node } from "../graph/node.ts";
@@ -12,6 +12,7 @@ import type { Sample } from "../rewrite/sample.ts";
 import { LATEST_OPSET, latestOpsetOf } from "../schema/signature.ts";
 import { Folds, skipsRefusedNode } from "./folds.ts";
 import { isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
+import { type Repeat, Repeats } from "./repeats.ts";
 import { type Replacement, replacementOf } from "./replacement.ts";
 import { Search, type SearchSetting } from "./search.ts";
 import { RepackedWeights } from "./weights.ts";
@@ -32,7 +33,7 @@ const DEPENDS_ON_CALL: Finding = {
 export interface PassOptions {
   /** Narrows the nodes that may change. */
   readonly isWanted?: (node: Node) => boolean;
-  /** Patches may be left deferred. */
+  /** Patches may be left deferred. The goal must then judge a node by its operator alone. */
   readonly defers?: boolean;
 }
 
@@ -42,8 +43,8 @@ export class Legalizer {
   private readonly setting: SearchSetting;
   private readonly searches: Search[] = [];
   private readonly replacements = new Map<Plan, Replacement>();
-  private readonly templates = new Map<Sample, Template | undefined>();
-  private defers = false;
+  /** Set while patches may be deferred. */
+  private repeats: Repeats | undefined;
   private folds: Folds | undefined;
   private readonly weights: RepackedWeights;
 
@@ -60,9 +61,12 @@ export class Legalizer {
 
   /** Without an opset, each node stays at its own. */
   legalize(opset: number | undefined, { isWanted, defers = false }: PassOptions = {}): void {
-    applyDeferredPatches(this.rewriter.model);
-    this.defers = defers;
-    this.rewriter.forEachBody((body) => this.legalizeBody(body, opset, isWanted));
+    const { rewriter } = this;
+    applyDeferredPatches(rewriter.model);
+    rewriter.forEachBody((body) => {
+      this.repeats = defers && body === rewriter.model.graph ? new Repeats(rewriter.facts) : undefined;
+      this.legalizeBody(body, opset, isWanted);
+    });
   }
 
   /** Goes from the last node to the first, so that what only fed a parameter is gone before it can be refused. */
@@ -71,6 +75,9 @@ export class Legalizer {
     const ownOpset = this.rewriter.model.opset;
     for (let node = pending.pop(); node; node = pending.pop()) {
       if (!node.graph) continue;
+      const repeat = this.repeats?.decisionFor(node);
+      if (repeat && repeat !== "stays") this.defer(node, repeat);
+      if (repeat) continue;
       const search = this.searchAt((opset ?? (node.domain === "" ? node.opset : ownOpset)) || DEFAULT_OPSET);
       search.versions.isInFunction = body.owner !== undefined;
       const decision = isWanted?.(node) === false ? undefined : this.decide(node, search);
@@ -81,7 +88,7 @@ export class Legalizer {
   }
 
   /** The verified rewrite for a node that needs one and has one. After a fold, the nodes to look at anew. */
-  private decide(node: Node, search: Search): Sample | Node[] | undefined {
+  private decide(node: Node, search: Search): Replacement | Node[] | undefined {
     try {
       if (!this.mayLower(node)) return this.leave(node, search.keep(node));
       const rejected: Lowering[] = [];
@@ -90,9 +97,10 @@ export class Legalizer {
       if (folded) return folded;
       let rejection: Finding | undefined;
       while (isPlan(outcome) && rejected.length < MOST_TRIES) {
-        const { sample, findings } = this.replacementOf(outcome, search);
+        const replacement = this.replacementOf(outcome, search);
+        const { sample, findings } = replacement;
         if (sample) for (const finding of findings) this.report(node, finding);
-        if (sample) return sample;
+        if (sample) return replacement;
         rejection ??= findings[0];
         rejected.push(outcome.lowering);
         const key = rejected.map(({ name }) => name).join();
@@ -125,6 +133,7 @@ export class Legalizer {
   }
 
   private leave(node: Node, kept: Kept | undefined): undefined {
+    if (kept?.operator === node.operator && !kept.caveat) this.repeats?.noteStaying(node);
     if (kept) node.operator = kept.operator;
     const finding = kept ? kept.caveat : isPastOurOpsets(node) ? this.unknownOpset(node) : DEPENDS_ON_CALL;
     if (finding) this.report(node, finding);
@@ -148,19 +157,18 @@ export class Legalizer {
     return replacement;
   }
 
-  private replace(node: Node, sample: Sample, pending: Node[], body: Graph): void {
-    const { model, facts, inliner } = this.rewriter;
+  private replace(node: Node, replacement: Replacement, pending: Node[], body: Graph): void {
+    const { model, facts } = this.rewriter;
+    const sample = replacement.sample as Sample;
     // The outputs keep what is known of them, so later questions need not go through the new nodes.
     facts.inferOutputs(node);
-    const original = sample.before.nodes[0];
-    sample.count++;
-    inliner.growth?.countRewritten(sample.after.nodes.length);
-    const template = this.defers && body === model.graph ? this.templateOf(sample) : undefined;
+    const template = this.repeats?.noteRewrite(node, sample, replacement.findings.length > 0);
     if (template) {
-      deferPatch(model, node, template);
+      this.defer(node, { sample, template });
       return;
     }
-    const stamp = stampFor(model.serials, original, node);
+    this.count(sample);
+    const stamp = stampFor(model.serials, sample.before.nodes[0], node);
     const fragment = body === model.graph ? this.weights.takeFrom(sample.after, stamp) : sample.after;
     const added = applyPatch(model, { at: node, fragment, stamp });
     // The search has not seen the nodes in subgraphs, nor an Identity that the patch added.
@@ -170,10 +178,14 @@ export class Legalizer {
     }
   }
 
-  /** A rewrite that is used once gains nothing from a template. */
-  private templateOf(sample: Sample): Template | undefined {
-    if (sample.count === 2) this.templates.set(sample, Template.of(sample.before.nodes[0], sample.after));
-    return this.templates.get(sample);
+  private defer(node: Node, { sample, template }: Omit<Repeat, "node">): void {
+    this.count(sample);
+    deferPatch(this.rewriter.model, node, template);
+  }
+
+  private count(sample: Sample): void {
+    sample.count++;
+    this.rewriter.inliner.growth?.countRewritten(sample.after.nodes.length);
   }
 
   private report(node: Node, finding: Finding): void {

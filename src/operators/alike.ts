@@ -22,6 +22,33 @@ export function isParameterType(node: Node, type: ValueType | undefined): boolea
   );
 }
 
+export const hasParameters = (node: Node, facts: Facts): boolean =>
+  node.inputs.some((input) => input && isParameterType(node, facts.type(input)));
+
+/**
+ * A quick way to tell that two nodes with one output are alike but for the contents of their parameters: they share the
+ * very objects for their attributes and types. False says nothing.
+ */
+export function isRepeatOf(node: Node, earlier: Node, facts: Facts): boolean {
+  const { inputCount } = node;
+  if (node.operator !== earlier.operator || node.attributes !== earlier.attributes) return false;
+  if (inputCount !== earlier.inputCount || node.outputCount !== 1 || earlier.outputCount !== 1) return false;
+  for (let i = 0; i < inputCount; i++) {
+    const input = node.inputAt(i);
+    const other = earlier.inputAt(i);
+    if (!haveOneType(input, other, facts) || isStored(input) !== isStored(other)) return false;
+    for (let j = 0; j < i; j++) if ((node.inputAt(j) === input) !== (earlier.inputAt(j) === other)) return false;
+  }
+  return haveOneType(node.outputAt(0), earlier.outputAt(0), facts);
+}
+
+const isStored = (value: Value | undefined): boolean => value !== undefined && storedTensorOf(value) !== undefined;
+
+function haveOneType(value: Value | undefined, other: Value | undefined, facts: Facts): boolean {
+  if (value === undefined || other === undefined) return value === other;
+  return facts.type(value) === facts.type(other);
+}
+
 /** Equal for two attributes only if they say the same. Undefined for one that is too large to compare. */
 export function attributeKey(attribute: Attribute): string | undefined {
   const { name, kind, value, exact } = attribute;
@@ -91,7 +118,7 @@ export class NodeKeys {
     const type = facts.type(input);
     if (type?.kind !== "tensor") return start.step(typeText(type));
     let at = this.walkDims(start.step("tensor").step(type.element), type.shape);
-    at = at.step(storedTensorOf(input) !== undefined);
+    at = at.step(isStored(input));
     if (!isParameterType(node, type)) return at;
     const constant = facts.constant(input);
     if (!constant) return this.walkDims(at, facts.dims(input));

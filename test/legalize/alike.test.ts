@@ -1,14 +1,17 @@
 import { expect, test } from "vitest";
 import { Trie } from "../../src/graph/trie.ts";
 import { Inference } from "../../src/infer/inference.ts";
-import { NodeKeys } from "../../src/operators/alike.ts";
+import { isRepeatOf, NodeKeys } from "../../src/operators/alike.ts";
 import { decodeText } from "../support/index.ts";
 
-function areAlike(first, second) {
-  const model = decodeText(`<ir_version: 10, opset_import: ["": 18, "a": 1, "b": 1]>
+const modelOf = (first, second) =>
+  decodeText(`<ir_version: 10, opset_import: ["": 18, "a": 1, "b": 1]>
     g (float[N,4] x, float[M,4] w, float[N,1,4] deep, float[N,5] wide, double[N,4] d, int64[1] given) => ()
     <int64[1] zero = {0}, int64[1] again = {0}, int64[1] one = {1}, float[4] u = {1,2,3,4}, float[4] v = {5,6,7,8}>
     { p = ${first} q = ${second} }`);
+
+function areAlike(first, second) {
+  const model = modelOf(first, second);
   const [keys, memory] = [new NodeKeys(new Inference(model)), new Trie()];
   const [a, b] = model.graph.nodes().map((node) => keys.walk(memory, node));
   return a !== undefined && a === b;
@@ -35,4 +38,18 @@ test.each([
   ["the domain", "a.Op(x)", "b.Op(x)"],
 ])("nodes that differ in %s are not", (_, first, second) => {
   expect(areAlike(first, second)).toBe(false);
+});
+
+test.each([
+  ["Add(x, x)", "Add(x, x)", true],
+  ["Mul(x, u)", "Mul(x, v)", true],
+  ["Add(x, x)", "Sub(x, x)", false],
+  ["Elu <alpha = 2.0> (x)", "Elu <alpha = 3.0> (x)", false],
+  ["Relu(x)", "Relu(deep)", false],
+  ["Relu(x)", "Relu(d)", false],
+  ["Sum(x, x)", "Sum(x, x, x)", false],
+])("whether %s is repeated by %s: %s", (first, second, expected) => {
+  const model = modelOf(first, second);
+  const [earlier, node] = model.graph.nodes();
+  expect(isRepeatOf(node, earlier, new Inference(model))).toBe(expected);
 });

@@ -47,3 +47,16 @@ test("a patch that leaves an input unused is not deferred, so that the input goe
   const bytes = await save((await expand(await load(modelFromObject(model)), { ops: ["CastLike"] })).model);
   expect(objectFromModel(bytes).graph.node.map(({ opType }) => opType)).not.toContain("Neg");
 });
+
+test("nodes that differ in a parameter, an attribute or their wiring do not get one rewrite", async () => {
+  const body = `low = Constant <value = float {-1}> () high = Constant <value = float {1}> () n = Neg(x)
+    a = Clip(x, low) b = Clip(x, low) c = Clip(x, low) d = Clip(x, high) e = Clip(x, low) f = Clip(x, low)
+    g = Elu <alpha = 3.0> (x) h = Elu <alpha = 2.0> (x) i = Elu <alpha = 2.0> (x) j = Elu <alpha = 2.0> (x)
+    k = PRelu(x, n) l = PRelu(x, x) m = PRelu(x, x) o = PRelu(x, x)
+    y = Sum(a, b, c, d, e, f, g, h, i, j, k, l, m, o)`;
+  const source = modelFromObject(modelOf(body));
+  const bytes = await save((await expand(await load(source), { ops: ["Clip", "Elu", "PRelu"] })).model);
+  const x = { type: "float32", shape: [3], data: Float32Array.of(-3, 0, 2) };
+  const [before, after] = [await runInOnnxruntime(source, { x }), await runInOnnxruntime(bytes, { x })];
+  expect([...after.y.data]).toEqual([...before.y.data].map((value) => expect.closeTo(value, 4)));
+});
