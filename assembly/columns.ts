@@ -13,6 +13,10 @@ function gatherFrom<T>(row: usize, offsets: usize, index: usize): v128 {
   );
 }
 
+function extreme(reduction: Reduction, a: v128, b: v128): v128 {
+  return reduction === Reduction.Maximum ? f64x2.max(a, b) : f64x2.min(a, b);
+}
+
 /** `terms` has a weight for each row of a weighted sum, and a divisor for each column of an average. */
 function reduceColumns<T>(
   reduction: Reduction,
@@ -30,7 +34,9 @@ function reduceColumns<T>(
     const isDense = areAdjacent(offsets) && areAdjacent(offsets + 16);
     const left = sizeof<T>() * entry(offsets, 0);
     const right = sizeof<T>() * entry(offsets, 4);
-    let first = f64x2.splat(reduction === Reduction.Maximum ? -Infinity : 0);
+    let first = f64x2.splat(
+      reduction === Reduction.Maximum ? -Infinity : reduction === Reduction.Minimum ? Infinity : 0,
+    );
     let second = first;
     let third = first;
     let fourth = first;
@@ -51,18 +57,18 @@ function reduceColumns<T>(
         c = gatherFrom<T>(row, offsets, 2);
         d = gatherFrom<T>(row, offsets, 3);
       }
-      if (reduction === Reduction.Maximum) {
-        first = f64x2.max(first, a);
-        second = f64x2.max(second, b);
-        third = f64x2.max(third, c);
-        fourth = f64x2.max(fourth, d);
-        continue;
+      if (reduction !== Reduction.Maximum && reduction !== Reduction.Minimum) {
+        const weight = reduction === Reduction.WeightedSum ? splatPair<T>(terms + sizeof<T>() * k) : f64x2.splat(1);
+        first = f64x2.add(first, f64x2.mul(weight, a));
+        second = f64x2.add(second, f64x2.mul(weight, b));
+        third = f64x2.add(third, f64x2.mul(weight, c));
+        fourth = f64x2.add(fourth, f64x2.mul(weight, d));
+      } else {
+        first = extreme(reduction, first, a);
+        second = extreme(reduction, second, b);
+        third = extreme(reduction, third, c);
+        fourth = extreme(reduction, fourth, d);
       }
-      const weight = reduction === Reduction.WeightedSum ? splatPair<T>(terms + sizeof<T>() * k) : f64x2.splat(1);
-      first = f64x2.add(first, f64x2.mul(weight, a));
-      second = f64x2.add(second, f64x2.mul(weight, b));
-      third = f64x2.add(third, f64x2.mul(weight, c));
-      fourth = f64x2.add(fourth, f64x2.mul(weight, d));
     }
     if (reduction === Reduction.Average) {
       const divisors = terms + 8 * j;

@@ -1,3 +1,5 @@
+import { entry } from "./tables";
+
 /** Copies bytes that do not overlap, and no more than `length`. `memory.copy` would call out of the module. */
 function copyBytes(target: usize, source: usize, length: usize): void {
   if (length < 16) {
@@ -53,7 +55,7 @@ export function framePlanes(
   const rowBytes = elementBytes * rowLength;
   for (let plane: usize = 0; plane < planes; plane++) {
     for (let row: usize = 0; row < rows; row++) {
-      const place = plane * frameSize + load<u32>(places + 4 * row);
+      const place = plane * frameSize + entry(places, row);
       copyBytes(target + elementBytes * place, source + (plane * rows + row) * rowBytes, rowBytes);
     }
   }

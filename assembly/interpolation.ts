@@ -1,10 +1,16 @@
+import { loadPair, storePair } from "./pairs";
+import { entry } from "./tables";
+
 /**
- * Interpolates `blocks` blocks of float64 along their outer axis, to `outputs` runs of `inner` elements each.
- * The taps of output `i` end at entry `i` of `ends`. A run of odd length overwrites one more element.
+ * Interpolates `blocks` blocks along their outer axis, in float64, to `outputs` runs of `inner` elements each. The elements
+ * of the source and of the result have 4 or 8 bytes. The taps of output `i` end at entry `i` of `ends`.
+ * A run of odd length overwrites one more element.
  */
 export function filterBlocks(
   result: usize,
+  resultBytes: usize,
   source: usize,
+  sourceBytes: usize,
   blocks: usize,
   blockLength: usize,
   outputs: usize,
@@ -15,20 +21,22 @@ export function filterBlocks(
 ): void {
   let run = result;
   for (let block: usize = 0; block < blocks; block++) {
-    const start = source + 8 * block * blockLength;
+    const start = source + sourceBytes * block * blockLength;
     let first: usize = 0;
     for (let output: usize = 0; output < outputs; output++) {
-      const end: usize = load<u32>(ends + 4 * output);
-      for (let at: usize = 0; at < 8 * inner; at += 16) {
+      const end = entry(ends, output);
+      for (let at: usize = 0; at < inner; at += 2) {
         let sum = f64x2.splat(0);
         for (let tap = first; tap < end; tap++) {
-          const pair = v128.load(start + at + 8 * load<u32>(offsets + 4 * tap));
+          const from = start + sourceBytes * (at + entry(offsets, tap));
+          const pair = sourceBytes === 4 ? loadPair<f32>(from, 0) : loadPair<f64>(from, 0);
           sum = f64x2.add(sum, f64x2.mul(v128.load64_splat(weights + 8 * tap), pair));
         }
-        v128.store(run + at, sum);
+        if (resultBytes === 4) storePair<f32>(run + 4 * at, 0, sum);
+        else storePair<f64>(run + 8 * at, 0, sum);
       }
       first = end;
-      run += 8 * inner;
+      run += resultBytes * inner;
     }
   }
 }

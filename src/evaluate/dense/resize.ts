@@ -86,7 +86,8 @@ function resize(call: Call): Tensor {
   const positionsOf = (axis: ResizedAxis, round: (value: number) => number): number[] =>
     Array.from({ length: axis.output }, (_, index) => transform(index, axis, round));
   // Shrinking first keeps the intermediates no larger than the input or the output.
-  const changed = [...axes.entries()].filter(([, axis]) => isChanged(axis)).sort(([, a], [, b]) => a.scale - b.scale);
+  // Among equals the last axis comes first, because its elements are taken one by one and should be few.
+  const changed = [...axes.entries()].filter(([, axis]) => isChanged(axis)).sort(([i, a], [j, b]) => a.scale - b.scale || j - i);
   let result = x;
   for (const [index, axis] of changed) {
     if (axis.output > MAX_RESIZED_EXTENT) unsupported(`resizing an axis to more than ${MAX_RESIZED_EXTENT} elements`);

@@ -1,9 +1,10 @@
 import { bitsOf, type ElementType, isBigInteger, isFloat } from "../../tensor/element-type.ts";
-import { sameShape, type Tensor, zeros } from "../../tensor/tensor.ts";
+import { sameShape, type Tensor } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { resolveAxis } from "../loops/axes.ts";
-import { broadcastShape, broadcastStrides, broadcastTo, zipElements, zipFloat64 } from "../loops/broadcast.ts";
-import { type Element, elementsOf, float64Copy, mapElements, narrowed, reshaped } from "../loops/elements.ts";
+import { broadcastShape, broadcastStrides, forEachPair, zipElements, zipFloat64 } from "../loops/broadcast.ts";
+import { copyRows, type Element, elementsOf, float64Copy, mapElements, narrowed, reshaped } from "../loops/elements.ts";
+import { copyView } from "../loops/strides.ts";
 import { combineWithSimd } from "../simd/elementwise.ts";
 import { Operation } from "../simd/operation.ts";
 
@@ -175,12 +176,15 @@ export const binaryKernels: KernelTable = {
   },
 
   Where({ tensor }) {
-    const operands = [tensor(0), tensor(1), tensor(2)];
-    const shape = operands.map((operand) => operand.shape).reduce(broadcastShape);
-    const [condition, chosen, other] = operands.map((operand) => elementsOf(broadcastTo(operand, shape)));
-    const result = zeros(operands[1].type, shape);
-    const written = elementsOf(result);
-    for (let i = 0; i < written.length; i++) written[i] = condition[i] ? chosen[i] : other[i];
+    const [condition, chosen, other] = [tensor(0), tensor(1), tensor(2)];
+    const shape = broadcastShape(broadcastShape(condition.shape, chosen.shape), other.shape);
+    const result = copyView(other, shape, broadcastStrides(other.shape, shape));
+    const [holds, read, written] = [elementsOf(condition), elementsOf(chosen), elementsOf(result)];
+    forEachPair(shape, condition, chosen, (start, count, at, step, from, fromStep) => {
+      if (step === 0) {
+        if (holds[at]) copyRows(chosen, from, 0, fromStep, result, start, 0, 1, count);
+      } else for (let i = 0; i < count; i++) if (holds[at + i]) written[start + i] = read[from + i * fromStep];
+    });
     return result;
   },
 };

@@ -1,7 +1,7 @@
 import { blank, numbersOf, type Shape, sameShape, sizeOf, type Tensor, zeros } from "../../tensor/tensor.ts";
 import { type Call, invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { resolveAxis, resolveIndex, splitAt } from "../loops/axes.ts";
-import { cloned, copyElements, elementsOf, float64Copy, reshaped } from "../loops/elements.ts";
+import { cloned, copyElements, elementsOf, reshaped } from "../loops/elements.ts";
 import { forEachRun, stridesOf } from "../loops/strides.ts";
 import { type Arithmetic, addition, maximum, minimum, multiplication, numeric } from "./binary.ts";
 
@@ -43,18 +43,18 @@ interface Blocks {
   readonly shape: Shape;
 }
 
-/** Moves each offset along one axis, by entry `place` of its tuple of `depth` entries. */
-function addSteps(
-  offsets: Int32Array,
-  entries: Float64Array,
-  place: number,
-  depth: number,
-  extent: number,
-  stride: number,
-): void {
-  for (let tuple = 0; tuple < offsets.length; tuple++) {
-    const index = entries[tuple * depth + place];
-    offsets[tuple] += (index >= 0 && index < extent ? index : resolveIndex(index, extent)) * stride;
+/** Adds to each offset that of its index tuple, within a block of these extents and strides. */
+function addTupleOffsets(offsets: Int32Array, indices: BigInt64Array, extents: Shape, strides: Shape): void {
+  // Reading an index as its two words spares a bigint on the heap for each.
+  const words = new Int32Array(indices.buffer, indices.byteOffset, 2 * indices.length);
+  const depth = extents.length;
+  for (let place = 0; place < depth; place++) {
+    const [extent, stride] = [extents[place], strides[place]];
+    for (let tuple = 0, at = 2 * place, count = offsets.length; tuple < count; tuple++, at += 2 * depth) {
+      const low = words[at];
+      const isPlain = words[at + 1] === 0 && low >= 0 && low < extent;
+      offsets[tuple] += (isPlain ? low : resolveIndex(Number(indices[at / 2]), extent)) * stride;
+    }
   }
 }
 
@@ -66,7 +66,6 @@ function tupleBlocks(shape: Shape, indices: Tensor, batchAxes: number): Blocks {
     invalid(`indices of shape [${indices.shape}] do not fit data of shape [${shape}]`);
   }
   const strides = stridesOf(shape);
-  const entries = float64Copy(indices).data;
   const tuplesPerBatch = sizeOf(listShape.slice(batchAxes));
   const batchLength = sizeOf(shape.slice(batchAxes));
   const offsets = zeros("int32", listShape).data as Int32Array;
@@ -74,7 +73,12 @@ function tupleBlocks(shape: Shape, indices: Tensor, batchAxes: number): Blocks {
     offsets.fill(offset, tuple, tuple + tuplesPerBatch);
     offset += batchLength;
   }
-  for (let i = 0; i < depth; i++) addSteps(offsets, entries, i, depth, shape[batchAxes + i], strides[batchAxes + i]);
+  addTupleOffsets(
+    offsets,
+    indices.data as BigInt64Array,
+    shape.slice(batchAxes, batchAxes + depth),
+    strides.slice(batchAxes),
+  );
   const blockShape = shape.slice(batchAxes + depth);
   return { offsets, length: sizeOf(blockShape), shape: [...listShape, ...blockShape] };
 }

@@ -1,10 +1,16 @@
 import { type ElementType, integerRange, isBigInteger, isFloat } from "../../tensor/element-type.ts";
 import { integersBetween } from "../../tensor/indices.ts";
-import { type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { blank, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { offsetTable } from "../dense/matrix.ts";
+import { numbersIn } from "../dense/operands.ts";
 import { invalid, type Kernel, type KernelTable } from "../kernel.ts";
 import { listArgument, resolveAxis } from "../loops/axes.ts";
-import { cloned, elementsOf, float64Copy, narrowed, reshaped, soleNumber } from "../loops/elements.ts";
-import { Lanes } from "../loops/lanes.ts";
+import { cloned, elementsOf, filled, float64Copy, narrowed, reshaped, soleNumber } from "../loops/elements.ts";
+import { Lanes, reducedShape } from "../loops/lanes.ts";
+import { stridesOf } from "../loops/strides.ts";
+import { reduceWithSimd } from "../simd/columns.ts";
+import { Reduction } from "../simd/operation.ts";
+import { FEWEST_OPERATIONS } from "../simd/workspace.ts";
 import { type Arithmetic, addition, maximum, minimum, multiplication, numeric } from "./binary.ts";
 import { absoluteBig } from "./unary.ts";
 
@@ -58,16 +64,34 @@ function reduceLanes({ tensor, count, length }: Lanes, real: RealReducer, exact:
   return narrowed(results, type);
 }
 
+/** Reads `x` where it lies, as a matrix with a column for each lane. Undefined where JavaScript should do it. */
+function reduceAsColumns(kind: Reduction, x: Tensor, axes: readonly number[]): Tensor | undefined {
+  if (x.type !== "float32" || x.data.length < FEWEST_OPERATIONS) return undefined;
+  const strides = stridesOf(x.shape);
+  const rows = offsetTable(
+    x.shape.map((extent, axis) => (axes.includes(axis) ? extent : 1)),
+    strides,
+  );
+  const columns = offsetTable(reducedShape(x.shape, axes, true), strides);
+  const result = blank(x.type, [columns.length]);
+  const divisors = kind === Reduction.Average ? numbersIn(filled("float64", result.shape, rows.length)) : undefined;
+  return reduceWithSimd(kind, { data: x.data, start: 0, rows, columns }, numbersIn(result), divisors)
+    ? result
+    : undefined;
+}
+
 /** Floats are reduced in float64. So are integers, unless there is an `exact` form. */
 const reduction =
-  (real: RealReducer, exact?: ExactReducer): Kernel =>
+  (real: RealReducer, exact?: ExactReducer, simd?: Reduction): Kernel =>
   (call) => {
     const { node } = call;
     const x = call.tensor(0);
     const listed = (listArgument(call, "axes", 1) ?? []).map((axis) => resolveAxis(axis, x.shape.length));
     const reducesAll = listed.length === 0 && node.int("noop_with_empty_axes", 0) === 0;
-    const lanes = new Lanes(x, reducesAll ? integersBetween(0, x.shape.length) : [...new Set(listed)]);
-    return reshaped(reduceLanes(lanes, real, exact), node.int("keepdims") ? lanes.keptShape : lanes.otherShape);
+    const axes = reducesAll ? integersBetween(0, x.shape.length) : [...new Set(listed)];
+    const reduced =
+      (simd !== undefined && reduceAsColumns(simd, x, axes)) || reduceLanes(new Lanes(x, axes), real, exact);
+    return reshaped(reduced, reducedShape(x.shape, axes, node.int("keepdims") !== 0));
   };
 
 const exactSum = (lane: readonly bigint[]): bigint => lane.reduce(addition.big, 0n);
@@ -122,19 +146,21 @@ const cumulative =
   };
 
 export const reductionKernels: KernelTable = {
-  ReduceSum: reduction(sumOf, exactSum),
+  ReduceSum: reduction(sumOf, exactSum, Reduction.Sum),
   ReduceMean: reduction(
     (lane) => sumOf(lane) / lane.length,
     (lane) => exactSum(lane) / BigInt(Math.max(1, lane.length)),
+    Reduction.Average,
   ),
   ReduceProd: reduction(
     (lane) => lane.reduce(multiplication.real, 1),
     (lane) => lane.reduce((product, x) => BigInt.asIntN(64, product * x), 1n),
   ),
-  ReduceMax: reduction(largestOf, (lane, type) => lane.reduce(maximum.big, boundsOf(type)[0])),
+  ReduceMax: reduction(largestOf, (lane, type) => lane.reduce(maximum.big, boundsOf(type)[0]), Reduction.Maximum),
   ReduceMin: reduction(
     (lane) => lane.reduce((least, x) => Math.min(least, x), Infinity),
     (lane, type) => lane.reduce(minimum.big, boundsOf(type)[1]),
+    Reduction.Minimum,
   ),
   ReduceL1: reduction(
     (lane) => sumOf(lane.map(Math.abs)),

@@ -2,8 +2,8 @@ import { isBigInteger } from "../../tensor/element-type.ts";
 import { blank, type Tensor } from "../../tensor/tensor.ts";
 import type { Kernel, KernelTable } from "../kernel.ts";
 import { float64Copy, mapElements, narrowed } from "../loops/elements.ts";
-import { activateWithSimd } from "../simd/elementwise.ts";
-import { Activation } from "../simd/operation.ts";
+import { activateWithSimd, combineScalarWithSimd } from "../simd/elementwise.ts";
+import { Activation, Operation } from "../simd/operation.ts";
 import { erf, roundHalfToEven, sigmoid } from "./special-functions.ts";
 
 export type RealFunction = (x: number) => number;
@@ -59,10 +59,13 @@ export const unaryKernels: KernelTable = {
   Exp: vectorised(Activation.Exp, Math.exp),
   Floor: unary(Math.floor),
   Log: unary(Math.log),
-  Neg: unary(
-    (x) => -x,
-    (x) => -x,
-  ),
+  Neg: ({ tensor }) =>
+    combineScalarWithSimd(Operation.Multiply, tensor(0), -1) ??
+    mapNumbers(
+      tensor(0),
+      (x) => -x,
+      (x) => -x,
+    ),
   Not: unary((x) => Number(x === 0)),
   Reciprocal: unary((x) => 1 / x),
   Round: unary(roundHalfToEven),

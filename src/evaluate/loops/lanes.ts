@@ -4,6 +4,12 @@ import { type Shape, sizeOf, type Tensor } from "../../tensor/tensor.ts";
 import { float64Copy, narrowed } from "./elements.ts";
 import { transposed } from "./strides.ts";
 
+/** The shape with those axes at size 1, or without them. */
+export const reducedShape = (shape: Shape, axes: readonly number[], keepsAxes: boolean): Shape =>
+  keepsAxes
+    ? shape.map((extent, axis) => (axes.includes(axis) ? 1 : extent))
+    : shape.filter((_, axis) => !axes.includes(axis));
+
 /** A tensor regrouped into lanes: runs of the elements that differ only along some axes. */
 export class Lanes {
   /** With those axes last, so that lane `i` starts at `i * length`. */
@@ -21,8 +27,8 @@ export class Lanes {
     const others = integersBetween(0, shape.length).filter((axis) => !axes.includes(axis));
     this.order = [...others, ...axes.toSorted((a, b) => a - b)];
     this.tensor = transposed(source, this.order);
-    this.otherShape = others.map((axis) => shape[axis]);
-    this.keptShape = shape.map((extent, axis) => (axes.includes(axis) ? 1 : extent));
+    this.otherShape = reducedShape(shape, axes, false);
+    this.keptShape = reducedShape(shape, axes, true);
     this.count = sizeOf(this.otherShape);
     this.length = sizeOf(axes.map((axis) => shape[axis]));
   }

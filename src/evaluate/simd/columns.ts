@@ -1,8 +1,9 @@
 import type { NumberArray } from "../../tensor/tensor.ts";
+import type { Matrix } from "../dense/matrix.ts";
 import type { Frame } from "../dense/window.ts";
 import { Layout } from "./layout.ts";
 import { Reduction } from "./operation.ts";
-import { PlacedMatrix } from "./placed-matrix.ts";
+import { type Border, PlacedMatrix, spanOf } from "./placed-matrix.ts";
 import { FEWEST_OPERATIONS, roundUp } from "./workspace.ts";
 
 /** An engine swaps in optimised code only between calls, so no call may be long. */
@@ -33,26 +34,37 @@ export function columnReducer(
 }
 
 /**
- * Writes the maximum of each window to `target`, or its average if there are `divisors`, one for each window of a plane.
- * Returns false, with nothing written, where JavaScript should do it.
+ * Writes the reduction of each column of `matrix` to `target`. With a `border`, it does so for one plane after the other.
+ * An average has `divisors`, one for each column. Returns false, with nothing written, where JavaScript should do it.
  */
-export function poolWithSimd(source: NumberArray, target: NumberArray, frame: Frame, divisors?: NumberArray): boolean {
-  const { taps, windows, imageRows, rowLength } = frame;
-  if (!(source instanceof Float32Array) || target.length * taps.length < FEWEST_OPERATIONS) return false;
-  const layout = Layout.open();
+export function reduceWithSimd(
+  reduction: Reduction,
+  matrix: Matrix,
+  target: NumberArray,
+  divisors?: NumberArray,
+  border?: Border,
+): boolean {
+  const [inner, count] = [matrix.rows.length, matrix.columns.length];
+  const layout = matrix.data instanceof Float32Array && target.length * inner >= FEWEST_OPERATIONS && Layout.open();
   if (!layout) return false;
-  const border = { frame, planes: 1, fill: divisors ? 0 : -Infinity };
-  const image = new PlacedMatrix(layout, { data: source, start: 0, rows: taps, columns: windows }, 4, border);
+  const placed = new PlacedMatrix(layout, matrix, 4, border);
   const terms = divisors ? layout.input(divisors, 8) : 0;
-  const results = layout.slot(target, 4, windows.length);
+  const results = layout.slot(target, 4, count);
   if (!layout.fits) return false;
 
-  const reduction = divisors ? Reduction.Average : Reduction.Maximum;
-  const reduce = columnReducer(layout, reduction, image, taps.length, windows.length, 4);
-  for (let start = 0, from = 0; start < target.length; start += windows.length, from += imageRows.length * rowLength) {
+  const reduce = columnReducer(layout, reduction, placed, inner, count, 4);
+  const span = spanOf(matrix, border);
+  for (let start = 0, from = matrix.start; start < target.length; start += count, from += span) {
     // Adding -0 changes no number, where adding 0 would change -0.
-    reduce(results.at(start), image.dataAt(from), terms, -0);
-    results.keep(start, windows.length);
+    reduce(results.at(start), placed.dataAt(from), terms, -0);
+    results.keep(start, count);
   }
   return true;
+}
+
+/** The maximum of each window, or its average if there are `divisors`. */
+export function poolWithSimd(source: NumberArray, target: NumberArray, frame: Frame, divisors?: NumberArray): boolean {
+  const matrix = { data: source, start: 0, rows: frame.taps, columns: frame.windows };
+  const border = { frame, planes: 1, fill: divisors ? 0 : -Infinity };
+  return reduceWithSimd(divisors ? Reduction.Average : Reduction.Maximum, matrix, target, divisors, border);
 }

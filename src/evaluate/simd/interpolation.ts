@@ -20,8 +20,9 @@ export function filterWithSimd(
   if (!layout) return false;
   const [sourceLength, targetLength] = [source.length / blocks, target.length / blocks];
   const blocksAtOnce = Math.ceil(PIECE_ELEMENTS / Math.max(sourceLength, targetLength));
-  const sources = layout.slot(source, 8, blocksAtOnce * sourceLength);
-  const results = layout.slot(target, 8, blocksAtOnce * targetLength);
+  const [sourceBytes, targetBytes] = [source, target].map((data) => (data instanceof Float32Array ? 4 : 8));
+  const sources = layout.slot(source, sourceBytes, blocksAtOnce * sourceLength);
+  const results = layout.slot(target, targetBytes, blocksAtOnce * targetLength);
   const [ends, offsets, weights] = [
     layout.table(table.ends),
     layout.table(table.offsets),
@@ -34,7 +35,19 @@ export function filterWithSimd(
     const count = Math.min(blocksAtOnce, blocks - first);
     const piece = sources.read(first * sourceLength, count * sourceLength);
     const start = first * targetLength;
-    filterBlocks(results.at(start), piece, count, sourceLength, table.ends.length, inner, ends, offsets, weights);
+    filterBlocks(
+      results.at(start),
+      targetBytes,
+      piece,
+      sourceBytes,
+      count,
+      sourceLength,
+      table.ends.length,
+      inner,
+      ends,
+      offsets,
+      weights,
+    );
     results.keep(start, count * targetLength);
   }
   return true;

@@ -28,11 +28,13 @@ export enum Activation {
   HardSwish,
 }
 
-/** What `reduceColumns` makes of each column. A NaN is the maximum, as for `Math.max`. */
+/** What `reduceColumns` makes of each column. A NaN is both the maximum and the minimum. */
 export enum Reduction {
+  Sum,
   WeightedSum,
   Average,
   Maximum,
+  Minimum,
 }
 
 /** How `multiplyBlock` sums: float32 in float32, or either type in float64. */
