@@ -44,12 +44,30 @@ export function combineBlock(
   }
 }
 
-/** `(x - center) * factor + shift` in float64. `terms` has those three numbers for each row. */
-export function standardizeBlock(result: usize, rows: usize, count: usize, source: usize, terms: usize): void {
+/**
+ * `(x - mean) * (scale / sqrt(variance + epsilon)) + bias` in float64, for the rows that are numbered from `first` on.
+ * Rows belong in turn to `groups` groups, which have the means and variances, and to `channels` channels.
+ */
+export function standardizeBlock(
+  result: usize,
+  first: usize,
+  rows: usize,
+  count: usize,
+  source: usize,
+  groups: usize,
+  means: usize,
+  variances: usize,
+  channels: usize,
+  scales: usize,
+  biases: usize,
+  epsilon: f64,
+): void {
   for (let row: usize = 0; row < rows; row++) {
-    const center = v128.load64_splat(terms + 24 * row);
-    const factor = v128.load64_splat(terms + 24 * row, 8);
-    const shift = v128.load64_splat(terms + 24 * row, 16);
+    const group = ((first + row) % groups) * 8;
+    const channel = ((first + row) % channels) * 8;
+    const center = v128.load64_splat(means + group);
+    const factor = f64x2.splat(load<f64>(scales + channel) / sqrt(load<f64>(variances + group) + epsilon));
+    const shift = v128.load64_splat(biases + channel);
     for (let at = 4 * row * count, end = at + 4 * count; at < end; at += 8) {
       const centered = f64x2.sub(loadPair<f32>(source + at, 0), center);
       storePair<f32>(result + at, 0, f64x2.add(f64x2.mul(centered, factor), shift));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { beforeAll, expect, it, vi } from "vitest";
 import { numbersOf, type Shape, scalarOf, sizeOf, type Tensor, tensorOf } from "../../src/tensor/tensor.ts";
-import { evaluate, floats, longs, scattered } from "../evaluate/harness.ts";
+import { counting, evaluate, floats, longs, scattered } from "../evaluate/harness.ts";
 
 // Apart from the float32 sums of large products and the last bit of some activations,
 // WebAssembly must give the very bits that JavaScript gives.
@@ -95,6 +95,37 @@ it.each(["Sigmoid", "Exp", "Sqrt", "Tanh", "HardSwish", "HardSigmoid<alpha=0.3, 
 it.each([[[2, 3, 23, 21]], [[1, 3, 17001]], [[7001, 3]]])("normalises %j", (shape) => {
   const inputs = { x: withSpecials(shape, 501), s: scattered(3), v: tensorOf("float32", [3], [0.5, 2, 1e-3]) };
   expectSameBits(17, "y = BatchNormalization(x, s, v, s, v)", inputs);
+});
+
+it("normalises each instance with its own moments", () => {
+  expectSameBits(17, "y = InstanceNormalization(x, s, s)", { x: scattered(5, 3, 41, 37), s: scattered(3) });
+});
+
+it("reduces over any axes", () => {
+  const extents = fc.array(between(1, 19), { minLength: 4, maxLength: 4 });
+  fc.assert(
+    fc.property(extents, fc.shuffledSubarray([0, 1, 2, -1]), between(0, 1), (shape, axes, keeps) => {
+      const nodes = ["Sum", "Mean", "Max", "Min"].map((name, i) => `y${i} = Reduce${name}<keepdims=${keeps}>(x, axes)`);
+      expectSameBits(18, `${nodes.join(" ")} y4 = Neg(x)`, { x: withSpecials(shape, 301), axes: longs(...axes) });
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+it("selects with any broadcasting", () => {
+  const shapes = fc.tuple(fc.constantFrom(1, 5), fc.constantFrom(1, 7), fc.constantFrom(1, 67));
+  fc.assert(
+    fc.property(shapes, shapes, shapes, (...operandShapes) => {
+      const [c, a, b] = operandShapes.map((shape, i) => (i === 1 ? counting(...shape) : scattered(...shape)));
+      const [y] = evaluate(17, "s = Sin(c) m = Less(s, c) y = Where(m, a, b)", { c, a, b });
+      const at = ({ shape: [blocks, rows, columns], data }: Tensor, i: number): number => {
+        const row = Math.floor(i / y.shape[2]);
+        return Number(data[((Math.floor(row / y.shape[1]) % blocks) * rows + (row % rows)) * columns + (i % columns)]);
+      };
+      expect(numbersOf(y)).toEqual(numbersOf(y).map((_, i) => at(at(c, i) > 0 ? a : b, i)));
+    }),
+    { seed: 1, numRuns: 40 },
+  );
 });
 
 it.each(['mode="linear"', 'mode="cubic", antialias=1, exclude_outside=1'])("resizes with %s", (attributes) => {

@@ -1,4 +1,4 @@
-import { blank, type NumberArray, sizeOf, type Tensor, tensorOf, zeros } from "../../tensor/tensor.ts";
+import { blank, type NumberArray, sizeOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { type Call, invalid, type KernelTable, unsupported } from "../kernel.ts";
 import { resolveAxis } from "../loops/axes.ts";
 import { Lanes } from "../loops/lanes.ts";
@@ -46,15 +46,11 @@ function standardize(call: Call, { mean, variance }: Moments, channels: number, 
   const source = numbersIn(x);
   const target = numbersIn(result);
   if (source.length === 0) return result;
-  const terms = numbersIn(zeros("float64", [source.length / run, 3])) as Float64Array;
-  for (let index = 0; 3 * index < terms.length; index++) {
-    terms[3 * index] = mean[index % mean.length];
-    terms[3 * index + 1] = scale[index % channels] / Math.sqrt(variance[index % mean.length] + epsilon);
-    terms[3 * index + 2] = bias[index % channels];
-  }
-  if (standardizeWithSimd(source, target, run, terms)) return result;
-  for (let start = 0, at = 0; start < source.length; start += run, at += 3) {
-    for (let i = start; i < start + run; i++) target[i] = (source[i] - terms[at]) * terms[at + 1] + terms[at + 2];
+  if (standardizeWithSimd(source, target, run, { mean, variance, scale, bias, epsilon })) return result;
+  for (let start = 0, index = 0; start < source.length; start += run, index++) {
+    const [group, channel] = [index % mean.length, index % channels];
+    const factor = scale[channel] / Math.sqrt(variance[group] + epsilon);
+    for (let i = start; i < start + run; i++) target[i] = (source[i] - mean[group]) * factor + bias[channel];
   }
   return result;
 }

@@ -87,7 +87,9 @@ function resize(call: Call): Tensor {
     Array.from({ length: axis.output }, (_, index) => transform(index, axis, round));
   // Shrinking first keeps the intermediates no larger than the input or the output.
   // Among equals the last axis comes first, because its elements are taken one by one and should be few.
-  const changed = [...axes.entries()].filter(([, axis]) => isChanged(axis)).sort(([i, a], [j, b]) => a.scale - b.scale || j - i);
+  const changed = [...axes.entries()]
+    .filter(([, axis]) => isChanged(axis))
+    .sort(([i, a], [j, b]) => a.scale - b.scale || j - i);
   let result = x;
   for (const [index, axis] of changed) {
     if (axis.output > MAX_RESIZED_EXTENT) unsupported(`resizing an axis to more than ${MAX_RESIZED_EXTENT} elements`);

@@ -74,15 +74,21 @@ export function combineScalarWithSimd(operation: Operation, x: Tensor, scalar: n
   return combineWithSimd(operation, x, { type: x.type, shape: [], data: Float32Array.of(scalar) });
 }
 
-/**
- * Writes `(x - center) * factor + shift`, where `terms` has those three numbers for each run of `run` elements.
- * Returns false, with nothing written, where JavaScript should do it.
- */
+/** Runs of elements belong in turn to the groups that have a mean and a variance, and to the channels. */
+export interface Standardization {
+  readonly mean: NumberArray;
+  readonly variance: NumberArray;
+  readonly scale: NumberArray;
+  readonly bias: NumberArray;
+  readonly epsilon: number;
+}
+
+/** Standardises each run of `run` elements. Returns false, with nothing written, where JavaScript should do it. */
 export function standardizeWithSimd(
   source: NumberArray,
   target: NumberArray,
   run: number,
-  terms: Float64Array,
+  { mean, variance, scale, bias, epsilon }: Standardization,
 ): boolean {
   const layout = source instanceof Float32Array && source.length >= FEWEST_OPERATIONS && Layout.open();
   if (!layout) return false;
@@ -90,11 +96,22 @@ export function standardizeWithSimd(
   const { standardizeBlock } = layout.workspace.routines;
   const sources = layout.slot(source, 4, PIECE_ELEMENTS);
   const results = layout.slot(target, 4, PIECE_ELEMENTS);
-  const termTable = layout.slot(terms, 8, 3 * PIECE_ELEMENTS);
+  const groups = [mean.length, layout.input(mean, 8), layout.input(variance, 8)];
+  const channels = [scale.length, layout.input(scale, 8), layout.input(bias, 8)];
+  if (!layout.fits) return false;
   forEachPiece(source.length / run, run, (row, height, column, width) => {
     const first = row * run + column;
     const count = height * width;
-    standardizeBlock(results.at(first), height, width, sources.read(first, count), termTable.read(3 * row, 3 * height));
+    standardizeBlock(
+      results.at(first),
+      row,
+      height,
+      width,
+      sources.read(first, count),
+      ...groups,
+      ...channels,
+      epsilon,
+    );
     results.keep(first, count);
   });
   return true;
