@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
 import { type Matrix, rowMajor, startingAt, transposed } from "../../src/evaluate/dense/matrix.ts";
 import { multiply } from "../../src/evaluate/dense/product.ts";
+import { Layout } from "../../src/evaluate/simd/layout.ts";
 import { simdMultiplier } from "../../src/evaluate/simd/product.ts";
 
 const START = 3;
@@ -64,6 +65,35 @@ it("multiplies large matrices of any layout, whatever is left of the last tile",
     }),
     { seed: 1, numRuns: 25 },
   );
+});
+
+it("multiplies in parts what does not fit in the scratch memory at once", () => {
+  const fits = vi.spyOn(Layout.prototype, "fits", "get").mockImplementation(function (this: Layout) {
+    return this.reserve(0, 1) < 150_000;
+  });
+  const [a, b] = [operand(1501, 50, false), operand(50, 43, true)];
+  const biases = Float32Array.from(a.rows);
+  const result = new Float32Array(1501 * 43);
+  simdMultiplier(a, b, result, 1, { biases })?.(START, START, 0);
+  fits.mockRestore();
+  expect(
+    firstDifference(
+      result,
+      productOf(a, b).map((sum, i) => sum + biases[Math.floor(i / 43)]),
+    ),
+  ).toBe(-1);
+});
+
+it("multiplies in WebAssembly where memory cannot be shared, as on most pages", async () => {
+  vi.resetModules();
+  const fresh = await import("../../src/evaluate/simd/product.ts");
+  vi.resetModules();
+  const a = operand(64, 64, false);
+  const result = new Float32Array(64 * 64);
+  vi.stubGlobal("SharedArrayBuffer", undefined);
+  fresh.simdMultiplier(a, a, result, 1)?.(START, START, 0);
+  vi.unstubAllGlobals();
+  expect(firstDifference(result, productOf(a, a))).toBe(-1);
 });
 
 it("leaves no NaN of one product in the next", () => {

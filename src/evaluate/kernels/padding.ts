@@ -38,9 +38,9 @@ function padAxis(x: Tensor, axis: number, before: number, after: number, mode: s
     );
   if (kept > 0) place(0, lead, kept);
   if (mode === "constant") return result;
-  for (let i = 0; i < shape[axis]; i++) {
-    if (i < lead || i >= lead + kept) place(outsideSource(mode, i - lead, kept), i, 1);
-  }
+  const placeOutside = (to: number): void => place(outsideSource(mode, to - lead, kept), to, 1);
+  for (let to = 0; to < Math.min(lead, shape[axis]); to++) placeOutside(to);
+  for (let to = Math.max(0, lead + kept); to < shape[axis]; to++) placeOutside(to);
   return result;
 }
 

@@ -35,8 +35,8 @@ const MULTIPLICATIONS_PER_BLOCK = 2 ** 19;
 
 const isFloats = (data: TensorData): data is Floats => data instanceof Float32Array || data instanceof Float64Array;
 
-function isConsecutive(offsets: Int32Array): boolean {
-  for (let k = 0; k < offsets.length; k++) if (offsets[k] !== k) return false;
+function hasStep(offsets: Int32Array, step: number): boolean {
+  for (let k = 0; k < offsets.length; k++) if (offsets[k] !== k * step) return false;
   return true;
 }
 
@@ -80,6 +80,21 @@ function blockProduct({ layout, left, right, rows, inner, columns, bytes, biases
   };
 }
 
+/** For a product whose copies do not fit in the scratch memory. Half of the rows need half of `a` and of the result. */
+function inHalves(a: Matrix, b: Matrix, result: TensorData, options: ProductOptions): Multiplier | undefined {
+  const { rows } = a;
+  const half = Math.ceil(rows.length / 2);
+  if (half < STRIP_ROWS || !hasStep(rows, rows[1])) return undefined;
+  const multiplyHalf = simdMultiplier({ ...a, rows: rows.subarray(0, half) }, b, result, 2, options);
+  if (!multiplyHalf) return undefined;
+  return (startOfA, startOfB, start, firstBias = 0) => {
+    // Of an odd count, the middle row is computed twice.
+    for (const first of [0, rows.length - half]) {
+      multiplyHalf(startOfA + rows[first], startOfB, start + first * b.columns.length, firstBias + first);
+    }
+  };
+}
+
 /**
  * Prepares for `repeats` products of floats, all with the layout of `a` and `b`. Undefined where JavaScript should
  * compute them. The result is valid until another kernel runs.
@@ -89,8 +104,9 @@ export function simdMultiplier(
   b: Matrix,
   result: TensorData,
   repeats: number,
-  { border, biases }: ProductOptions = {},
+  options: ProductOptions = {},
 ): Multiplier | undefined {
+  const { border, biases } = options;
   const rows = a.rows.length;
   const inner = b.rows.length;
   const columns = b.columns.length;
@@ -104,9 +120,9 @@ export function simdMultiplier(
   const left = new PlacedMatrix(layout, a, bytes);
   const right = new PlacedMatrix(layout, b, bytes, border);
   const results = layout.slot(result, bytes, rows * columns);
-  const isOneRun = rows === 1 && isConsecutive(a.columns);
+  const isOneRun = rows === 1 && hasStep(a.columns, 1);
   const multiply = (isOneRun ? rowProduct : blockProduct)({ layout, left, right, rows, inner, columns, bytes, biases });
-  if (!layout.fits) return undefined;
+  if (!layout.fits) return inHalves(a, b, result, options);
   return (startOfA, startOfB, start, firstBias = 0) => {
     multiply(results.at(start), left.dataAt(startOfA), right.dataAt(startOfB), firstBias);
     results.keep(start, rows * columns);

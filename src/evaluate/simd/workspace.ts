@@ -4,7 +4,7 @@ import { MEMORY_FLAGS_AT, ROUTINES_BASE64 } from "./routines.generated.ts";
 /** assembly/ names and explains the arguments. */
 export type Routine = (...addressesAndCounts: number[]) => void;
 
-export type RoutineName =
+type RoutineName =
   | "activateAll"
   | "clearBytes"
   | "combineBlock"
@@ -36,12 +36,13 @@ export interface Workspace {
 /** With fewer operations, JavaScript is done before the copies are, and a short command is spared the compilation. */
 export const FEWEST_OPERATIONS = 2 ** 8;
 
-export const SCRATCH_BYTES = 2 ** 28;
+export const SCRATCH_BYTES = 2 ** 29;
+const ARENA_BYTES = 2 ** 28;
 /**
  * Only the pages that are written take room. The memory never grows: that would detach its buffer, after which V8 checks
  * for that at every use of any typed array.
  */
-const PAGES = (3 * SCRATCH_BYTES) / 2 ** 16;
+const PAGES = (SCRATCH_BYTES + ARENA_BYTES) / 2 ** 16;
 const SHARED_FLAG = 2;
 
 const CACHE_LINE_BYTES = 64;
