@@ -4,7 +4,7 @@ import type { Primitives } from "../graph/primitives.ts";
 import type { Value } from "../graph/value.ts";
 import { fromFront, integersBetween } from "../tensor/indices.ts";
 import { numbersOf, vectorOf } from "../tensor/tensor.ts";
-import { positions, sizeAt } from "./functions/sizes.ts";
+import { positions, scalarOfSize, sizeAt } from "./functions/sizes.ts";
 
 /** The longest list that a conversion writes out. Lengths come from what a model claims. */
 const MAX_LIST_LENGTH = 2 ** 20;
@@ -45,10 +45,8 @@ export const sizeVector = (op: Primitives, data: Value, axis: number): Value =>
   op.Shape(data, axis, axis === -1 ? undefined : axis + 1);
 
 /** The size of an axis as an int64 scalar. */
-export function sizeScalar(op: Primitives, data: Value, axis: number): Value {
-  const size = fixedSize(op.facts, data, axis);
-  return size === undefined ? op.Squeeze(sizeVector(op, data, axis), [0]) : op.scalar(size, "int64");
-}
+export const sizeScalar = (op: Primitives, data: Value, axis: number): Value =>
+  scalarOfSize(op, sizeAt(op, data, axis));
 
 /** 0, 1, 2, ... along an axis, as an int64 vector. */
 export const positionsAlong = (op: Primitives, data: Value, axis: number): Value =>

@@ -1,6 +1,8 @@
+import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import { add, divideDown, multiply, subtract } from "../tensor/dimension.ts";
 import type { Dim } from "../tensor/value-type.ts";
+import { isStatic } from "../tensor/value-type.ts";
 
 /** How the kernel of a pool or convolution moves along one spatial axis. */
 export interface Window {
@@ -10,6 +12,14 @@ export interface Window {
   readonly dilation: number;
   readonly before: number;
   readonly after: number;
+}
+
+/** The sizes of a pool's or a convolution's kernel, if they are fixed. A convolution may leave them to its weights. */
+export function fixedKernel(node: Node, facts: Facts): readonly number[] | undefined {
+  if (!node.signature?.attributes.has("kernel_shape")) return undefined;
+  const weights = node.inputs[node.is("QLinearConv") ? 3 : 1];
+  const kernel = node.ints("kernel_shape") ?? (weights && facts.shape(weights)?.slice(2));
+  return isStatic(kernel) ? kernel : undefined;
 }
 
 /** One window for each spatial axis, with the `pads` that the node writes. For SAME, see `withSamePadding`. */

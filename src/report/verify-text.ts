@@ -14,16 +14,16 @@ function placeLines(model: string, place: Place | undefined, style: Style): stri
   ];
 }
 
-/** Introduces the place where the models part. Undefined if it is not worth showing. */
-export function partingHeading({ outcome, parting }: VerifyResult): string | undefined {
+/** Introduces the place where the models first differ. Undefined if it is not worth showing. */
+export function divergenceHeading({ outcome, parting }: VerifyResult): string | undefined {
   if (!parting?.first && !parting?.second && !parting?.reason) return undefined;
   if (outcome !== "equivalent") return "They first part here:";
   return parting.reason && "These nodes were not shown equal on their own, but the outputs agree:";
 }
 
-function partingLines(result: VerifyResult, style: Style): string[] {
+function divergenceLines(result: VerifyResult, style: Style): string[] {
   const { parting, models } = result;
-  const heading = partingHeading(result);
+  const heading = divergenceHeading(result);
   if (!parting || !heading) return [];
   return [
     heading,
@@ -92,7 +92,7 @@ export function verifyLines(result: VerifyResult, style: Style): string[] {
     style.bold(`${title}${scopeText(result)}${reason ? `: ${printable(reason)}` : "."}`),
     ...evidenceLines(result),
     ...table(outputErrorRows(result)),
-    ...partingLines(result, style),
+    ...divergenceLines(result, style),
     ...(help ? [`${style.blue("   =")} help: ${printable(help)}`] : []),
   ];
 }

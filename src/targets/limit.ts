@@ -38,8 +38,8 @@ export const isPattern = ({ when, needs }: Limit): boolean =>
     ),
   );
 
-/** Whether the runtime takes such a node and then fails on it, in place of refusing it. */
 /** Whether a node that breaks the limit works on most inputs, and so passes `check`. */
 export const isOccasional = ({ effect }: Limit): boolean => effect === "risky" || effect === "unreliable";
 
+/** Whether the runtime takes such a node and then fails on it, in place of refusing it. */
 export const isFault = ({ effect }: Limit): boolean => (effect ?? "refused") !== "refused";

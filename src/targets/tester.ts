@@ -3,6 +3,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import { parameterAt } from "../schema/signature.ts";
+import { sizeOf } from "../tensor/tensor.ts";
 import { differ, isStatic } from "../tensor/value-type.ts";
 import { namesOperator } from "./operator-table.ts";
 import {
@@ -141,7 +142,7 @@ export class Tester {
     if (isSet(test.constant)) yield flag(test.constant, isConstant(value, facts), "constant", "constant");
     if (isSet(test.stored)) yield flag(test.stored, isStored(value), "stored in the model", "constant");
     if (isSet(test.shared)) yield flag(test.shared, neighbours.readersOf(value).length > 1, "shared");
-    const length = isStatic(shape) ? shape.reduce((product, size) => product * size, 1) : undefined;
+    const length = isStatic(shape) ? sizeOf(shape) : undefined;
     if (test.length) yield result(isWithin(length, test.length), `${name} of length ${length}`);
     if (isSet(test.values ?? test.min ?? test.max)) {
       const entries = (length ?? 0) <= MOST_ENTRIES_READ ? this.contents(value) : undefined;

@@ -1,6 +1,7 @@
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
+import { ELLIPSIS, parseEquation } from "../../operators/einsum.ts";
 import { sameDim } from "../../tensor/value-type.ts";
 
 // A MatMul or an Einsum may have the axes of its operands in any order. Labels tell which axis plays which part.
@@ -20,8 +21,9 @@ type Labels = readonly string[];
 const UNNAMED = "0123456789";
 
 function labelsOf(node: Node, rank: number, facts: Facts): Labels | undefined {
-  const equation = node.is("MatMul") ? "...ik,...kj->...ij" : node.string("equation").replaceAll(" ", "");
-  const labels = equation.split(/,|->/).map((text) => text.replace("...", UNNAMED.slice(0, rank + 3 - text.length)));
+  const equation = node.is("MatMul") ? "...ik,...kj->...ij" : node.string("equation");
+  const { operands = [], result = "" } = parseEquation(equation) ?? {};
+  const labels = [...operands, result].map((text) => text.replace(ELLIPSIS, UNNAMED.slice(0, rank + 1 - text.length)));
   if (node.inputs.length !== 2 || labels.length !== 3) return undefined;
   if (labels.some((text) => text.length !== rank || new Set(text).size !== rank)) return undefined;
   // Unlike MatMul, Einsum would broadcast the axis that it sums over.

@@ -2,29 +2,21 @@ import type { Setting, Settings } from "../../graph/builder.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { operatorsWith } from "../../operators/traits.ts";
-import { padsToSame, roundsUp, windowsOf, withSamePadding } from "../../operators/window.ts";
-import { isStatic } from "../../tensor/value-type.ts";
+import { fixedKernel, padsToSame, roundsUp } from "../../operators/window.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
-import { padsOf } from "../primitives/sliding.ts";
+import { explicitWindows, padsOf } from "../primitives/sliding.ts";
 import { range, repeated } from "../shapes.ts";
-import { restate, unknownSize } from "../versions/adapter.ts";
+import { restate } from "../versions/adapter.ts";
 import { croppedTotals, explicitCrop, roundedDown } from "../versions/windows.ts";
 import { form, IN_PLACE } from "./form.ts";
 
 /** Standard operators that `restate` can write again. A Constant's attributes exclude each other. */
 export const isRestatable = (node: Node): boolean => node.domain === "" && !node.hasSubgraphs && !node.is("Constant");
 
-function kernelOf(node: Node, facts: Facts): readonly number[] | undefined {
-  if (!node.signature?.attributes.has("kernel_shape")) return undefined;
-  const weights = node.inputs[node.is("QLinearConv") ? 3 : 1];
-  const kernel = node.ints("kernel_shape") ?? (weights && facts.shape(weights)?.slice(2));
-  return isStatic(kernel) ? kernel : undefined;
-}
-
 /** What each attribute means when it is left out: by the signature, or by the text for windows and Transpose. */
 function defaultsOf(node: Node, facts: Facts): [string, Setting][] {
   const specs = [...(node.signature?.attributes.values() ?? [])];
-  const [count, rank] = [kernelOf(node, facts)?.length, node.inputs[0] && facts.shape(node.inputs[0])?.length];
+  const [count, rank] = [fixedKernel(node, facts)?.length, node.inputs[0] && facts.shape(node.inputs[0])?.length];
   const takesPads = node.string("auto_pad", "NOTSET") === "NOTSET" && !node.attribute("output_shape");
   const implied: Settings = count
     ? {
@@ -55,7 +47,7 @@ const omittedDefaults = (node: Node, facts: Facts): Settings =>
   Object.fromEntries(defaultsOf(node, facts).filter(([name]) => !node.attribute(name)));
 
 const omittedKernel = (node: Node, facts: Facts): Settings => {
-  const kernel_shape = node.attribute("kernel_shape") ? undefined : kernelOf(node, facts);
+  const kernel_shape = node.attribute("kernel_shape") ? undefined : fixedKernel(node, facts);
   return kernel_shape ? { kernel_shape } : {};
 };
 
@@ -75,12 +67,11 @@ const respelled = (
   );
 
 const withExplicitPads: Body = (op, node) => {
-  const kernel = kernelOf(node, op.facts) ?? unknownSize("auto_pad");
-  const shape = op.facts.shape(node.input(0));
-  const windows = windowsOf(node, kernel).map(
-    (window, i) => withSamePadding(node, window, shape?.[i + 2]) ?? unknownSize("auto_pad"),
-  );
-  return restate(op, node, node.inputs, { auto_pad: undefined, ceil_mode: undefined, pads: padsOf(windows) });
+  return restate(op, node, node.inputs, {
+    auto_pad: undefined,
+    ceil_mode: undefined,
+    pads: padsOf(explicitWindows(op, node)),
+  });
 };
 
 const afterPad: Body = (op, node) => {

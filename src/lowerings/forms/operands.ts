@@ -6,7 +6,7 @@ import { parameterAt } from "../../schema/signature.ts";
 import { bitsOf, elementTypeOfCode, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, type Tensor, tensorOf } from "../../tensor/tensor.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering, onTypes } from "../lowering.ts";
-import { clamped } from "../primitives/operands.ts";
+import { clamped, operandsOf } from "../primitives/operands.ts";
 import { restate } from "../versions/adapter.ts";
 import { isRestatable } from "./attributes.ts";
 import { form, IN_PLACE, OPERAND_OBJECTIONS } from "./form.ts";
@@ -54,10 +54,9 @@ const inPairs: Body = (op, node) => {
     const halves = [parts.slice(0, parts.length >> 1), parts.slice(parts.length >> 1)];
     return restate(op, node, halves.map(join))[0] as Value;
   };
-  return join(node.inputs.map((_, i) => node.input(i)));
+  return join(operandsOf(node));
 };
 
-/** Forms that change where a node's inputs come from and where its outputs go. */
 const CASTS_FLOAT_TO_INTEGER: Condition = {
   text: "a float to an integer",
   holds(node, facts) {
@@ -73,6 +72,7 @@ const castAfterFloor: Body = (op, node) => {
   return op.call("Cast", [op.call("Floor", [raised])], { to: node.int("to") });
 };
 
+/** Forms that change where a node's inputs come from and where its outputs go. */
 export function operandForms(): Lowering[] {
   const onOperands = { ...IN_PLACE, remedies: OPERAND_OBJECTIONS };
   return [

@@ -3,6 +3,7 @@ import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import { operatorsWith, traitsOf } from "../../operators/traits.ts";
+import { sameDim, sameDims } from "../../tensor/value-type.ts";
 import { productOf, type Size, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { ANY_OPERATOR, type Body, type Condition, type Lowering } from "../lowering.ts";
 import { axisSizes, constantInput } from "../parameters.ts";
@@ -15,7 +16,7 @@ import { isRestatable } from "./attributes.ts";
 import { form, IN_PLACE, OPERAND_OBJECTIONS } from "./form.ts";
 
 /** The inputs that broadcast. The bounds of a Clip must stay scalars, and CastLike reads only a type. */
-const operandsOf = (node: Node): Value[] =>
+const broadcastOperands = (node: Node): Value[] =>
   range(node.is("Clip") || node.is("CastLike") ? 1 : node.inputs.length).map((i) => node.input(i));
 
 const withOperands = (op: Primitives, node: Node, operands: readonly Value[]): Value =>
@@ -26,18 +27,19 @@ const onRanks = (text: string, test: (ranks: number[], node: Node, facts: Facts)
   text: `an element-wise node with ${text}`,
   holds(node, facts) {
     if (!traitsOf(node).elementWise || !isRestatable(node) || node.is("Identity") || node.opset < 7) return false;
-    const ranks = operandsOf(node).map((operand) => facts.shape(operand)?.length);
+    const ranks = broadcastOperands(node).map((operand) => facts.shape(operand)?.length);
     return ranks.every((rank) => rank !== undefined) && test(ranks, node, facts);
   },
 });
 
-const highestRank = (op: Primitives, node: Node): number => Math.max(...operandsOf(node).map((x) => op.rankOf(x)));
+const highestRank = (op: Primitives, node: Node): number =>
+  Math.max(...broadcastOperands(node).map((x) => op.rankOf(x)));
 
 const atRank = (op: Primitives, node: Node, rank: number): Value =>
   withOperands(
     op,
     node,
-    operandsOf(node).map((operand) => withRank(op, operand, rank)),
+    broadcastOperands(node).map((operand) => withRank(op, operand, rank)),
   );
 
 /** Computes at a higher rank, and drops the added axes again. */
@@ -47,13 +49,10 @@ const raisedTo =
     op.Squeeze(atRank(op, node, rank), range(rank - highestRank(op, node)));
 
 const broadcastOut: Body = (op, node) => {
-  const operands = operandsOf(node);
+  const operands = broadcastOperands(node);
   const stretched = (data: Value, like: Value): Value => {
     const expanded = op.call("Expand", [data, op.Shape(like)]);
-    const [before, after] = [data, expanded].map((value) => op.facts.shape(value));
-    const isSame =
-      before?.length === after?.length && before?.every((dim, i) => dim !== undefined && dim === after?.[i]);
-    return isSame ? data : expanded;
+    return sameDims(op.facts.shape(data), op.facts.shape(expanded)) ? data : expanded;
   };
   const first = operands.reduce(stretched);
   return withOperands(op, node, [first, ...operands.slice(1).map((operand) => stretched(operand, first))]);
@@ -61,13 +60,13 @@ const broadcastOut: Body = (op, node) => {
 
 /** Neighbouring axes become one where each operand has both in full, or stretches both. */
 const elementWiseMerged: Body = (op, node) => {
-  const [operands, rank] = [operandsOf(node), highestRank(op, node)];
+  const [operands, rank] = [broadcastOperands(node), highestRank(op, node)];
   const dimsAt = (axis: number) => operands.map((x) => (op.rankOf(x) < -axis ? 1 : op.facts.shape(x)?.at(axis)));
   const axes = range(rank).map((axis) => axis - rank);
   // A free size may be 1 in one operand and not in another, unless it is the same size in both.
   const isPlain = (axis: number): boolean => {
     const full = dimsAt(axis).filter((dim) => dim !== 1);
-    return full.length === 1 || full.every((dim) => dim !== undefined && dim === full[0]);
+    return full.length === 1 || full.every((dim) => sameDim(dim, full[0]));
   };
   if (!axes.every(isPlain)) unknownSize(node.opType);
   const patternAt = (axis: number): boolean[] => dimsAt(axis).map((dim) => dim !== 1);

@@ -51,7 +51,7 @@ export const causalConvWithState: Definition = {
   example: { inputs: [{ shape: [2, 4, 8] }, { shape: [4, 1, 3] }, { shape: [4] }, { shape: [2, 4, 2] }] },
   documented: convolution(false),
   corrected: {
-    reason: "its Conv fails on a sequence of length 0",
+    reason: "fails on a sequence of length 0, which Conv refuses",
     applies: (op, node) => mayBeEmpty(op, node.input(0), 2),
     body: convolution(true),
   },

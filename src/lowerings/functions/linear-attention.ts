@@ -100,7 +100,7 @@ export const linearAttention: Definition = {
   },
   documented: recurrence(false),
   corrected: {
-    reason: "its Scan fails on a sequence of length 0",
+    reason: "fails on a sequence of length 0, which Scan refuses",
     applies: (op, node) => mayBeEmpty(op, node.input(0), 1),
     body: recurrence(true),
   },

@@ -4,6 +4,7 @@ import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import type { ElementType } from "../../tensor/element-type.ts";
 import { tensorType } from "../../tensor/value-type.ts";
+import { operandsOf } from "../primitives/operands.ts";
 import type { Definition } from "./definition.ts";
 import { inlineGraph } from "./inline.ts";
 import { loopOver } from "./loop.ts";
@@ -26,7 +27,7 @@ export const sequenceMap: Definition = {
   example: { inputs: [{ shape: [3], isSequence: true }, { shape: [3] }], settings: exampleSettings },
   documented(op, node) {
     const body = node.require("graph", "body");
-    const inputs = node.inputs.map((_, i) => node.input(i));
+    const inputs = operandsOf(node);
     const elements = body.outputs.map((output) => op.elementOf(output));
     return loopOver(op, {
       count: op.call("SequenceLength", [node.input(0)]),

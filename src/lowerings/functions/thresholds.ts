@@ -119,7 +119,7 @@ function boundsOf(op: Primitives, node: Node): Ports {
   });
 }
 
-function clipByExtremes(op: Primitives, node: Node): Value {
+export function clipByExtremes(op: Primitives, node: Node): Value {
   const [low, high] = boundsOf(op, node);
   const raised = low ? op.Max(node.input(0), low) : node.input(0);
   return high ? op.Min(raised, high) : raised;

@@ -7,13 +7,14 @@ import type { Value } from "../../graph/value.ts";
 import { traitsOf } from "../../operators/traits.ts";
 import { isFloat } from "../../tensor/element-type.ts";
 import { zeros } from "../../tensor/tensor.ts";
-import { type Dims, isStatic, sameDims } from "../../tensor/value-type.ts";
+import { type Dims, isStatic, sameDim, sameDims } from "../../tensor/value-type.ts";
 import { inlineGraph, inlinerOf } from "../functions/inline.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
 import { constantInput, fixedShapeOf } from "../parameters.ts";
 import { constantNumbers, frontAxis, range, repeated } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
 import { stateCount } from "../versions/control.ts";
+import { operandsOf } from "./operands.ts";
 import { bodySize, fixedSteps, requireFewSteps } from "./unrolling.ts";
 
 /** Each entry along an axis, which it keeps. */
@@ -42,7 +43,7 @@ function stacked(
 
 const scanUnrolled: Body = (op, node) => {
   const [body, carried] = [node.require("graph", "body"), stateCount(node)];
-  const inputs = node.inputs.map((_, i) => node.input(i));
+  const inputs = operandsOf(node);
   const axisOf = (i: number): number => frontAxis(op, inputs[carried + i], node.ints("scan_input_axes")?.[i] ?? 0);
   const steps = fixedSteps(node, op.facts) ?? unknownSize("Scan");
   requireFewSteps(node, steps, bodySize(node, op.facts));
@@ -103,7 +104,7 @@ function alwaysBroadcast(shapes: readonly Dims[]): boolean {
   const rank = Math.max(...shapes.map(({ length }) => length));
   return range(rank).every((i) => {
     const dims = shapes.flatMap((shape) => (i < shape.length && shape.at(-1 - i) !== 1 ? [shape.at(-1 - i)] : []));
-    return dims.length <= 1 || dims.every((dim) => dim !== undefined && dim === dims[0]);
+    return dims.length <= 1 || dims.every((dim) => sameDim(dim, dims[0]));
   });
 }
 

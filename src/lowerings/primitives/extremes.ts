@@ -2,6 +2,7 @@ import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Value } from "../../graph/value.ts";
 import { isFloat } from "../../tensor/element-type.ts";
+import { clipByExtremes } from "../functions/thresholds.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
 import { constantNumbers } from "../shapes.ts";
 import { type Formula, formula, mirrored, operandsOf, wideFormula } from "./operands.ts";
@@ -39,11 +40,6 @@ const byClip =
     const open = isFloat(op.elementOf(x)) ? op.scalarLike(extreme === "Max" ? Infinity : -Infinity, x) : undefined;
     return op.call("Clip", extreme === "Max" ? [x, bound, open] : [x, open, bound]);
   };
-
-const clipByExtremes: Body = (op, { inputs: [x, low, high] }) => {
-  const raised = low ? op.Max(x as Value, low) : (x as Value);
-  return high ? op.Min(raised, high) : raised;
-};
 
 function formsOf(extreme: Extreme): Lowering[] {
   const bounded: Condition = { text: "a constant scalar", holds: (node, facts) => !!dataAndBound(node, facts) };

@@ -1,13 +1,12 @@
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { isFloat } from "../../tensor/element-type.ts";
 import { workingType } from "../functions/precision.ts";
 import { floatOfSize, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { KEEP, reshaped } from "../reshape.ts";
 import { range } from "../shapes.ts";
-import { cubic, interpolated, LINEAR, ownImages, weightedPixels } from "./interpolation.ts";
+import { cubic, INTERPOLATES_FLOATS, interpolated, LINEAR, ownImages, weightedPixels } from "./interpolation.ts";
 
 /** No filter reaches the image from further outside than this. */
 const REACH = 3;
@@ -60,11 +59,5 @@ const gridSample: Body = (op, node) => {
 };
 
 export const gridSampleLowerings = (): Lowering[] => [
-  lowering("GridSample", "as a Gather of the neighbours", gridSample, {
-    since: 16,
-    when: {
-      text: "floats, or the mode nearest",
-      holds: (node, facts) => node.string("mode") === "nearest" || isFloat(facts.element(node.input(0)) ?? "bool"),
-    },
-  }),
+  lowering("GridSample", "as a Gather of the neighbours", gridSample, { since: 16, when: INTERPOLATES_FLOATS }),
 ];

@@ -1,8 +1,10 @@
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
 import type { Window } from "../../operators/window.ts";
+import { isFloat } from "../../tensor/element-type.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
 import { floatOfSize, sizeAt, sizeOfAxes } from "../functions/sizes.ts";
+import type { Condition } from "../lowering.ts";
 import { reshaped } from "../reshape.ts";
 import { positionsAlong, range, repeated, sizeScalar } from "../shapes.ts";
 import { paddedWindows } from "./sliding.ts";
@@ -20,6 +22,12 @@ export interface Filter {
   readonly radius: 1 | 2;
   readonly slope?: number;
 }
+
+/** Runtimes round interpolated integers in different ways. */
+export const INTERPOLATES_FLOATS: Condition = {
+  text: "floats, or the mode nearest",
+  holds: (node, facts) => node.string("mode") === "nearest" || isFloat(facts.element(node.input(0)) ?? "bool"),
+};
 
 export const LINEAR: Filter = { radius: 1 };
 

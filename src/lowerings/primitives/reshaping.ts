@@ -1,6 +1,7 @@
 import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
+import { sizeOf } from "../../tensor/tensor.ts";
 import { type Size, sizeOfAxes } from "../functions/sizes.ts";
 import { type Body, type Lowering, lowering } from "../lowering.ts";
 import { axisSizes, constantInput, fixedShapeOf } from "../parameters.ts";
@@ -57,8 +58,7 @@ const flattenAsReshape: Body = (op, node) => {
 const reshapeAsSqueezes: Body = (op, node) => {
   const [before, after] = [node.input(0), node.outputs[0]].map((value) => fixedShapeOf(op, node, value));
   const withoutUnits = (shape: readonly number[]): string => shape.filter((size) => size !== 1).join();
-  const product = (sizes: readonly number[]): number => sizes.reduce((a, b) => a * b, 1);
-  const matrixAt = (axis: number): number[] => [product(before.slice(0, axis)), product(before.slice(axis))];
+  const matrixAt = (axis: number): number[] => [sizeOf(before.slice(0, axis)), sizeOf(before.slice(axis))];
   let [data, shape] = [node.input(0), before];
   if (withoutUnits(before) !== withoutUnits(after)) {
     const axis =

@@ -2,7 +2,6 @@ import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { isFloat } from "../../tensor/element-type.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
 import { workingType } from "../functions/precision.ts";
 import { combined } from "../functions/sizes.ts";
@@ -21,6 +20,7 @@ import {
   resizeTaps,
   type Tap,
 } from "../versions/resize-weights.ts";
+import { INTERPOLATES_FLOATS } from "./interpolation.ts";
 import { extrapolated, goalsOf, refuseUncertain, refuseUnevenCorners } from "./resize-goals.ts";
 import { resizedAtRunTime } from "./resize-runtime.ts";
 
@@ -112,11 +112,7 @@ const byCopies: Body = (op, node) =>
   }, node.input(0));
 
 export function resizeLowerings(): Lowering[] {
-  // Runtimes round interpolated integers in different ways.
-  const when: Condition = {
-    text: "floats, or the mode nearest",
-    holds: (node, facts) => node.string("mode") === "nearest" || isFloat(facts.element(node.input(0)) ?? "bool"),
-  };
+  const when = INTERPOLATES_FLOATS;
   const repeats: Condition = {
     text: "the mode nearest with whole scales",
     holds(node, facts) {

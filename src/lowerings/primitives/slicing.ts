@@ -11,6 +11,7 @@ import { axisSizes, constantInput, fixedSizeOf } from "../parameters.ts";
 import { reshaped } from "../reshape.ts";
 import { fixedSize, frontAxis, range, repeated } from "../shapes.ts";
 import { splitAsSlices, steppedIndices } from "../versions/layout.ts";
+import { operandsOf } from "./operands.ts";
 
 /** What a Slice does along one axis. */
 export interface Cut {
@@ -90,7 +91,7 @@ const sliceAsGather: Body = (op, node) =>
 
 /** The inputs of a Concat that may have elements along its axis. */
 function partsOf(op: Primitives, node: Node): Value[] {
-  const inputs = node.inputs.map((_, i) => node.input(i));
+  const inputs = operandsOf(node);
   const parts = inputs.filter((input) => fixedSize(op.facts, input, node.int("axis")) !== 0);
   return parts.length > 0 ? parts : inputs.slice(0, 1);
 }

@@ -2,9 +2,8 @@ import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
-import { type Window, windowsOf, withSamePadding } from "../../operators/window.ts";
+import { fixedKernel, type Window, windowsOf, withSamePadding } from "../../operators/window.ts";
 import { tensorOf } from "../../tensor/tensor.ts";
-import { isStatic } from "../../tensor/value-type.ts";
 import { combined, positions, sizeAt } from "../functions/sizes.ts";
 import { fixedSize, range, repeated } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
@@ -14,10 +13,9 @@ import { unknownSize } from "../versions/adapter.ts";
 /** Up to this many taps along an axis are Slices, which run faster than one Gather. */
 const MOST_SLICED_TAPS = 16;
 
-/** The kernel's sizes, which a convolution may leave to its weights. */
+/** The kernel's sizes, or a refusal. */
 export function kernelOf(op: Primitives, node: Node): readonly number[] {
-  const kernel = node.ints("kernel_shape") ?? op.facts.shape(node.input(1))?.slice(2);
-  if (!isStatic(kernel)) return unknownSize(`the kernel of ${node.opType}`);
+  const kernel = fixedKernel(node, op.facts) ?? unknownSize(`the kernel of ${node.opType}`);
   if (kernel.length === 0 || kernel.some((size) => size < 1)) refuse("attribute-range", "the kernel is empty");
   return kernel;
 }
@@ -30,7 +28,7 @@ export const explicitWindows = (op: Primitives, node: Node): Window[] =>
       unknownSize(`${node.opType} with auto_pad and strides`),
   );
 
-export const padsOf = (windows: readonly Window[]): number[] => [
+export const padsOf = (windows: readonly Pick<Window, "before" | "after">[]): number[] => [
   ...windows.map(({ before }) => before),
   ...windows.map(({ after }) => after),
 ];

@@ -6,6 +6,7 @@ import type { Value } from "../../graph/value.ts";
 import { bitsOf, isFloat } from "../../tensor/element-type.ts";
 import { scalarOf, sizeOf, type Tensor, vectorOf } from "../../tensor/tensor.ts";
 import { fitsIn } from "../casts.ts";
+import { operandsOf } from "../primitives/operands.ts";
 import { constantNumbers } from "../shapes.ts";
 import { type Adapter, restate, tooNew, unchanged } from "./adapter.ts";
 
@@ -125,7 +126,7 @@ const variadicBroadcast: Adapter = {
   down: {
     applies: (node, facts) => !haveOneShape(node, facts),
     body(op, node) {
-      const inputs = node.inputs.map((_, i) => node.input(i));
+      const inputs = operandsOf(node);
       const sum = inputs.reduce((a, b) => op.Add(a, b));
       if (node.is("Sum")) return sum;
       if (node.is("Mean")) return op.Div(sum, op.scalarLike(inputs.length, inputs[0]));

@@ -6,6 +6,7 @@ import type { Primitives } from "../../graph/primitives.ts";
 import {
   countRoundedUp,
   coveredSize,
+  fixedKernel,
   isDilated,
   mayStartInPadding,
   padsToSame,
@@ -15,8 +16,8 @@ import {
   type Window,
   windowsOf,
 } from "../../operators/window.ts";
-import { asTensorType, isStatic } from "../../tensor/value-type.ts";
-import { paddedWindows } from "../primitives/sliding.ts";
+import { asTensorType } from "../../tensor/value-type.ts";
+import { paddedWindows, padsOf } from "../primitives/sliding.ts";
 import { fixedSize, repeated } from "../shapes.ts";
 import { type Adapter, type Crossing, removed, restate, tooNew } from "./adapter.ts";
 
@@ -81,23 +82,19 @@ const averageWindows: Adapter = {
   },
 };
 
+const withPlainWindows: Crossing = { applies: (node) => isDilated(node) || roundsUp(node), body: undilated };
+
 const normWindows: Adapter = {
   operators: ["LpPool"],
   boundary: 18,
-  down: {
-    applies: (node) => isDilated(node) || roundsUp(node),
-    body: undilated,
-  },
+  down: withPlainWindows,
 };
 
 /** `ceil_mode` is new, and so are the dilations of MaxPool. */
 const ceilMode: Adapter = {
   operators: ["AveragePool", "MaxPool"],
   boundary: 10,
-  down: {
-    applies: (node) => isDilated(node) || roundsUp(node),
-    body: undilated,
-  },
+  down: withPlainWindows,
 };
 
 const hasDoubtfulWindow = (node: Node, facts: Facts): boolean =>
@@ -125,8 +122,8 @@ const lastWindow: Adapter = {
 export function croppedTotals(node: Node, facts: Facts): (number | undefined)[] | undefined {
   const wanted = node.ints("output_shape");
   if (!wanted && !padsToSame(node)) return [];
-  const kernel = node.ints("kernel_shape") ?? facts.shape(node.input(1))?.slice(2);
-  if (!isStatic(kernel)) return undefined;
+  const kernel = fixedKernel(node, facts);
+  if (!kernel) return undefined;
   return windowsOf(node, kernel).map((window, i) => {
     const size = wanted ? fixedSize(facts, node.input(0), i + 2) : 1;
     if (size === undefined) return undefined;
@@ -146,8 +143,7 @@ export const explicitCrop: Crossing = {
   },
   body(op, node) {
     const crops = (croppedTotals(node, op.facts) ?? []).map((total) => splitPadding(node, Number(total)));
-    const pads = [...crops.map(({ before }) => before), ...crops.map(({ after }) => after)];
-    return restate(op, node, node.inputs, { auto_pad: undefined, output_shape: undefined, pads });
+    return restate(op, node, node.inputs, { auto_pad: undefined, output_shape: undefined, pads: padsOf(crops) });
   },
 };
 

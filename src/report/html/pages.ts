@@ -7,7 +7,7 @@ import type { Verification } from "../../verify/tally.ts";
 import type { FileReport } from "../check-report.ts";
 import { detailsText, TARGET_STATUS } from "../check-text.ts";
 import { counted, errorText, grouped } from "../style.ts";
-import { evidenceLines, outputErrorRows, partingHeading, scopeText } from "../verify-text.ts";
+import { divergenceHeading, evidenceLines, outputErrorRows, scopeText } from "../verify-text.ts";
 import { cardsSection, type Drawings } from "./cards.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import {
@@ -102,7 +102,7 @@ export function failurePage(command: string, subject: string, error: OnnxFnError
 
 function partingSection(result: VerifyResult): Content {
   const { parting, models } = result;
-  const heading = partingHeading(result);
+  const heading = divergenceHeading(result);
   if (!parting || !heading) return undefined;
   return html`<div class="finding"><p>${heading}</p>
     ${[parting.first, parting.second].map((place, i) => place && placeBlock(place, models[i]))}

@@ -3,6 +3,7 @@ import type { Value } from "../../graph/value.ts";
 import { operatorsWith, traitsOf } from "../../operators/traits.ts";
 import { fromFront } from "../../tensor/indices.ts";
 import type { Dims } from "../../tensor/value-type.ts";
+import { sameDim } from "../../tensor/value-type.ts";
 import { storedOf } from "../folder.ts";
 import { type Match, type Rule, rule } from "../rule.ts";
 
@@ -16,7 +17,7 @@ const RESHAPES = operatorsWith("reshaping");
 function constantTarget(from: Dims | undefined, to: Dims | undefined, takesEmpty: boolean): number[] | undefined {
   const target = to?.map((dim, axis) => {
     if (typeof dim === "number" && dim > 0) return dim;
-    return dim !== undefined && dim === from?.[axis] ? 0 : -1;
+    return sameDim(dim, from?.[axis]) ? 0 : -1;
   });
   const open = target?.filter((size) => size === -1).length;
   if (open === 0) return target;
