@@ -30,7 +30,7 @@ enum State {
 
 const CONTROL_WORDS = 32;
 /** A thread takes about as long to start as these take to compute. */
-const MULTIPLICATIONS_BEFORE_START = 2 ** 28;
+const MULTIPLICATIONS_BEFORE_START = 2 ** 29;
 /** A smaller product is done before the second thread has woken up. */
 const FEWEST_SHARED_MULTIPLICATIONS = 2 ** 22;
 
