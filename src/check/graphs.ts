@@ -35,7 +35,7 @@ function missingPart(type: ValueType | undefined): string | undefined {
 }
 
 function interfaceFinding({ role, value, type }: Declaration, graph: Graph): Finding | undefined {
-  if (value.name === "")
+  if (value.naming === "")
     return { code: "missing-name", severity: "error", message: `a graph ${role} has no name`, help: "name it" };
   const missing = graph.owner ? undefined : missingPart(type);
   if (missing) {

@@ -156,17 +156,19 @@ export class GraphReader implements NestedReader {
   /** A subgraph's own names must be known before its nodes are read, to tell them from captured ones. */
   private declareLocals(range: ByteRange): void {
     const { cursor } = this;
-    const descend = (path: readonly number[], isNodeOutput: boolean): void => {
-      for (const end = cursor.enter(); cursor.next(end); ) {
-        if (cursor.field !== path[0]) cursor.skip();
-        else if (path.length > 1) descend(path.slice(1), isNodeOutput);
-        else this.scopes.declareLocal(this.scopes.readName(), isNodeOutput);
-      }
-    };
     for (cursor.seek(range.start); cursor.next(endOf(range)); ) {
       const path = DEFINING_FIELDS[cursor.field];
-      if (path) descend(path, cursor.field === GraphField.node);
+      if (path) this.declareNamesAlong(path, 0, cursor.field === GraphField.node);
       else cursor.skip();
+    }
+  }
+
+  private declareNamesAlong(path: readonly number[], step: number, isNodeOutput: boolean): void {
+    const { cursor, scopes } = this;
+    for (const end = cursor.enter(); cursor.next(end); ) {
+      if (cursor.field !== path[step]) cursor.skip();
+      else if (step + 1 < path.length) this.declareNamesAlong(path, step + 1, isNodeOutput);
+      else scopes.declareLocal(scopes.readName(), isNodeOutput);
     }
   }
 

@@ -1,3 +1,4 @@
+import type { FileCopies } from "../graph/custom-definition.ts";
 import { forEachNode } from "../graph/graph.ts";
 import { functionKey, importedVersion, type LocalFunction, type Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
@@ -13,8 +14,9 @@ function importDomain(holder: Model | LocalFunction, { domain, opset }: Node): v
 export function storeDefinitions(rewriter: Rewriter, made: readonly Node[], irLimit: number): void {
   const { model } = rewriter;
   const definitions = new Set(made.map(({ operator }) => operator.definition));
-  const functions = [...definitions].flatMap((definition) => definition?.asFunctions?.() ?? []);
-  if (functions.length === 0) return;
+  const copies: FileCopies = new Map();
+  const functions = new Set([...definitions].flatMap((definition) => definition?.asFunctions?.(copies) ?? []));
+  if (functions.size === 0) return;
   for (const local of functions) {
     const key = functionKey(local.domain, local.name, "");
     if (!model.functions.has(key)) model.functions.set(key, local);
@@ -23,7 +25,8 @@ export function storeDefinitions(rewriter: Rewriter, made: readonly Node[], irLi
   // A function and the model must agree on the version of each domain that the function uses.
   for (const holder of [model, ...model.functions.values()]) {
     forEachNode("body" in holder ? holder.body : holder.graph, (node) => {
-      if (node.signature || !functions.some((local) => local === model.functionOf(node) || local === holder)) return;
+      if (node.signature || ![model.functionOf(node), holder].some((local) => functions.has(local as LocalFunction)))
+        return;
       const opset = importedVersion(model.imports, node.domain) || node.opset || 1;
       node.operator = {
         ...node.operator,

@@ -2,11 +2,14 @@ import { refuse } from "../diagnostics/error.ts";
 import type { Signature } from "../schema/signature.ts";
 import type { Fragment } from "./builder.ts";
 import type { Facts } from "./facts.ts";
-import type { LocalFunction } from "./model.ts";
+import type { LocalFunction, Model } from "./model.ts";
 import { asPorts, type Node, type Ports, trimmedPorts } from "./node.ts";
 import type { Primitives } from "./primitives.ts";
 import { unknownAttributeOf } from "./unknown-attribute.ts";
 import type { Value } from "./value.ts";
+
+/** For each file of definitions, the copy that one model takes its functions from. */
+export type FileCopies = Map<Model, Model>;
 
 /** What an operator outside the standard means. It has no kernel and no shape rule: it is its body. */
 export interface CustomDefinition {
@@ -18,7 +21,7 @@ export interface CustomDefinition {
   /** The body follows a description, and no runtime has confirmed it. */
   readonly isUnwitnessed?: boolean;
   /** Only a user's definition has this: new copies of its function and of those that it calls, for a model to store. */
-  readonly asFunctions?: () => LocalFunction[];
+  readonly asFunctions?: (copies: FileCopies) => LocalFunction[];
 }
 
 /** A definition as a model's operators carry it, so that evaluation and inference can go through the body. */

@@ -147,7 +147,7 @@ export function readDefinitions(files: readonly DefinitionFile[], vendors: reado
     return {
       signature: signatureFor(local),
       body: (op, node) => writeCall(op, node, local, functions),
-      asFunctions: () => Array.from(closures.get(written) ?? [], ({ copy }) => copy()),
+      asFunctions: (copies) => Array.from(closures.get(written) ?? [], ({ copy }) => copy(copies)),
     };
   });
   return { definitions, written: [...functions.values()] };

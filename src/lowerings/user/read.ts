@@ -1,5 +1,6 @@
 import { decodeModel } from "../../codec/decode-model.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
+import type { FileCopies } from "../../graph/custom-definition.ts";
 import { forEachNode } from "../../graph/graph.ts";
 import { functionName, type LocalFunction, type Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
@@ -22,7 +23,7 @@ export interface WrittenFunction {
   /** The model that holds the functions of its file. */
   readonly holder: Model;
   /** Another copy, which a model may take in and change. */
-  copy(): LocalFunction;
+  copy(copies: FileCopies): LocalFunction;
   /** Throws an error that has the file, and the line of the node or else of the function. */
   fail(message: string, help: string, node?: Node): never;
 }
@@ -46,7 +47,10 @@ export function functionsIn({ name, contents }: DefinitionFile): WrittenFunction
   return Array.from(holder.functions, ([key, local], i) => ({
     local,
     holder,
-    copy: () => decode().functions.get(key) as LocalFunction,
+    copy(copies) {
+      if (!copies.has(holder)) copies.set(holder, decode());
+      return copies.get(holder)?.functions.get(key) as LocalFunction;
+    },
     fail(message, help, node): never {
       const outermost = node && local.body.nodes().find((candidate) => holds(candidate, node));
       const line = (outermost && lines[i]?.nodeLines[outermost.index]) ?? lines[i]?.line;
