@@ -87,3 +87,11 @@ test("a huge Range is refused and not computed", async () => {
   const nodes = `${count("a", 0)} ${count("b", 2 ** 40)} ${count("d", 1)} y = Range(a, b, d)`;
   expect(await refusalOf(`() => (int64[?] y) { ${nodes} }`)).toMatch(/^unverified: .*past the limit/);
 });
+
+test.each([
+  ["Conv", "float[1,1,9000] x, float[1,1,8193] w", "(x, w)", "8192 taps"],
+  ["MaxRoiPool", "float[1,1,9,9] x, float[1,5] r", "<pooled_shape = [2, 1025]> (x, r)", "1024 bins"],
+])("%s is refused where it would take too many nodes", async (operator, inputs, call, limit) => {
+  const graph = `(${inputs}) => (float[] y) { y = ${operator} ${call} }`;
+  expect(await refusalOf(graph, { ops: [operator] })).toContain(`more than ${limit}`);
+});

@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import type { Node } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
@@ -83,6 +84,8 @@ const roiAlign: Body = (op, node) =>
     return op.Transpose(op.reduce(reduction, binned, [2, 4], false), [0, 3, 1, 2]);
   });
 
+const MOST_BINS = 1024;
+
 /** A bin may be as large as the image, so each is the largest of whole rows and then columns under a mask. */
 const maxRoiPool: Body = (op, node) => {
   const [data, regions] = [node.input(0), op.cast(node.input(1), "float32")];
@@ -93,6 +96,7 @@ const maxRoiPool: Body = (op, node) => {
   const corners = op.Where(op.Less(scaled, number(0)), op.call("Neg", [magnitudes]), magnitudes);
   let pooled = op.call("Gather", [data, op.Reshape(op.cast(columnOf(op, regions, 0), "int64"), [-1])]);
   const filled = node.require("ints", "pooled_shape").map((count, i) => {
+    if (count > MOST_BINS) refuse("conversion-limit", `it has more than ${MOST_BINS} bins along an axis`);
     const axis = i + 2;
     const [first, last] = [2 - i, 4 - i].map((column) => op.Unsqueeze(columnOf(op, corners, column), [3]));
     const size = op.Div(op.Max(op.Add(op.Sub(last, first), number(1)), number(1)), number(count));

@@ -13,6 +13,9 @@ import { unknownSize } from "../versions/adapter.ts";
 /** Up to this many taps along an axis are Slices, which run faster than one Gather. */
 const MOST_SLICED_TAPS = 16;
 
+/** Where no Gather can take their place, up to this many are. */
+const LONGEST_SLICED_KERNEL = 2 ** 13;
+
 /** The kernel's sizes, or a refusal. */
 export function kernelOf(op: Primitives, node: Node): readonly number[] {
   const kernel = fixedKernel(node, op.facts) ?? unknownSize(`the kernel of ${node.opType}`);
@@ -63,6 +66,8 @@ export function paddedWindows(op: Primitives, data: Value, windows: readonly Win
 export function tapSlices(op: Primitives, data: Value, window: Window, axis: number): Value[] {
   const { span, stride, dilation } = window;
   if (span === 1 && stride === 1) return [data];
+  if (tapCount(window) > LONGEST_SLICED_KERNEL)
+    refuse("conversion-limit", `the kernel has more than ${LONGEST_SLICED_KERNEL} taps along an axis`);
   return range(tapCount(window)).map((tap) => {
     const bounds = [tap * dilation, tap * dilation + 1 - span || Infinity, axis, ...(stride > 1 ? [stride] : [])];
     return op.call("Slice", [data, ...bounds.map((bound) => op.ints([bound]))]);
