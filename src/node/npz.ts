@@ -1,19 +1,30 @@
+import { MAX_FILE_BYTES } from "../codec/limits.ts";
 import { type Datum, isTensor, type Tensor } from "../tensor/tensor.ts";
 import { badTensorFile, decodeNpy, encodeNpy } from "./npy.ts";
-import { unzip } from "./unzip.ts";
 
 // An .npz file is a zip archive with one .npy file for each name.
 
-function filesIn(bytes: Uint8Array, label: string): [name: string, contents: Uint8Array][] {
+/** Deflate cannot shrink data by more than this. */
+const BEST_COMPRESSION = 1032;
+
+async function unzip(bytes: Uint8Array, label: string): Promise<Record<string, Uint8Array>> {
+  const { unzipSync } = await import("./zip.ts");
+  let claimed = 0;
+  const filter = ({ originalSize }: { originalSize: number }): boolean => {
+    claimed += originalSize;
+    if (claimed > bytes.length * BEST_COMPRESSION) throw new Error("it claims more data than it can hold");
+    if (claimed > MAX_FILE_BYTES) throw new Error("unpacked, it is past the limit of 2 GiB");
+    return true;
+  };
   try {
-    return unzip(bytes);
+    return unzipSync(bytes, { filter });
   } catch (error) {
     return badTensorFile(label, `is no readable .npz file: ${(error as Error).message}`);
   }
 }
 
 export async function decodeNpz(bytes: Uint8Array, label: string): Promise<[name: string, tensor: Tensor][]> {
-  return filesIn(bytes, label).map(([entry, file]) => {
+  return Object.entries(await unzip(bytes, label)).map(([entry, file]) => {
     const name = entry.replace(/\.npy$/, "");
     return [name, decodeNpy(file, `"${name}" in ${label}`)];
   });
