@@ -12,9 +12,9 @@ import { Arena } from "./arena.ts";
 import { checkArguments } from "./arguments.ts";
 import { type Call, invalid, type Kernel, unsupported } from "./kernel.ts";
 import { kernelOf } from "./kernels/index.ts";
-import { type Plan, planOf, withLateWeights } from "./plan.ts";
 import { roundResult, widen, widenedType } from "./precision.ts";
 import { randomStream } from "./random.ts";
+import { type Schedule, scheduleOf, withLateWeights } from "./schedule.ts";
 
 export interface EvaluateOptions {
   /** `float64` carries every float16, bfloat16 and float32 value as float64. Constants keep their stored values. */
@@ -48,7 +48,7 @@ interface Frame {
 class Interpreter {
   private readonly options: EvaluateOptions;
   private readonly isWide: boolean;
-  private plans: Map<Graph, Plan> | undefined;
+  private schedules: Map<Graph, Schedule> | undefined;
   private streams: Map<Node | undefined, () => number> | undefined;
   private feeds: ReadonlyMap<Value, Datum> | undefined;
   private bodyRuns = 0;
@@ -64,7 +64,7 @@ class Interpreter {
     const frame: Frame = { values: new Map(), depth: 0, arena };
     this.feeds = feeds;
     try {
-      this.runPlan(planOf(withLateWeights(nodes), wanted, "all"), frame);
+      this.runSchedule(scheduleOf(withLateWeights(nodes), wanted, "all"), frame);
       return wanted.map((value) => this.require(value, frame)).map((datum) => arena?.detached(datum) ?? datum);
     } finally {
       arena?.close();
@@ -98,7 +98,7 @@ class Interpreter {
     return this.read(value, frame) ?? invalid(`"${value.name}" is an omitted input`);
   }
 
-  private runPlan({ nodes, released }: Plan, frame: Frame): void {
+  private runSchedule({ nodes, released }: Schedule, frame: Frame): void {
     const { onValue } = this.options;
     const { values, arena } = frame;
     for (let step = 0; step < nodes.length; step++) {
@@ -181,7 +181,7 @@ class Interpreter {
     try {
       const { nodes, outputs } = bodyFor(node, standIns).fragment;
       const wanted = outputs.filter((output) => output !== undefined);
-      new Interpreter({ ...this.options, onValue: undefined }).runPlan(planOf(nodes, wanted, "own"), frame);
+      new Interpreter({ ...this.options, onValue: undefined }).runSchedule(scheduleOf(nodes, wanted, "own"), frame);
       return this.leave(frame, outputs);
     } catch (error) {
       if (!(error instanceof OnnxFnError)) throw error;
@@ -207,10 +207,10 @@ class Interpreter {
       const message = `loops, branches and functions ran more than ${MAX_BODY_RUNS} times`;
       throw new OnnxFnError("loop-limit", "undecided", message, { help: "check the trip count and the condition" });
     }
-    this.plans ??= new Map();
-    const plan = this.plans.get(graph) ?? planOf(graph.nodes(), graph.outputs, "own");
-    this.plans.set(graph, plan);
-    this.runPlan(plan, frame);
+    this.schedules ??= new Map();
+    const schedule = this.schedules.get(graph) ?? scheduleOf(graph.nodes(), graph.outputs, "own");
+    this.schedules.set(graph, schedule);
+    this.runSchedule(schedule, frame);
   }
 
   private runSubgraph(graph: Graph, data: readonly Datum[], frame: Frame): Datum[] {

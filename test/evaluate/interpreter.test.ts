@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { bindInputs } from "../../src/evaluate/feeds.ts";
-import { planOf } from "../../src/evaluate/plan.ts";
+import { scheduleOf } from "../../src/evaluate/schedule.ts";
 import { scalarOf, vectorOf } from "../../src/tensor/tensor.ts";
 import { decodeText } from "../support/models.ts";
 import { counting, elements, evaluate, failure, floats, longs, modelText } from "./harness.ts";
@@ -82,7 +82,7 @@ describe("subgraphs", () => {
 
 it("releases each value after its last use", () => {
   const { graph } = decodeText(modelText(18, "a = Neg(x) b = Abs(a) y = Add(a, b)", { x }));
-  const { released } = planOf(graph.nodes(), graph.outputs, "all");
+  const { released } = scheduleOf(graph.nodes(), graph.outputs, "all");
   expect(Array.from(released, (values) => values?.map(({ name }) => name))).toEqual([["x"], undefined, ["a", "b"]]);
 });
 

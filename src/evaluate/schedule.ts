@@ -2,14 +2,14 @@ import { readsOf } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 
-export interface Plan {
+export interface Schedule {
   readonly nodes: readonly Node[];
   /** For each node, the values that nothing needs once it has run. */
   readonly released: readonly (readonly Value[] | undefined)[];
 }
 
 /** A body releases only its `own` results: whatever else it reads, its next iteration reads again. */
-export function planOf(nodes: readonly Node[], kept: readonly Value[], releases: "all" | "own"): Plan {
+export function scheduleOf(nodes: readonly Node[], kept: readonly Value[], releases: "all" | "own"): Schedule {
   const own = releases === "own" ? new Set(nodes.flatMap(({ outputs }) => outputs)) : undefined;
   const neededLater = new Set(kept);
   const released = new Array<Value[] | undefined>(nodes.length);
