@@ -1,6 +1,6 @@
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
-import type { Node, Ports } from "../graph/node.ts";
+import type { Node, Operator, Ports } from "../graph/node.ts";
 import type { Lowering } from "../lowerings/lowering.ts";
 import { costOf, type Kept, type Plan, stillRead } from "./plan.ts";
 
@@ -43,6 +43,10 @@ export class Draft implements Plan {
   /** The least that the plan will cost, besides the next node. */
   get committed(): number {
     return this.cost.nodes + (this.ahead[this.at] ?? 0);
+  }
+
+  countUnsolved(operator: Operator): number {
+    return this.fragment.nodes.slice(0, this.at + 1).filter((inner) => inner.operator === operator).length;
   }
 
   /** Takes the solution of the next node. */

@@ -5,6 +5,7 @@ import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import { isMisfit, typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
 import { ANY_OPERATOR, type Lowering } from "../lowerings/lowering.ts";
+import { SEARCH_LIMIT } from "./effort.ts";
 import type { Refusal } from "./plan.ts";
 
 /** A lowering that led nowhere. */
@@ -15,13 +16,6 @@ export interface Attempt {
   /** The node of its result that has no legal form, if it got that far. */
   readonly inner?: Node;
 }
-
-export const SEARCH_LIMIT: Finding = {
-  code: "search-limit",
-  severity: "error",
-  message: "the search for a legal form of this node reached its limit",
-  help: "fix smaller sizes with --shape, or choose a target that has more operators",
-};
 
 /** For a node that its own lowerings have led back to. It says nothing of why the node is refused. */
 export const CYCLE: Refusal = {

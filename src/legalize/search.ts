@@ -14,21 +14,14 @@ import { nextStep, type Route, routeOf } from "../lowerings/versions/route.ts";
 import { LATEST_OPSET, type OpId, parameterAt } from "../schema/signature.ts";
 import type { RewriteVerdict } from "../verify/verdict.ts";
 import { Draft } from "./draft.ts";
+import { Effort, SEARCH_LIMIT } from "./effort.ts";
 import type { Goal } from "./goals.ts";
 import { Memory } from "./memory.ts";
 import { OpsetGoal, type Standing } from "./opset-goal.ts";
 import { costOf, isCheaper, isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
-import {
-  type Attempt,
-  keptRefusal,
-  refusalOf,
-  requireValidTypes,
-  SEARCH_LIMIT,
-  unknownAttributeRefusal,
-} from "./refusals.ts";
+import { type Attempt, keptRefusal, refusalOf, requireValidTypes, unknownAttributeRefusal } from "./refusals.ts";
 
-/** The most nodes that the lowerings tried for one node of the model may write, and the longest chain of them. */
-const MOST_NODES_TRIED = 250_000;
+/** The most lowerings in one chain. */
 const LONGEST_CHAIN = 32;
 
 /** The most forms in one chain. Many apply to a node, and in any order. */
@@ -85,7 +78,7 @@ export class Search {
   private readonly routesUp = new Map<Operator, Route>();
   /** The lowerings in use, outermost first, each with the types of its node. */
   private readonly chain: { lowering: Lowering; types: string }[] = [];
-  private nodesTried = 0;
+  private readonly effort = new Effort();
 
   constructor(opset: number, setting: SearchSetting) {
     this.setting = setting;
@@ -116,10 +109,15 @@ export class Search {
     restriction: Restriction | undefined,
     budget: number,
   ): Outcome {
-    if (this.chain.length === 0) this.nodesTried = 0;
     const situation = restriction?.key ?? (this.versions.isInFunction ? `${objection?.message} ` : objection?.message);
     const search = (): Outcome => this.cheapest(node, standing, objection, restriction, budget);
-    return this.memory.outcomeOf(node, situation, budget, search);
+    let outcome: Outcome | undefined;
+    try {
+      outcome = this.memory.outcomeOf(node, situation, budget, search);
+      return outcome;
+    } finally {
+      if (this.chain.length === 0) this.effort.finish(isRefusal(outcome));
+    }
   }
 
   /** A node that is not yet at the opset is judged by the other goals once it is there, unless it is selected. */
@@ -190,7 +188,7 @@ export class Search {
     if (!isSelected || !(best || isOverBudget || this.setting.registry.isLiteral))
       consider([...(isSelected ? NONE : bodies), ...this.decompositionsOf(node, isKept)]);
     if (isOverBudget && !isPlan(best)) return { finding: SEARCH_LIMIT, exceeds: budget };
-    if (this.nodesTried > MOST_NODES_TRIED && !best) return { finding: SEARCH_LIMIT };
+    if (this.effort.isExhausted && !best) return { finding: this.effort.findingFor(objection) };
     return best ?? refusalOf(node, objection, attempts, this.versions.opset);
   }
 
@@ -220,7 +218,7 @@ export class Search {
     const { facts, chain } = this;
     const types = this.typesOf(node);
     const use = chain.findIndex((link) => link.lowering === lowering && link.types === types);
-    const isExhausted = chain.length >= LONGEST_CHAIN || this.nodesTried > MOST_NODES_TRIED;
+    const isExhausted = chain.length >= LONGEST_CHAIN || this.effort.isExhausted;
     if (isExhausted || (use >= 0 && !isReentrant(lowering, version))) {
       this.memory.cut(isExhausted ? 0 : use);
       return undefined;
@@ -237,7 +235,7 @@ export class Search {
       return { lowering, finding: error.toFinding() };
     }
     if (lowering.kind === "form") inheritReaders(fragment, node);
-    this.nodesTried += fragment.nodes.length + 1;
+    this.effort.noteLowering(fragment.nodes.length);
     if (objection && this.leavesObjection(lowering, fragment, node, objection)) return { lowering };
     return new Draft(node, lowering, fragment, this.setting.facts);
   }
@@ -270,6 +268,9 @@ export class Search {
       this.chain.pop();
       if (isRefusal(part)) return part.exceeds === undefined ? { lowering, finding: part.finding, inner } : OVER_BUDGET;
       draft.accept(part);
+      // Nodes with subgraphs are searched one by one, and an unrolled loop holds many copies of each.
+      if (inner.hasSubgraphs && isPlan(part))
+        this.effort.foresee(part.cost.nodes * draft.countUnsolved(inner.operator));
     }
     if (draft.cost.nodes > budget) return OVER_BUDGET;
     // In the model, a value that is only passed on needs an Identity to get its name.

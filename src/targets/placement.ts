@@ -1,8 +1,7 @@
 import { unlessRefused } from "../diagnostics/error.ts";
 import type { Facts } from "../graph/facts.ts";
 import { visitWithSubgraphs } from "../graph/graph.ts";
-import type { Node } from "../graph/node.ts";
-import { asPorts } from "../graph/node.ts";
+import { asPorts, Node } from "../graph/node.ts";
 import { Primitives } from "../graph/primitives.ts";
 import { Trie } from "../graph/trie.ts";
 import { definitionOf } from "../lowerings/functions/index.ts";
@@ -54,7 +53,11 @@ export class Placement {
     if (target.nodeLimits.breachBy(node, facts) ?? target.fallback?.nodeLimits.breachBy(node, facts))
       return this.place(node);
     if (node.is("Constant")) return NO_REMARKS;
-    return this.keys.once(this.remarks, node, () => this.place(node));
+    return this.keys.once(this.remarks, node, () => {
+      // The search tries a node at other opsets, so a remark that is kept must speak of a copy.
+      const copy = new Node(node.operator, node.inputs, node.outputs, node.attributes);
+      return this.place(node).map((remark) => (remark.node === node ? { ...remark, node: copy } : remark));
+    });
   }
 
   /** The remark on a node that breaks a limit together with its neighbours in the graph. It is never cached. */

@@ -57,7 +57,7 @@ function lack({ node, lookup }: Remark, target: Target): { code: Code; what: str
 export function remarkFinding(remark: Remark, node: Node, target: Target): Finding {
   const { lookup, outcome } = remark;
   const { code, what, help } = lack(remark, target);
-  const origin = remark.node.operator === node.operator ? "" : `, which the body of ${nameOf(node)} needs`;
+  const origin = nameOf(remark.node) === nameOf(node) ? "" : `, which the body of ${nameOf(node)} needs`;
   if (lookup.kind === "breaks-limit" && isFault(lookup.breach.limit)) {
     const verb = lookup.breach.limit.effect === "crash" ? "crashes on" : "gives wrong results for";
     return { code, severity: "error", message: `${target.name} ${verb} ${what}${origin}`, help };

@@ -95,3 +95,36 @@ test.each([
   const graph = `(${inputs}) => (float[] y) { y = ${operator} ${call} }`;
   expect(await refusalOf(graph, { ops: [operator] })).toContain(`more than ${limit}`);
 });
+
+describe("the search", () => {
+  const FEW = { name: "few", opset: { max: 21 }, operators: ["Add", "Mul", "Reshape", "Cast", "Transpose"] };
+  const errorsOf = (graph, target) =>
+    expanded(graph, { target }).then(
+      () => expect.fail("it was not refused"),
+      ({ findings }) => findings.filter(({ severity }) => severity === "error"),
+    );
+
+  test("is cut short for further nodes once much was tried in vain", async () => {
+    const sizes = [16, 24, 32, 40, 48, 56, 64, 72];
+    const inputs = sizes.map((n) => `float[4,${n}] x${n}, float[${n},${n}] w${n}`);
+    const nodes = sizes.map((n) => `y${n} = Gemm(x${n}, w${n})`).join(" ");
+    const errors = await errorsOf(`(${inputs}) => (${sizes.map((n) => `float[] y${n}`)}) { ${nodes} }`, FEW);
+    expect(errors.map(({ message }) => message)).toContain(
+      "few has no Gemm, and the search for another form was cut short",
+    );
+  });
+
+  test("ends before it unrolls each copy of an inner loop that a condition ends", async () => {
+    const loop = (name, from, body) => `Loop(most, , ${from}) <body = ${name}
+      (int64 ${name}i, bool ${name}c, float[2] ${name}a) => (bool ${name}d, float[2] ${name}r) {
+        ${name}d = Less(${name}i, steps) ${name}r = ${body} }>`;
+    const graph = `(float[2] x) => (float[2] y) {
+      ${count("most", 2 ** 40)} ${count("steps", 1000)} y = ${loop("o", "x", loop("n", "oa", "Add(na, x)"))} }`;
+    expect(await refusalOf(graph)).toMatch(/^search-limit: .* has no Loop, and the search .* reached its limit/);
+  });
+
+  test("does not say that a missing operator is needed by its own body", async () => {
+    const errors = await errorsOf("(float[2] x) => (float[2] y) { s = Sin(x) y = Sin(s) }", FEW);
+    expect(errors.map(({ message, count }) => [message, count])).toEqual([["few has no Sin", 2]]);
+  });
+});
