@@ -1,5 +1,5 @@
 import type { Finding, Findings } from "../diagnostics/finding.ts";
-import type { Declaration, Graph } from "../graph/graph.ts";
+import { type Declaration, type Graph, isFromOutside } from "../graph/graph.ts";
 import { pathOf } from "../graph/locate.ts";
 import type { Irregularity, Model } from "../graph/model.ts";
 import type { Value } from "../graph/value.ts";
@@ -47,11 +47,6 @@ function interfaceFinding({ role, value, type }: Declaration, graph: Graph): Fin
     return { code: "outer-output", severity: "error", message, help: "pass it through an Identity node" };
   }
   return undefined;
-}
-
-function isFromOutside(value: Value, graph: Graph): boolean {
-  if (value.producer) return value.producer.graph !== graph;
-  return value.isDefined && !graph.inputs.includes(value) && !graph.initializers.includes(value);
 }
 
 function initializerFinding(value: Value, listed: ReadonlySet<Value> | undefined): Finding | undefined {

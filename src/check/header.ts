@@ -1,5 +1,3 @@
-import { cursorAt, endOf, readEntry } from "../codec/cursor.ts";
-import { ModelField } from "../codec/fields.generated.ts";
 import type { Code } from "../diagnostics/code.ts";
 import type { Findings, Place } from "../diagnostics/finding.ts";
 import type { Model, OpsetImport } from "../graph/model.ts";
@@ -26,14 +24,6 @@ export function checkImports(imports: readonly OpsetImport[], place: Place | und
   }
 }
 
-function hasRepeatedMetadata({ extras }: Model): boolean {
-  const keys = extras.flatMap((range) => {
-    const cursor = cursorAt(range.source, range.start);
-    return cursor.next(endOf(range)) && cursor.field === ModelField.metadataProps ? readEntry(cursor)[0] : [];
-  });
-  return hasRepeats(keys);
-}
-
 /** The IR version, the imports and the metadata. */
 export function checkHeader(model: Model, findings: Findings): void {
   const { irVersion, imports } = model;
@@ -57,7 +47,7 @@ export function checkHeader(model: Model, findings: Findings): void {
       'the default domain is imported only as "ai.onnx"',
       "the official checker wants the empty name",
     );
-  if (hasRepeatedMetadata(model))
+  if (hasRepeats(model.metadataKeys))
     reject("duplicate-metadata", "metadata_props has a key twice", "keep one of the entries");
   checkImports(imports, undefined, findings);
 }

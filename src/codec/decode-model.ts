@@ -3,7 +3,7 @@ import { forEachNode, Graph } from "../graph/graph.ts";
 import { functionKey, importedVersion, type LocalFunction, Model, type OpsetImport } from "../graph/model.ts";
 import { normalDomain } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
-import { Cursor, endOf, isWireError, TruncatedError, WireError } from "./cursor.ts";
+import { Cursor, endOf, isWireError, readEntry, TruncatedError, WireError } from "./cursor.ts";
 import { GraphReader } from "./decode-graph.ts";
 import { notAModel } from "./diagnose.ts";
 import type { OpenData } from "./external.ts";
@@ -79,6 +79,7 @@ function readModel(cursor: Cursor, openData: OpenData | undefined): Model {
     else {
       if (field === ModelField.producerName) model.producer = cursor.text();
       else if (field === ModelField.trainingInfo) parts.training.push(cursor.range());
+      else if (field === ModelField.metadataProps) model.metadataKeys.push(readEntry(cursor)[0]);
       else cursor.skip();
       model.hasDeviceConfigurations ||= field === ModelField.configuration;
       model.extras.push({ source: cursor.source, start: fieldStart, length: cursor.position - fieldStart });

@@ -100,3 +100,9 @@ export function capturesOf(node: Node): Value[] {
 
 /** A node's inputs, and what its subgraphs capture. */
 export const readsOf = (node: Node): Ports => (node.hasSubgraphs ? [...node.inputs, ...capturesOf(node)] : node.inputs);
+
+/** Whether a value that a subgraph names is defined in a graph around it. */
+export function isFromOutside(value: Value, graph: Graph): boolean {
+  if (value.producer) return value.producer.graph !== graph;
+  return value.isDefined && !graph.inputs.includes(value) && !graph.initializers.includes(value);
+}

@@ -67,6 +67,8 @@ export class Model {
   imports: OpsetImport[] = [];
   graph = new Graph();
   producer = "";
+  /** The keys of `metadata_props`, whose entries are among the `extras`. */
+  readonly metadataKeys: string[] = [];
   /** By `functionKey`, in the file's order. */
   readonly functions = new Map<string, LocalFunction>();
   /** Functions that a later one with the same key hides. */

@@ -27,7 +27,7 @@ export class Effort {
 
   /** What to tell of a node whose search is exhausted. */
   findingFor(objection: Finding | undefined): Finding {
-    const lead = objection ? `${objection.message}, and ` : "";
+    const lead = objection?.code.startsWith("target-") ? `${objection.message}, and ` : "";
     if (!this.isShort) return { ...SEARCH_LIMIT, message: lead + SEARCH_LIMIT.message };
     const message = `${lead}the search for another form was cut short`;
     return { ...SEARCH_LIMIT, message, help: "other nodes have no legal form either; mend their errors first" };

@@ -85,7 +85,9 @@ export function requireKnownIrVersion(version: number): void {
 export function setIrVersion({ model, findings }: Rewriter, version: number): void {
   if (version < model.irVersion) {
     relaxImports(model, version, findings);
-    for (const [feature, since] of irFeaturesOf(model)) {
+    const features = irFeaturesOf(model);
+    if (model.imports.length > 0) features.set("opset imports", 3);
+    for (const [feature, since] of features) {
       if (since <= version) continue;
       findings.add({
         code: "ir-too-old",

@@ -67,6 +67,9 @@ export function exactOperator(typed: string, path: string, further: readonly str
 }
 
 function exactOperators(operators: Operators, path: string): Operators {
+  // The schema library takes a list of objects for a table.
+  if (Array.isArray(operators) && operators.some((name) => typeof name !== "string"))
+    reject(path, "must be a list of names, or an object with a table for each domain");
   if (Array.isArray(operators)) return operators.map((name, i) => exactOperator(name, `${path}[${i}]`));
   const support = (range: OperatorSupport, operator: string, at: string): OperatorSupport =>
     withFields(range, at, {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { encodeDatum } from "../../src/codec/datum.ts";
@@ -130,6 +130,11 @@ const PROFILES = [
       "ai.onnx": { Mul: [{ from: 7, to: 18, types: ["float"] }], Tanh: [{ constraints: { T: ["float"] } }], Elu: [{}] },
     },
   },
+  // Limits, patterns, releases and `extends`.
+  ...["coreml-neuralnetwork", "onnxruntime-wasm", "qnn", "rknn", "tract"].map((name) => ({
+    ...JSON.parse(readFileSync(`profiles/${name}.json`, "utf8")),
+    name: "mine",
+  })),
 ];
 
 export function profileTrial(folder: string): Trial {

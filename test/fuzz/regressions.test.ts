@@ -124,3 +124,42 @@ test("what inlined nodes are rewritten to counts towards the limit of inlining",
   inliner.growth?.countRewritten(1_200_000);
   expect(() => inliner.growth?.countRewritten(1000)).toThrow("limit of 1200000 nodes");
 });
+
+test("a damaged entry of the metadata is a damaged file", async () => {
+  const object = parseModel(`${HEADER} g (float x) => (float y) { y = Neg(x) }`);
+  const bytes = Buffer.from(modelFromObject({ ...object, metadataProps: [{ key: "author", value: "me" }] }));
+  bytes[bytes.indexOf("author") - 1] = 100;
+  await expect(check(await load(bytes))).rejects.toMatchObject({ failure: "bad-input" });
+});
+
+test("a target whose IR version has no opset imports gets no model", async () => {
+  const model = await loadText("g (float x) => (float y) { y = Neg(x) }");
+  const target = { name: "ancient", irVersion: 2, operators: ["Neg"] };
+  await expect(expand(model, { target })).rejects.toThrow("IR 2 cannot carry opset imports");
+});
+
+test.each([
+  ["comes from outside it", "a"],
+  ["is not defined", "nowhere"],
+])("a definition is refused if the output of a subgraph %s", async (fault, output) => {
+  const contents = `${LOCAL} F (a, c) => (b) {
+    b = If(c) <then_branch = t () => (float ${output}) { p = Neg(a) }, else_branch = e () => (float q) { q = Abs(a) }> }`;
+  const bytes = modelFromText(`${HEADER} g (float x) => (float y) { y = Neg(x) }`);
+  await expect(load(bytes, { define: [{ name: "f.onnxtxt", contents }] })).rejects.toThrow(fault);
+});
+
+test("a definition is refused for a call that makes a subgraph's declaration false", async () => {
+  const branch = (name, type) => `${name} () => (${type}${name}) { ${name} = Neg(a) }`;
+  const bytes = modelFromText(`${HEADER} g (double[2] x, bool c) => (double[2] y) { y = local.F(x, c) }`);
+  const expanded = async (type) => {
+    const contents = `${LOCAL} F (a, c) => (b) { b = If(c) <then_branch = ${branch("t", type)}, else_branch = ${branch("e", type)}> }`;
+    return expand(await load(bytes, { define: [{ name: "f.onnxtxt", contents }] }));
+  };
+  await expect(expanded("float[2] ")).rejects.toThrow("declares float[2], and gives double[2]");
+  expect(await codesOf((await expanded("")).model)).toEqual([]);
+});
+
+test("a profile that lists objects for its operators is refused", async () => {
+  const model = await loadText("g (float x) => (float y) { y = Neg(x) }");
+  await expect(check(model, { targets: [{ name: "odd", operators: [{}] }] })).rejects.toThrow("list of names");
+});

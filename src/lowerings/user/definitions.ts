@@ -1,11 +1,13 @@
 import { refuse } from "../../diagnostics/error.ts";
 import type { Attribute } from "../../graph/attribute.ts";
-import { attributeOf, type Builder } from "../../graph/builder.ts";
+import { attributeOf } from "../../graph/builder.ts";
 import type { CustomDefinition } from "../../graph/custom-definition.ts";
+import type { Facts } from "../../graph/facts.ts";
 import { CallCopier } from "../../graph/function-call.ts";
-import { forEachNode } from "../../graph/graph.ts";
+import { forEachNode, graphsOf } from "../../graph/graph.ts";
 import type { LocalFunction } from "../../graph/model.ts";
 import type { Node, Ports } from "../../graph/node.ts";
+import type { Primitives } from "../../graph/primitives.ts";
 import { Value } from "../../graph/value.ts";
 import {
   type AttributeSpec,
@@ -17,6 +19,7 @@ import {
   type Signature,
   signatureOf,
 } from "../../schema/signature.ts";
+import { asTensorType, shapesClash, typeText } from "../../tensor/value-type.ts";
 import { type DefinitionFile, functionsIn, requireSound, type WrittenFunction } from "./read.ts";
 
 /** The most nodes of a definition once those that it calls are written out, and the longest chain of such calls. */
@@ -92,8 +95,19 @@ function requireComplete(copy: Node, original: Node, call: Node): void {
   }
 }
 
+/** A subgraph declares its types once, and each call may bring others. */
+function requireTrueDeclarations(copy: Node, call: Node, facts: Facts): void {
+  for (const output of copy.subgraphs.flatMap(graphsOf).flatMap(({ outputs }) => outputs)) {
+    const [declared, actual] = [asTensorType(output.declared), asTensorType(facts.type(output))];
+    if (!declared?.element || !actual?.element) continue;
+    if (declared.element === actual.element && !shapesClash(declared.shape, actual.shape)) continue;
+    const message = `a subgraph in the definition of ${call.opType} declares ${typeText(declared)}, and gives ${typeText(actual)}`;
+    refuse("declared-type", message, "correct the type of that output, or leave it out");
+  }
+}
+
 /** Adds the function's body for one call to `op`, with the other definitions that it calls written out. */
-function writeCall(op: Builder, node: Node, local: LocalFunction, functions: Functions): Ports {
+function writeCall(op: Primitives, node: Node, local: LocalFunction, functions: Functions): Ports {
   const standardDefaults = [...(node.signature?.attributes.values() ?? [])].flatMap((spec): Attribute[] =>
     spec.default === undefined ? [] : [attributeOf(spec.name, spec.kind, spec.default)],
   );
@@ -103,6 +117,7 @@ function writeCall(op: Builder, node: Node, local: LocalFunction, functions: Fun
     requireComplete(copy, original, node);
     const callee = calleeOf(copy, functions);
     const results = callee ? writeCall(op, copy, callee.local, functions) : op.adopt(copy).outputs;
+    if (!callee && copy.hasSubgraphs) requireTrueDeclarations(copy, node, op.facts);
     for (const [i, output] of original.outputs.entries()) if (output) copier.twins.set(output, results[i]);
   }
   return local.body.outputs.map((output) => copier.twinOf(output));
