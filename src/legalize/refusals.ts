@@ -1,9 +1,10 @@
 import { refuse } from "../diagnostics/error.ts";
-import type { Finding } from "../diagnostics/finding.ts";
+import { type Finding, isError } from "../diagnostics/finding.ts";
 import type { Fragment } from "../graph/builder.ts";
 import type { Facts } from "../graph/facts.ts";
 import type { Node } from "../graph/node.ts";
 import { isMisfit, typeGroupsOf, typeNamesOf } from "../graph/type-groups.ts";
+import type { Inference } from "../infer/inference.ts";
 import { ANY_OPERATOR, type Lowering } from "../lowerings/lowering.ts";
 import { SEARCH_LIMIT } from "./effort.ts";
 import type { Refusal } from "./plan.ts";
@@ -54,6 +55,12 @@ export function requireValidTypes({ nodes }: Fragment, facts: Facts): void {
     const message = `the documented body gives ${typeNamesOf(misfit, facts).join(" with ")} to ${node.opType}, which is invalid`;
     refuse("literal-invalid", message, "leave out --literal for a corrected body");
   }
+}
+
+/** Nothing else checks the shapes that an operator outside the standard is given. */
+export function requireFittingBody({ nodes }: Fragment, facts: Inference): void {
+  const fault = nodes.flatMap((node) => facts.contradictions(node)).find(isError);
+  if (fault) refuse(fault.code, `its inputs do not fit, since in its body ${fault.message}`, fault.help);
 }
 
 const wantsFixedSizes = ({ finding }: Attempt): boolean =>

@@ -19,7 +19,14 @@ import type { Goal } from "./goals.ts";
 import { Memory } from "./memory.ts";
 import { OpsetGoal, type Standing } from "./opset-goal.ts";
 import { costOf, isCheaper, isPlan, isRefusal, type Kept, type Outcome, type Plan } from "./plan.ts";
-import { type Attempt, keptRefusal, refusalOf, requireValidTypes, unknownAttributeRefusal } from "./refusals.ts";
+import {
+  type Attempt,
+  keptRefusal,
+  refusalOf,
+  requireFittingBody,
+  requireValidTypes,
+  unknownAttributeRefusal,
+} from "./refusals.ts";
 
 /** The most lowerings in one chain. */
 const LONGEST_CHAIN = 32;
@@ -230,6 +237,7 @@ export class Search {
       const results = asPorts(lowering.build(op, version));
       fragment = op.finish(node.outputs.map((output, i) => output && results[i]));
       if (lowering.kind === "body" && this.setting.registry.isLiteral) requireValidTypes(fragment, facts);
+      if (lowering.definition) requireFittingBody(fragment, this.setting.facts);
     } catch (error) {
       if (!(error instanceof OnnxFnError) || error.failure === "bad-input") throw error;
       return { lowering, finding: error.toFinding() };

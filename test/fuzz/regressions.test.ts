@@ -163,3 +163,9 @@ test("a profile that lists objects for its operators is refused", async () => {
   const model = await loadText("g (float x) => (float y) { y = Neg(x) }");
   await expect(check(model, { targets: [{ name: "odd", operators: [{}] }] })).rejects.toThrow("list of names");
 });
+
+test("a vendor operator whose inputs do not fit is refused, and not written as an invalid body", async () => {
+  const bytes = modelFromText(`<ir_version: 10, opset_import: ["": 18, "com.microsoft": 1]>
+    g (float[2,3,8] x, float[7,24] w, float[24] b) => (float[2,3,8] y) { y = com.microsoft.Attention <num_heads = 2> (x, w, b) }`);
+  await expect(expand(await load(bytes), { standard: true, verify: false })).rejects.toThrow("its inputs do not fit");
+});

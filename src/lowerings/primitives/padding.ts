@@ -7,7 +7,7 @@ import { choiceOf } from "../functions/choice.ts";
 import { combined, joined, positions, type Size, sizeAt, vectorOfSize } from "../functions/sizes.ts";
 import { type Body, type Condition, type Lowering, lowering } from "../lowering.ts";
 import { axisSizes, constantInput, entrySizes } from "../parameters.ts";
-import { alongAxis, fixedSize, frontAxis, range } from "../shapes.ts";
+import { alongAxis, checkedAxis, fixedSize, frontAxis, range } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
 import { wrappedPad } from "../versions/pad.ts";
 import { maskAlong } from "./slicing.ts";
@@ -25,6 +25,9 @@ interface Margin<Amount> {
 
 function marginsOf<Amount extends Size>(op: Primitives, node: Node, pads: readonly Amount[]): Margin<Amount>[] {
   const axes = constantInput(op, node, 3) ?? range(pads.length / 2);
+  const rank = op.facts.shape(node.input(0))?.length;
+  // Inference cannot hold computed pads to the rank.
+  if (rank !== undefined) for (const axis of axes) checkedAxis(axis, rank);
   return axes
     .map((axis, i) => ({ axis: frontAxis(op, node.input(0), axis), before: pads[i], after: pads[i + axes.length] }))
     .filter(({ before, after }) => before !== 0 || after !== 0);
