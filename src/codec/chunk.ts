@@ -3,7 +3,7 @@ import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import { copyBytes, viewOf } from "./byte-runs.ts";
 
 /** Up to this length, a loop copies faster than a subarray and a call of `set`. */
-const LONGEST_LOOPED = 256;
+const LONGEST_LOOPED = 512;
 
 /** New bytes, which ranges may refer to while more are still being written. */
 export class Chunk implements ByteSource {

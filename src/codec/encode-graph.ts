@@ -57,8 +57,9 @@ export class GraphWriter {
   graph(output: Output, graph: Graph): void {
     this.nodes(output, GraphField.node, graph);
     if (graph.name) writeText(output.writer, GraphField.name, graph.name);
-    for (const value of graph.initializers)
+    graph.initializers.forEach((value) => {
       if (value.initializer && !value.isDropped) this.initializer(output, value, value.initializer);
+    });
     this.ports(output, graph, "input", this.listedInputs(graph));
     this.ports(output, graph, "output", graph.outputs);
     this.valueInfo(output, graph);

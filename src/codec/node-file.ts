@@ -7,15 +7,18 @@ import { bytesOfRanges } from "./output.ts";
 import { decodeText } from "./text.ts";
 
 /** A label whose name is still a run of bytes. */
-interface EncodedLabel extends Omit<NodeLabel, "name"> {
-  readonly view: DataView;
-  readonly start: number;
-  readonly length: number;
+class EncodedLabel {
+  view: DataView = new DataView(new ArrayBuffer(0));
+  start = 0;
+  length = 0;
+  extras: NodeLabel["extras"] = undefined;
+  devices: NodeLabel["devices"] = undefined;
 }
 
 /** The file that nodes were read from. Their names and metadata stay there until they are needed. */
 export class NodeFile implements NodeOrigin {
   readonly source: ByteSource;
+  private readonly label = new EncodedLabel();
 
   constructor(source: ByteSource) {
     this.source = source;
@@ -30,7 +33,7 @@ export class NodeFile implements NodeOrigin {
     return { name: decodeText(new Uint8Array(view.buffer, view.byteOffset + start, length)), extras, devices };
   }
 
-  /** The name is valid until the next read of the file. */
+  /** Valid until the next read of the file. */
   encodedLabelOf(node: Node): EncodedLabel {
     const cursor = this.cursorOn(node);
     let carried: ByteRange[] | undefined;
@@ -54,9 +57,13 @@ export class NodeFile implements NodeOrigin {
         carried.push(cursor.carry());
       } else cursor.skip();
     }
-    const extras = carried && bytesOfRanges(carried);
-    const start = nameEnd > nameStart ? cursor.seek(nameStart).take(nameEnd) : 0;
-    return { view: cursor.view, start, length: nameEnd - nameStart, extras, devices };
+    const { label } = this;
+    label.extras = carried && bytesOfRanges(carried);
+    label.devices = devices;
+    label.start = nameEnd > nameStart ? cursor.seek(nameStart).take(nameEnd) : 0;
+    label.length = nameEnd - nameStart;
+    label.view = cursor.view;
+    return label;
   }
 
   private cursorOn(node: Node): Cursor {

@@ -144,8 +144,8 @@ export class Scopes {
 
   /** Notes the names that this scope reads and nothing defines. */
   noteUndefined(): void {
-    for (const value of this.stack[this.depth - 1].awaited)
-      if (value.useCount > 0 && !value.isDefined) this.note("undefined-value", value, value.users[0]);
+    const missing = this.stack[this.depth - 1].awaited.filter((value) => value.useCount > 0 && !value.isDefined);
+    for (const value of missing) this.note("undefined-value", value, value.users[0]);
   }
 
   /** The outer scope in which the value is produced only after the node that holds the present subgraph. */

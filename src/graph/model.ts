@@ -2,6 +2,7 @@ import { opIdOf } from "../schema/signature.ts";
 import type { ByteRange, ByteSource } from "../tensor/bytes.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
+import type { Fragment } from "./builder.ts";
 import type { CustomDefinition } from "./custom-definition.ts";
 import type { DeferredPatch } from "./deferred-patch.ts";
 import { forEachNode, Graph } from "./graph.ts";
@@ -134,16 +135,20 @@ export class Model {
 
   /** How often each operator occurs, by name. Outside the default domain the name is `domain.name`. */
   countOperators(): Record<string, number> {
-    const tallies = new Map<Operator, { count: number }>();
-    this.forEachNode(({ operator }) => {
-      const tally = tallies.get(operator);
+    const tallies = new Map<Operator | Fragment, { count: number }>();
+    const visit = ({ origin, operator }: Node): void => {
+      const written = origin?.template?.fragment ?? operator;
+      const tally = tallies.get(written);
       if (tally) tally.count++;
-      else tallies.set(operator, { count: 1 });
-    });
+      else tallies.set(written, { count: 1 });
+    };
+    for (const body of this.bodies()) forEachNode(body, visit);
     const counts = new Map<string, number>();
-    for (const [{ domain, opType }, { count }] of tallies) {
-      const name = opIdOf(domain, opType);
-      counts.set(name, (counts.get(name) ?? 0) + count);
+    for (const [written, { count }] of tallies) {
+      for (const { domain, opType } of "nodes" in written ? written.nodes : [written]) {
+        const name = opIdOf(domain, opType);
+        counts.set(name, (counts.get(name) ?? 0) + count);
+      }
     }
     return Object.fromEntries([...counts].sort(([a], [b]) => (a < b ? -1 : 1)));
   }

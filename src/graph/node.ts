@@ -3,6 +3,7 @@ import { type OpId, type Signature, signatureOf } from "../schema/signature.ts";
 import type { ByteSource } from "../tensor/bytes.ts";
 import { type Attribute, type AttributeValues, graphsIn, NO_ATTRIBUTES } from "./attribute.ts";
 import type { AttachedDefinition } from "./custom-definition.ts";
+import type { Template } from "./deferred-patch.ts";
 import type { Graph } from "./graph.ts";
 import type { Value } from "./value.ts";
 
@@ -53,7 +54,8 @@ export interface NodeOrigin {
   /** The file's bytes, for nodes that were read from one. */
   readonly source?: ByteSource;
   labelOf(node: Node): NodeLabel;
-  /** For a node of a graph whose patch is deferred: the nodes that are written in its place. */
+  /** For a node of a graph whose patch is deferred: what is written in its place, and the nodes of that copy. */
+  readonly template?: Template;
   writtenNodes?(): readonly Node[];
 }
 

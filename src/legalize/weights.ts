@@ -51,9 +51,9 @@ export class RepackedWeights {
 
 /** Tells what the model would save at the opset that has 4-bit integers. */
 export function widenedWeightsNote({ graph, opset }: Model, highestOpset = Infinity): Finding | undefined {
-  let saved = 0;
-  for (const { initializer, isDropped } of graph.initializers)
-    if (!isDropped && initializer instanceof RepackedTensor && initializer.isWidened) saved += initializer.size >> 1;
+  const savingOf = ({ initializer, isDropped }: Value): number =>
+    !isDropped && initializer instanceof RepackedTensor && initializer.isWidened ? initializer.size >> 1 : 0;
+  const saved = graph.initializers.reduce((sum, value) => sum + savingOf(value), 0);
   if (saved === 0 || opset >= FOUR_BITS_SINCE || highestOpset < FOUR_BITS_SINCE) return undefined;
   const message = `weights of 4 bits or fewer are stored in 8: opset ${FOUR_BITS_SINCE} would save ${Number((saved / 1e6).toPrecision(2))} MB`;
   return {

@@ -1,6 +1,6 @@
 import type { Node } from "../../graph/node.ts";
 import { denseKernels } from "../dense/index.ts";
-import type { Kernel, KernelTable } from "../kernel.ts";
+import type { Kernel } from "../kernel.ts";
 import { activationKernels } from "./activations.ts";
 import { binaryKernels } from "./binary.ts";
 import { castKernels } from "./cast.ts";
@@ -19,29 +19,31 @@ import { shapeKernels } from "./shape.ts";
 import { slicingKernels } from "./slicing.ts";
 import { unaryKernels } from "./unary.ts";
 
-let kernels: KernelTable | undefined;
+let kernels: ReadonlyMap<string, Kernel> | undefined;
 
 /** Undefined for custom operators, for those that the node's opset lacks, and for the few that we leave out. */
 export function kernelOf({ signature }: Node): Kernel | undefined {
-  kernels ??= {
-    ...activationKernels,
-    ...binaryKernels,
-    ...castKernels,
-    ...containerKernels,
-    ...controlFlowKernels,
-    ...denseKernels,
-    ...gatherKernels,
-    ...generatorKernels,
-    ...lossKernels,
-    ...normalizationKernels,
-    ...paddingKernels,
-    ...reductionKernels,
-    ...randomKernels,
-    ...retiredKernels,
-    ...selectionKernels,
-    ...shapeKernels,
-    ...slicingKernels,
-    ...unaryKernels,
-  };
-  return signature && kernels[signature.id];
+  kernels ??= new Map(
+    [
+      activationKernels,
+      binaryKernels,
+      castKernels,
+      containerKernels,
+      controlFlowKernels,
+      denseKernels,
+      gatherKernels,
+      generatorKernels,
+      lossKernels,
+      normalizationKernels,
+      paddingKernels,
+      reductionKernels,
+      randomKernels,
+      retiredKernels,
+      selectionKernels,
+      shapeKernels,
+      slicingKernels,
+      unaryKernels,
+    ].flatMap(Object.entries<Kernel>),
+  );
+  return signature && kernels.get(signature.id);
 }

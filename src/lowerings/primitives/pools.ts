@@ -18,7 +18,7 @@ import { powers, root } from "./channel-norms.ts";
 import {
   explicitWindows,
   isPadded,
-  kernelOf,
+  kernelShapeOf,
   paddedWindows,
   reducedAlong,
   tapCount,
@@ -53,7 +53,7 @@ const sumsBySlices: WindowSums = (op, data, windows, weight) =>
 const averagePool =
   (sumsOf: WindowSums): Body =>
   (op, node) => {
-    const [data, windows, taps] = [node.input(0), wholeWindows(op, node), sizeOf(kernelOf(op, node))];
+    const [data, windows, taps] = [node.input(0), wholeWindows(op, node), sizeOf(kernelShapeOf(op, node))];
     const counted = explicitWindows(op, node).map((window) =>
       node.int("count_include_pad") === 0 ? { ...window, before: 0, after: 0 } : window,
     );

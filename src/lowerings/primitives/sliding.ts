@@ -17,7 +17,7 @@ const MOST_SLICED_TAPS = 16;
 const LONGEST_SLICED_KERNEL = 2 ** 13;
 
 /** The kernel's sizes, or a refusal. */
-export function kernelOf(op: Primitives, node: Node): readonly number[] {
+export function kernelShapeOf(op: Primitives, node: Node): readonly number[] {
   const kernel = fixedKernel(node, op.facts) ?? unknownSize(`the kernel of ${node.opType}`);
   if (kernel.length === 0 || kernel.some((size) => size < 1)) refuse("attribute-range", "the kernel is empty");
   return kernel;
@@ -25,7 +25,7 @@ export function kernelOf(op: Primitives, node: Node): readonly number[] {
 
 /** The node's windows, with the padding of `auto_pad` written out. */
 export const explicitWindows = (op: Primitives, node: Node): Window[] =>
-  windowsOf(node, kernelOf(op, node)).map(
+  windowsOf(node, kernelShapeOf(op, node)).map(
     (window, i) =>
       withSamePadding(node, window, fixedSize(op.facts, node.input(0), i + 2)) ??
       unknownSize(`${node.opType} with auto_pad and strides`),

@@ -11,12 +11,12 @@ import { range, reversed } from "../shapes.ts";
 import { unknownSize } from "../versions/adapter.ts";
 import { croppedTotals } from "../versions/windows.ts";
 import { weightShape, withBias } from "./convolutions.ts";
-import { kernelOf, paddedWindows, windowSettings } from "./sliding.ts";
+import { kernelShapeOf, paddedWindows, windowSettings } from "./sliding.ts";
 
 /** `before` and `after` are what is cropped from all that the kernels reach. A negative `after` adds to it. */
 function cropsOf(op: Primitives, node: Node): Window[] {
   const totals = croppedTotals(node, op.facts);
-  return windowsOf(node, kernelOf(op, node)).map((window, i) => {
+  return windowsOf(node, kernelShapeOf(op, node)).map((window, i) => {
     const extra = node.ints("output_padding")?.[i] ?? 0;
     if (totals?.length === 0) return { ...window, after: window.after - extra };
     const asked = totals?.[i] ?? unknownSize("ConvTranspose with output_shape");
