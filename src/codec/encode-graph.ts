@@ -1,6 +1,8 @@
 import type protobuf from "protobufjs/minimal.js";
 import { type Attribute, graphsIn, tensorsIn } from "../graph/attribute.ts";
 import type { Declaration, Graph } from "../graph/graph.ts";
+import type { Model } from "../graph/model.ts";
+import type { Serials } from "../graph/names.ts";
 import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { StoredTensor } from "../tensor/stored-tensor.ts";
@@ -45,12 +47,14 @@ function writeDeclaration(output: Output, { origin, type, isRetyped }: Declarati
 export class GraphWriter {
   private readonly encoder = new NodeEncoder();
   private readonly irVersion: number;
+  private readonly serials: Serials;
   private readonly placeData: PlaceData | undefined;
   /** The encoded fields of small attribute lists, which many new nodes share. */
   private readonly encodedLists = new Map<readonly Attribute[], Uint8Array>();
 
-  constructor(irVersion: number, placeData: PlaceData | undefined) {
+  constructor({ irVersion, serials }: Model, placeData: PlaceData | undefined) {
     this.irVersion = irVersion;
+    this.serials = serials.copy();
     this.placeData = placeData;
   }
 
@@ -68,7 +72,7 @@ export class GraphWriter {
 
   nodes(output: Output, field: number, graph: Graph): void {
     for (let node = graph.first; node; node = node.next) {
-      const written = node.origin?.writtenNodes?.();
+      const written = node.origin?.writtenNodes?.(node, this.serials);
       if (written) for (let i = 0; i < written.length; i++) this.node(output, field, written[i]);
       else this.node(output, field, node);
     }

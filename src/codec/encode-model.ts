@@ -36,7 +36,7 @@ function writeFunction(output: Output, { body, defaults, imports }: LocalFunctio
 export function modelRanges(model: Model, placeData?: PlaceData): ByteRange[] {
   if (!model.isModified && !placeData) return [{ source: model.source, start: 0, length: model.source.size }];
   const output = new Output();
-  const graphs = new GraphWriter(model.irVersion, placeData);
+  const graphs = new GraphWriter(model, placeData);
   if (model.irVersion !== 0) writeInt(output.writer, ModelField.irVersion, model.irVersion);
   for (const range of model.extras) output.copy(range);
   output.message(ModelField.graph, () => graphs.graph(output, model.graph));

@@ -52,12 +52,18 @@ class EncodedSerial implements Word {
 
 /** The text that new names start with, and the label of the node that it comes from. It is reused for stem after stem. */
 class EncodedStem implements Word {
-  stem: Stem | undefined = undefined;
+  private stem: Stem | undefined = undefined;
+  private replaced: Node | undefined = undefined;
   readonly view = new DataView(new ArrayBuffer(MOST_BYTES_PER_CHARACTER * LONGEST_STEM));
   length = 0;
   namesNodes = false;
   extras: NodeLabel["extras"] = undefined;
   devices: NodeLabel["devices"] = undefined;
+
+  /** A template's stem moves from node to node. */
+  isOf(stem: Stem): boolean {
+    return stem === this.stem && stem.replaced === this.replaced;
+  }
 
   encode(stem: Stem): this {
     const { replaced, replacedOrigin } = stem;
@@ -69,6 +75,7 @@ class EncodedStem implements Word {
       this.length = copyBytes(viewOf(text), 0, text.length, this.view, 0);
     }
     this.stem = stem;
+    this.replaced = replaced;
     this.namesNodes = isStored || stem.parts.name !== "";
     this.extras = isStored ? label.extras : stem.parts.extras;
     this.devices = isStored ? label.devices : stem.parts.devices;
@@ -150,8 +157,8 @@ export class NodeEncoder {
 
   private encoded(stem: Stem): EncodedStem {
     const { recent, earlier } = this;
-    if (recent.stem === stem) return recent;
-    this.recent = earlier.stem === stem ? earlier : earlier.encode(stem);
+    if (recent.isOf(stem)) return recent;
+    this.recent = earlier.isOf(stem) ? earlier : earlier.encode(stem);
     this.earlier = recent;
     return earlier;
   }

@@ -1,8 +1,9 @@
 import { tensorsIn } from "./attribute.ts";
 import type { Fragment } from "./builder.ts";
+import { forEachNode } from "./graph.ts";
 import type { Model } from "./model.ts";
-import { Serials, Stem } from "./names.ts";
-import { NO_LABEL, type Node, type NodeLabel, type Ports } from "./node.ts";
+import { Serials, type Stem } from "./names.ts";
+import { NO_LABEL, type Node, type NodeLabel, type NodeOrigin, type Ports } from "./node.ts";
 import { applyPatch, Stamp } from "./patch.ts";
 import { Value } from "./value.ts";
 
@@ -49,12 +50,14 @@ export class Template {
   readonly original: Node;
   readonly fragment: Fragment;
   /** How many serial numbers a copy takes. */
-  readonly serialCount: number;
+  private readonly serialCount: number;
+  private readonly stem: Stem;
   private readonly inputs: Ports;
   private readonly outputs: Ports;
   private readonly nodes: readonly Node[];
   private readonly innerValues: readonly Value[];
   private firstSerial = 0;
+  private lastPatch: DeferredPatch | undefined = undefined;
 
   /** Undefined for a fragment whose patch cannot wait. */
   static of(original: Node, fragment: Fragment): Template | undefined {
@@ -68,6 +71,7 @@ export class Template {
     this.inputs = standInsFor(original.inputs);
     this.outputs = standInsFor(original.outputs);
     const stamp = stampFor(serials, original, original, this.inputs);
+    this.stem = stamp.stem;
     for (const [i, output] of this.outputs.entries()) if (output) stamp.twins.set(fragment.outputs[i] as Value, output);
     this.nodes = fragment.nodes.map((node) => stamp.node(node));
     this.innerValues = this.nodes
@@ -76,59 +80,66 @@ export class Template {
     this.serialCount = serials.next();
   }
 
+  /** The nodes of a file have one origin, and so share one patch. */
+  patchFor({ origin }: Node): DeferredPatch {
+    if (!this.lastPatch || this.lastPatch.replacedOrigin !== origin) this.lastPatch = new DeferredPatch(this, origin);
+    return this.lastPatch;
+  }
+
   /** The nodes that `applyPatch` would make. Valid until the next call. */
-  nodesAt(patch: DeferredPatch): readonly Node[] {
-    const { inputs, outputs, nodes, innerValues } = this;
-    const shift = patch.firstSerial - this.firstSerial;
-    this.firstSerial = patch.firstSerial;
-    for (let i = 0; i < inputs.length; i++) nameLike(inputs[i], patch.replaced.inputAt(i));
-    for (let i = 0; i < outputs.length; i++) nameLike(outputs[i], patch.replaced.outputAt(i));
+  nodesAt(replaced: Node, replacedOrigin: NodeOrigin | undefined, serials: Serials): readonly Node[] {
+    const { inputs, outputs, nodes, innerValues, stem } = this;
+    const shift = serials.next(this.serialCount) - this.firstSerial;
+    this.firstSerial += shift;
+    stem.moveTo(replaced, replacedOrigin);
+    for (let i = 0; i < inputs.length; i++) nameLike(inputs[i], replaced.inputAt(i));
+    for (let i = 0; i < outputs.length; i++) nameLike(outputs[i], replaced.outputAt(i));
     for (let i = 0; i < innerValues.length; i++) {
-      innerValues[i].naming = patch;
+      innerValues[i].naming = stem;
       innerValues[i].nameIndex += shift;
     }
-    for (let i = 0; i < nodes.length; i++) {
-      nodes[i].origin = patch;
-      nodes[i].originStart += shift;
-    }
+    for (let i = 0; i < nodes.length; i++) nodes[i].originStart += shift;
     return nodes;
   }
 }
 
-/** The origin of a node that is written as a copy of a template, and the stem of that copy's names. */
-export class DeferredPatch extends Stem {
+/** The origin of nodes that are written as copies of a template. The copies are numbered in the graph's order. */
+export class DeferredPatch implements NodeOrigin {
   readonly template: Template;
-  readonly firstSerial: number;
+  readonly replacedOrigin: NodeOrigin | undefined;
 
-  constructor(replaced: Node, template: Template, firstSerial: number) {
-    super(replaced);
+  constructor(template: Template, replacedOrigin: NodeOrigin | undefined) {
     this.template = template;
-    this.firstSerial = firstSerial;
+    this.replacedOrigin = replacedOrigin;
   }
 
-  override labelOf(node: Node): NodeLabel {
-    return node === this.replaced ? (this.replacedOrigin?.labelOf(node) ?? NO_LABEL) : super.labelOf(node);
+  labelOf(node: Node): NodeLabel {
+    return this.replacedOrigin?.labelOf(node) ?? NO_LABEL;
   }
 
   /** Valid until the template is asked again. */
-  writtenNodes(): readonly Node[] {
-    return this.template.nodesAt(this);
+  writtenNodes(node: Node, serials: Serials): readonly Node[] {
+    return this.template.nodesAt(node, this.replacedOrigin, serials);
   }
 }
 
 export function deferPatch(model: Model, node: Node, template: Template): void {
-  const patch = new DeferredPatch(node, template, model.serials.next(template.serialCount));
-  node.origin = patch;
-  model.deferredPatches.push(patch);
+  node.origin = template.patchFor(node);
+  model.hasDeferredPatches = true;
   model.isModified = true;
 }
 
 /** Puts the nodes of the deferred patches into the graph, under the names that they would be written with. */
 export function applyDeferredPatches(model: Model): Model {
-  for (const { replaced: at, replacedOrigin, template, firstSerial } of model.deferredPatches.splice(0)) {
+  if (!model.hasDeferredPatches) return model;
+  model.hasDeferredPatches = false;
+  const deferred: [Node, DeferredPatch][] = [];
+  forEachNode(model.graph, (node) => {
+    if (node.origin instanceof DeferredPatch) deferred.push([node, node.origin]);
+  });
+  for (const [at, { template, replacedOrigin }] of deferred) {
     at.origin = replacedOrigin;
-    const stamp = stampFor(new Serials(firstSerial), template.original, at);
-    if (at.graph) applyPatch(model, { at, fragment: template.fragment, stamp });
+    applyPatch(model, { at, fragment: template.fragment, stamp: stampFor(model.serials, template.original, at) });
   }
   return model;
 }

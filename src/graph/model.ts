@@ -4,7 +4,6 @@ import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import type { Attribute } from "./attribute.ts";
 import type { Fragment } from "./builder.ts";
 import type { CustomDefinition } from "./custom-definition.ts";
-import type { DeferredPatch } from "./deferred-patch.ts";
 import { forEachNode, Graph } from "./graph.ts";
 import { Serials } from "./names.ts";
 import type { Node, Operator } from "./node.ts";
@@ -80,8 +79,8 @@ export class Model {
   /** The tensors whose data is in other files, as the file had them. */
   readonly externalTensors: StoredTensor[] = [];
   readonly serials = new Serials();
-  /** For nodes of the main graph and its subgraphs that are written as other nodes. */
-  readonly deferredPatches: DeferredPatch[] = [];
+  /** Some nodes of the main graph or its subgraphs are written as other nodes. */
+  hasDeferredPatches = false;
   /** Fields of the file that we carry without reading. */
   readonly extras: ByteRange[] = [];
   /** Training graphs refer to the main graph by name and share its opset; we carry them unread. */
@@ -120,12 +119,13 @@ export class Model {
 
   /** Visits every node that would be written: of the main graph, of functions and of their subgraphs. */
   forEachNode(visit: (node: Node) => void): void {
+    const serials = this.serials.copy();
     const visitWritten = (node: Node): void => {
-      const written = node.origin?.writtenNodes?.();
+      const written = node.origin?.writtenNodes?.(node, serials);
       if (written) for (let i = 0; i < written.length; i++) visit(written[i]);
       else visit(node);
     };
-    for (const body of this.bodies()) forEachNode(body, this.deferredPatches.length > 0 ? visitWritten : visit);
+    for (const body of this.bodies()) forEachNode(body, this.hasDeferredPatches ? visitWritten : visit);
   }
 
   /** The inputs that a caller must give. */

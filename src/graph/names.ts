@@ -18,6 +18,11 @@ export class Serials {
     this.upcoming = first;
   }
 
+  /** Gives the same numbers from here on, without using them up. */
+  copy(): Serials {
+    return new Serials(this.upcoming);
+  }
+
   /** Notes that a name in the file ends in `SERIAL_MARK` and this number. */
   reserve(serial: number): void {
     if (serial >= this.upcoming) this.upcoming = serial + 1;
@@ -35,13 +40,20 @@ export class Serials {
  * become strings only when asked for; the codec writes them from their parts.
  */
 export class Stem implements NameStore, NodeOrigin {
-  readonly replaced: Node;
-  readonly replacedOrigin: NodeOrigin | undefined;
+  replaced: Node;
+  replacedOrigin: NodeOrigin | undefined;
   private known: (NodeLabel & { readonly text: string }) | undefined = undefined;
 
   constructor(replaced: Node) {
     this.replaced = replaced;
     this.replacedOrigin = replaced.origin;
+  }
+
+  /** For a template, whose one copy is named after each of its places in turn. */
+  moveTo(replaced: Node, replacedOrigin: NodeOrigin | undefined): void {
+    this.replaced = replaced;
+    this.replacedOrigin = replacedOrigin;
+    this.known = undefined;
   }
 
   /** The replaced node's label, and the text that new names start with. */

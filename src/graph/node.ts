@@ -5,6 +5,7 @@ import { type Attribute, type AttributeValues, graphsIn, NO_ATTRIBUTES } from ".
 import type { AttachedDefinition } from "./custom-definition.ts";
 import type { Template } from "./deferred-patch.ts";
 import type { Graph } from "./graph.ts";
+import type { Serials } from "./names.ts";
 import type { Value } from "./value.ts";
 
 /** What a node calls. */
@@ -56,7 +57,7 @@ export interface NodeOrigin {
   labelOf(node: Node): NodeLabel;
   /** For a node of a graph whose patch is deferred: what is written in its place, and the nodes of that copy. */
   readonly template?: Template;
-  writtenNodes?(): readonly Node[];
+  writtenNodes?(node: Node, serials: Serials): readonly Node[];
 }
 
 export const NO_LABEL: NodeLabel = { name: "", extras: undefined };

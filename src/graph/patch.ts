@@ -14,7 +14,7 @@ const MOST_SEARCHES = 16;
 /** A copier that names what it makes after the node that is being replaced, and keeps that node's metadata. */
 export class Stamp extends Copier {
   private readonly serials: Serials;
-  private readonly stem: Stem;
+  readonly stem: Stem;
 
   constructor(model: Pick<Model, "serials">, replaced: Node) {
     super();

@@ -7,16 +7,16 @@ export interface NameStore {
   nameAt(index: number): string;
 }
 
+// A large graph has a million values, so their booleans share one field.
+const INPUT = 1;
+const DROPPED = 2;
+
 /** An edge of a graph. A subgraph that captures a value holds the same object. */
 export class Value {
   producer: Node | undefined = undefined;
   /** The type that the file states, which need not be true. */
   declared: ValueType | undefined = undefined;
   initializer: StoredTensor | undefined = undefined;
-  /** An input of a graph or function that its caller may set. An initializer is then only a default. */
-  isInput = false;
-  /** A rewrite left it unused, and it is no longer in the model. */
-  isDropped = false;
   /** Node inputs, in subgraphs too, and graph outputs that refer to it. */
   useCount = 0;
   /** The cache of `infer/`, kept here because a map of a million values is slow. */
@@ -27,10 +27,29 @@ export class Value {
   naming: string | NameStore;
   // Most values have one user, which needs no array. Removed nodes stay listed until `users` is read.
   private listed: Node | Node[] | undefined = undefined;
+  private flags = 0;
 
   constructor(name: string | NameStore, nameIndex = -1) {
     this.naming = name;
     this.nameIndex = nameIndex;
+  }
+
+  /** An input of a graph or function that its caller may set. An initializer is then only a default. */
+  get isInput(): boolean {
+    return (this.flags & INPUT) !== 0;
+  }
+
+  set isInput(isInput: boolean) {
+    this.flags = isInput ? this.flags | INPUT : this.flags & ~INPUT;
+  }
+
+  /** A rewrite left it unused, and it is no longer in the model. */
+  get isDropped(): boolean {
+    return (this.flags & DROPPED) !== 0;
+  }
+
+  set isDropped(isDropped: boolean) {
+    this.flags = isDropped ? this.flags | DROPPED : this.flags & ~DROPPED;
   }
 
   /** Bytes that are not UTF-8 stand as the lone surrogates U+DC80 to U+DCFF. */

@@ -123,6 +123,7 @@ export class Legalizer {
     if (!isWanted || rewriter.model.hasTraining || unknownAttributeOf(node)) return undefined;
     // A fold looks at the node's neighbours, and may rewire them.
     applyDeferredPatches(rewriter.model);
+    this.repeats = undefined;
     this.folds ??= new Folds(rewriter, setting);
     return unlessRefused(() => this.folds?.fold(node, search));
   }

@@ -23,12 +23,17 @@ test.each([
   ["unnamed nodes", modelOf(chain("Mish")), {}],
   ["names, metadata and shardings", labelled(modelOf(chain("Softsign"))), {}],
   ["subgraphs", modelOf(`y = If(c) <then_branch = ${branch("t")}, else_branch = ${branch("e")}>`, 18, ", bool c"), {}],
+  [
+    "two templates in turns",
+    modelOf(`${chain("Mish", "x", "m")} ${chain("Softsign", "m", "s")} ${chain("Mish", "s")}`),
+    {},
+  ],
   ["a body with constants", modelOf(chain("Gelu"), 20), { ops: ["Gelu"] }],
 ])("a deferred patch writes the bytes of an applied one: %s", async (_, object, options) => {
   const result = await expand(await load(modelFromObject(object)), options);
-  expect(contentsToWrite(result.model).deferredPatches.length).toBeGreaterThan(1);
+  expect(contentsToWrite(result.model).hasDeferredPatches).toBe(true);
   const deferred = await save(result.model);
-  expect(contentsOf(result.model).deferredPatches).toEqual([]);
+  expect(contentsOf(result.model).hasDeferredPatches).toBe(false);
   expect(await save(result.model)).toEqual(deferred);
   expect(contentsOf(result.model).countOperators()).toEqual(result.after.operators);
   expect((await check(await load(deferred))).findings).toEqual([]);
