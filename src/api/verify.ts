@@ -4,7 +4,12 @@ import type { Node } from "../graph/node.ts";
 import type { Value } from "../graph/value.ts";
 import type { InputOptions } from "../infer/fix-inputs.ts";
 import { separateNamedSizes } from "../infer/separate-sizes.ts";
-import { expandForComparison, hasWeightsToWiden, surplusOperators } from "../legalize/see-through.ts";
+import {
+  expandForComparison,
+  hasWeightsToWiden,
+  surplusActivations,
+  surplusOperators,
+} from "../legalize/see-through.ts";
 import { adaptersOf } from "../lowerings/versions/index.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { Inliner } from "../rewrite/inline.ts";
@@ -54,10 +59,12 @@ function comparable(handle: OnnxModel, other: OnnxModel, expanded: Set<OpId>): M
   return copy;
 }
 
-/** A copy in the normal form that `simplify` gives. */
-function simplified(handle: OnnxModel): Model {
+/** A copy in the normal form that `simplify` gives, with the activations spelled out that the other model lacks. */
+function simplified(handle: OnnxModel, other: OnnxModel): Model {
   const model = takeContents(handle);
   new Inliner(model).inline(() => true);
+  const activations = surplusActivations(model, contentsOf(other));
+  if (activations.size > 0) expandForComparison(model, activations, model.opset);
   separateNamedSizes(model);
   simplifyModel(new Rewriter(model));
   return model;
@@ -152,7 +159,7 @@ export async function verifyWith(
   };
   // A part may hold only for the sizes that reach it. If the runs agreed, equal normal forms explain such a part.
   if (verdict.outcome !== "undecided" || !verdict.runs?.compared || engine || options.inputs) return result;
-  const forms = unlessRefused(() => [simplified(first), simplified(second)]);
+  const forms = unlessRefused(() => [simplified(first, second), simplified(second, first)]);
   const retried = forms && (await compareModels(forms[0], forms[1], comparison));
   if (retried?.outcome !== "equivalent" || retried.runs) return result;
   evidence.set(models, { handles: [first, second], regions: [] });

@@ -1,9 +1,11 @@
 import type { Model } from "../graph/model.ts";
 import type { Node } from "../graph/node.ts";
 import { storedTensorOf } from "../graph/value.ts";
+import { definitionOf } from "../lowerings/functions/index.ts";
 import { Registry } from "../lowerings/registry.ts";
 import { OLDEST_OPSET } from "../lowerings/versions/route.ts";
 import { FOUR_BITS_SINCE, isNarrowInteger } from "../lowerings/weights.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { Rewriter } from "../rewrite/rewriter.ts";
 import { LATEST_OPSET, type OpId, opIdOf } from "../schema/signature.ts";
 import { type Selection, selectionGoal } from "./goals.ts";
@@ -19,6 +21,18 @@ export function surplusOperators(model: Model, other: Model): Set<OpId> {
     return (ours?.[name] ?? 0) > (theirs?.[name] ?? 0);
   });
   return new Set(surplus.flatMap(({ definition }) => definition?.signature.id ?? []));
+}
+
+/**
+ * The element-wise function operators of which `model` has more nodes than `other`. An approximation of Erf is as exact
+ * as Erf's own rounding, which only the body of a Gelu shows.
+ */
+export function surplusActivations(model: Model, other: Model): Set<OpId> {
+  const theirs = other.countOperators();
+  const surplus = Object.entries(model.countOperators()).filter(([id, count]) => count > (theirs[id] ?? 0));
+  const isActivation = (id: OpId): boolean =>
+    definitionOf(id) !== undefined && traitsOf(id).elementWise === true && !traitsOf(id).buildingBlock;
+  return new Set(surplus.map(([id]) => id).filter(isActivation));
 }
 
 /** Whether the node dequantises stored integers that are too narrow for the opset. */

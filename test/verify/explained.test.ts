@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { load, run, type VerifyOptions, type VerifyResult, verify } from "../../src/index.ts";
+import { expand, load, run, type VerifyOptions, type VerifyResult, verify } from "../../src/index.ts";
 import { tensorOf } from "../../src/tensor/tensor.ts";
 import { ints, modelFromText } from "../support/models.ts";
 import { modelText, scalar } from "./support.ts";
@@ -209,5 +209,36 @@ describe("with a tolerance", () => {
     expect((await verify(wide, half, { atol: 1e-3 })).outcome).toBe("equivalent");
     expect((await verify(half, wide, { atol: 1e-3, inputs })).outcome).toBe("equivalent");
     expect((await verify(wide, half, { atol: 1e-6, inputs })).outcome).toBe("different");
+  });
+});
+
+describe("a Gelu whose Erf is a polynomial", () => {
+  const network = (activation: string) => `${W} h = MatMul(x, w) a = ${activation}(h) y = MatMul(a, w)`;
+  const lowered = async (activation: string) =>
+    (await expand(await modelOf("float[N,4] x", network(activation)), { ops: ["Gelu", "Erf"] })).model;
+
+  test("is explained by the operator's body", async () => {
+    const result = await verify(await modelOf("float[N,4] x", network("Gelu")), await lowered("Gelu"));
+    expect([result.outcome, result.runs]).toEqual(["equivalent", undefined]);
+  });
+
+  test("does not pass for the Gelu with Tanh", async () => {
+    const first = await modelOf("float[N,4] x", network('Gelu <approximate = "tanh">'));
+    expect((await verify(first, await lowered("Gelu"))).outcome).toBe("different");
+  });
+});
+
+describe("a place on an axis of fixed size", () => {
+  const mirrored = (from: number) => `${ints("s", [from])} ${ints("e", [0])} ${ints("a", [1])} ${ints("back", [-1])}
+    left = Slice(x, s, e, a, back) y = Concat <axis = 1> (left, x)`;
+  const padded = `${ints("p", [0, 3000, 0, 0])} y = Pad <mode = "reflect"> (x, p)`;
+
+  test("asks for no batch of that size", async () => {
+    const result = await compare("float[N,4000] x", padded, mirrored(3000));
+    expect([result.outcome, result.runs]).toEqual(["equivalent", undefined]);
+  });
+
+  test("still counts", async () => {
+    expect((await compare("float[N,4000] x", padded, mirrored(2999))).outcome).toBe("different");
   });
 });

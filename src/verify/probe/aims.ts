@@ -1,10 +1,12 @@
+import type { Facts } from "../../graph/facts.ts";
 import type { Node } from "../../graph/node.ts";
 import { LARGEST_PARAMETER } from "../../operators/alike.ts";
 import { type ElementType, elementTypeOfCode, integerRange, isFloat, isInteger } from "../../tensor/element-type.ts";
 import { numbersOf, sizeOf } from "../../tensor/tensor.ts";
+import { isStatic } from "../../tensor/value-type.ts";
 import { storedOrDefaultOf } from "./constants.ts";
 import { roleOf } from "./roles.ts";
-import type { Usage } from "./usage.ts";
+import type { Usage, Use } from "./usage.ts";
 
 /** Integers from here on mean "to the end". tf2onnx writes this one, and other exporters larger ones. */
 export const UNBOUNDED = 1e9;
@@ -34,7 +36,14 @@ function attributeLiterals(node: Node): Literal[] {
   });
 }
 
-function literalsOf(usage: Usage): Literal[] {
+/** No free size moves the end of an axis whose size is fixed. */
+function slicesFixedAxes({ node }: Use, facts: Facts): boolean {
+  const axes = node.is("Slice") && node.inputs[3] ? facts.dims(node.inputs[3]) : undefined;
+  const shape = axes && facts.shape(node.input(0));
+  return isStatic(axes) && axes.every((axis) => typeof shape?.at(axis) === "number");
+}
+
+function literalsOf(usage: Usage, facts: Facts | undefined): Literal[] {
   const constants = usage.nodes.flatMap((node) => (node.is("Constant") && node.outputs[0]) || []);
   const stored = [...usage.free, ...constants].flatMap((value): Literal[] => {
     const tensor = storedOrDefaultOf(value);
@@ -44,9 +53,10 @@ function literalsOf(usage: Usage): Literal[] {
       numbers = numbersOf(tensor.read());
       if (isFloat(tensor.type)) return numbers.map((number) => ({ number, kind: "float" }));
     }
-    const roles = numbers.length > 0 ? usage.reach(value).map(roleOf) : [];
-    const isParameter = roles.length > 0 && roles.some((role) => role?.holdsSizes || role?.usualShape?.(1).length);
-    const kind = roles.some((role) => role?.isPlace) ? "place" : isParameter ? "parameter" : "integer";
+    const uses = numbers.length > 0 ? usage.reach(value) : [];
+    const isParameter = uses.map(roleOf).some((role) => role?.holdsSizes || role?.usualShape?.(1).length);
+    const isPlace = uses.some((use) => roleOf(use)?.isPlace && !(facts && slicesFixedAxes(use, facts)));
+    const kind = isPlace ? "place" : isParameter ? "parameter" : "integer";
     return numbers.map((number) => ({ number, kind }));
   });
   return [...stored, ...usage.nodes.flatMap(attributeLiterals)];
@@ -57,8 +67,8 @@ const marksPlace = ({ number, kind }: Literal, place: number): boolean =>
   kind === "place" ? number === place : kind === "integer" && Math.abs(Math.abs(number) - Math.abs(place)) <= 1;
 
 /** The finite numbers other than 0 that only one of two pieces holds. */
-export function unsharedLiterals(usages: readonly Usage[]): Literal[] {
-  const sides = usages.map(literalsOf);
+export function unsharedLiterals(usages: readonly Usage[], facts?: Facts): Literal[] {
+  const sides = usages.map((usage) => literalsOf(usage, facts));
   return sides.flatMap((literals, side) => {
     const others = sides[1 - side];
     const numbers = new Set(others.map(({ number }) => number));

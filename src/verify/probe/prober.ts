@@ -78,7 +78,7 @@ export class Prober {
 
   /** The numbers that only one piece holds. */
   get unshared(): Literal[] {
-    this.literals ??= unsharedLiterals(this.usages);
+    this.literals ??= unsharedLiterals(this.usages, this.facts);
     return this.literals;
   }
 
