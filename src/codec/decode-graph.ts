@@ -205,7 +205,10 @@ export class GraphReader implements NestedReader {
       else cursor.skip();
     }
     const value = scopes.valueOf(name);
-    value.declared = role === "input" ? (type ?? value.declared) : (value.declared ?? type);
+    // Of an output that is listed twice, the official checker takes the last type.
+    const isListedAgain =
+      role === "output" && value.declared && value.declared !== type && !value.isInput && graph.outputs.includes(value);
+    value.declared = role === "input" || isListedAgain ? (type ?? value.declared) : (value.declared ?? type);
     graph.declarations.push({ role, value, type, origin: { source: cursor.source, start, length: end - start } });
     return value;
   }

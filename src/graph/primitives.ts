@@ -13,8 +13,14 @@ export type Ints = readonly number[] | Value;
 const [INT64_MIN, INT64_MAX] = integerRange("int64");
 
 /** Numbers cannot hold the ends of the int64 range, which mean "to the end" in a Slice. */
-const toInt64 = (value: number): bigint =>
-  value >= 2 ** 63 ? INT64_MAX : value <= -(2 ** 63) ? INT64_MIN : BigInt(value);
+function toInt64(value: number): bigint {
+  if (value >= 2 ** 63) return INT64_MAX;
+  if (value <= -(2 ** 63)) return INT64_MIN;
+  // A size that a group or a broadcast does not divide, or a float where an axis belongs.
+  if (!Number.isInteger(value))
+    refuse("shape-mismatch", "its sizes and axes do not fit each other", "correct the model");
+  return BigInt(value);
+}
 
 /** A builder that spells each primitive as its opset wants, so that its users need no branches on the opset. */
 export class Primitives extends Builder {

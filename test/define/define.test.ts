@@ -136,7 +136,7 @@ test.each([
   [SNAKE.replace("Sin(angle)", "Sin(angle"), /ops.onnxtxt:8: expected , or \), not square/],
   [SNAKE.replace("Sin(", "Sinn("), /:7: in acme.Snake, Sinn is no operator/],
   [SNAKE.replace("Sin(angle)", "Sin(angel)"), /:7: .*"angel" is not defined/],
-  [SNAKE.replace("Sin(angle)", "Sin(angle, x)"), /:7: .*wrong number of inputs/],
+  [SNAKE.replace("Sin(angle)", "Sin(angle, x)"), /:7: .*Sin at opset \d+ has 1 input, not 2/],
   [SNAKE.replace("Sin(angle)", "Sin <axis = 1> (angle)"), /:7: .*no attribute axis/],
   [SNAKE.replace("@alpha", "@beta"), /:4: .*@beta is not declared/],
   [SNAKE.replace(": 18", ": 13"), /:5: .*opset 13 has no CastLike/],

@@ -169,3 +169,45 @@ test("a vendor operator whose inputs do not fit is refused, and not written as a
     g (float[2,3,8] x, float[7,24] w, float[24] b) => (float[2,3,8] y) { y = com.microsoft.Attention <num_heads = 2> (x, w, b) }`);
   await expect(expand(await load(bytes), { standard: true, verify: false })).rejects.toThrow("its inputs do not fit");
 });
+
+test.each([
+  ['b = Abs("")', "Abs needs its input X"],
+  ["b = Elu <alpha = 1.0, alpha = 2.0> (a)", "has the attribute alpha twice"],
+  ["b = Elu <alpha = 1> (a)", "attribute alpha of Elu is int"],
+  ["b = Concat(a, a)", "needs the attribute axis"],
+])("a definition is refused for a node that check would fail: %s", async (body, message) => {
+  const bytes = modelFromText(`${HEADER} g (float x) => (float y) { y = Neg(x) }`);
+  const define = [{ name: "f.onnxtxt", contents: `${LOCAL} F (a) => (b) { ${body} }` }];
+  await expect(load(bytes, { define })).rejects.toThrow(message);
+});
+
+test("the last type of an output that is listed twice must be true", async () => {
+  const listed = async (outputs) => codesOf(await loadText(`g (float[2] x) => (${outputs}) { y = Neg(x) }`));
+  expect(await listed("float[2] y, float[2] y")).toEqual([]);
+  expect(await listed("float[2] y, int32[2] y")).toEqual(["declared-type"]);
+});
+
+test.each([
+  [
+    "a float as its axis",
+    "CumSum",
+    "(float[2] x) => (float[2] y) { a = Constant <value = float {0.5}> () y = CumSum(x, a) }",
+    "do not fit",
+  ],
+  [
+    "groups that do not divide",
+    "Conv",
+    "(float[1,2,4] x, float[1,1,2] w) => (y) { y = Conv <group = 2> (x, w) }",
+    "do not fit",
+  ],
+  ["a length of 2^31", "DFT", "(float[1,4,1] x) => (y) <int64 n = {2147483648}> { y = DFT(x, n) }", "longer than"],
+])("a node with %s is refused", async (_, operator, graph, message) => {
+  const refusal = await expand(await loadText(`g ${graph}`), { ops: [operator] }).catch((error) => error);
+  expect(refusal).toMatchObject({ failure: "refused" });
+  expect(JSON.stringify([refusal.message, refusal.findings])).toContain(message);
+});
+
+test("an If without branches is refused on the way to opset 10", async () => {
+  const model = await loadText("g (bool c) => (float y) { y = If(c) }");
+  await expect(expand(model, { opset: 10 })).rejects.toThrow("needs the attribute then_branch");
+});

@@ -16,6 +16,8 @@ import { paddedWindows, tapPlaces } from "./sliding.ts";
 const LONGEST_SINGLE_STEP = 512;
 /** A prime length cannot be split, and its matrix grows with the square. */
 const LONGEST_PRIME = 2048;
+/** A split transform stores four numbers for each sample. */
+const LONGEST_TRANSFORM = 2 ** 22;
 
 /** A transform without normalisation. A number has one part if it is real and two if it is complex. */
 interface Transform {
@@ -94,6 +96,7 @@ const dft: Body = (op, node) =>
     const givesReal = isInverse && isOneSided;
     const length = parameterOf(op, node, 1) ?? (givesReal ? 2 * (samples - 1) : samples);
     if (length < 1) refuse("attribute-range", "dft_length must be positive");
+    if (length > LONGEST_TRANSFORM) refuse("conversion-limit", `the DFT is longer than ${LONGEST_TRANSFORM}`);
     const uniqueBins = Math.floor(length / 2) + 1;
     const used = Math.min(samples, givesReal ? uniqueBins : length);
     const to = [isOneSided && !isInverse ? uniqueBins : length, givesReal ? 1 : 2] as const;

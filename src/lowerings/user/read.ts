@@ -84,22 +84,9 @@ export function requireSound(written: WrittenFunction, known: readonly string[])
     const unknown = unknownAttributeOf(node);
     if (unknown)
       fail(`${node.opType} has no attribute ${unknown} at opset ${node.opset}`, "remove or correct it", node);
-    const { minInputs = 0, maxInputs = Infinity, maxOutputs = Infinity } = node.signature ?? {};
-    if (node.inputs.length < minInputs || node.inputs.length > maxInputs || node.outputs.length > maxOutputs)
-      fail(
-        `${node.opType} has the wrong number of inputs or outputs`,
-        `see its signature at opset ${node.opset}`,
-        node,
-      );
     for (const attribute of node.attributes) {
       if (attribute.kind === "reference" && !attributes.includes(attribute.value.target))
         fail(`@${attribute.value.target} is not declared`, "list it in <...> after the function's name", node);
-      const wanted = node.signature?.attributes.get(attribute.name)?.kind;
-      const kind = attribute.kind === "reference" ? attribute.value.kind : attribute.kind;
-      if (wanted && kind !== wanted)
-        fail(`${attribute.name} of ${node.opType} must be ${wanted}`, `write ${attribute.name}: ${wanted} = ...`, node);
-      const defect = attribute.kind === "tensor" && attribute.value.defect();
-      if (defect) fail(`a tensor is damaged: ${defect}`, "give as many elements as its shape has", node);
     }
   });
   const graphs = graphsOf(local.body);

@@ -1,4 +1,5 @@
 import type { Facts } from "../../graph/facts.ts";
+import type { Graph } from "../../graph/graph.ts";
 import type { Node, Ports } from "../../graph/node.ts";
 import type { Primitives } from "../../graph/primitives.ts";
 import type { Value } from "../../graph/value.ts";
@@ -9,12 +10,14 @@ import type { Body } from "../lowering.ts";
 import { fixedSize, frontAxis, range } from "../shapes.ts";
 import { type Adapter, removed, restate, tooNew } from "./adapter.ts";
 
+const branchesOf = (node: Node): Graph[] => ["then_branch", "else_branch"].map((name) => node.require("graph", name));
+
 /** Before opset 11, inference takes a fixed size of one branch for the size of both. */
 function branchesDiffer(node: Node, facts: Facts): boolean {
-  const [first, second] = node.subgraphs.map(({ outputs }) => outputs.map((output) => facts.shape(output)));
+  const [first, second] = branchesOf(node).map(({ outputs }) => outputs.map((output) => facts.shape(output)));
   const isFixedInOne = (a: Dim, b: Dim): boolean => a !== b && (typeof a === "number" || typeof b === "number");
   return first.some((shape, i) => {
-    const other = second?.[i];
+    const other = second[i];
     return (
       shape && other && (shape.length !== other.length || shape.some((size, axis) => isFixedInOne(size, other[axis])))
     );
@@ -23,7 +26,7 @@ function branchesDiffer(node: Node, facts: Facts): boolean {
 
 /** Each branch becomes a Loop that runs once or never. What a Loop carries may change its shape in every opset. */
 const branchesAsLoops: Body = (op, node) => {
-  const branches = ["then_branch", "else_branch"].map((name) => node.require("graph", name));
+  const branches = branchesOf(node);
   const elements = branches[0].outputs.map((output) => op.elementOf(output));
   if (elements.includes("string")) tooNew(op, "If whose branches give strings of different shapes");
   const isTaken = op.Reshape(node.input(0), []);
