@@ -207,7 +207,9 @@ test.each([
   expect(JSON.stringify([refusal.message, refusal.findings])).toContain(message);
 });
 
-test("an If without branches is refused on the way to opset 10", async () => {
-  const model = await loadText("g (bool c) => (float y) { y = If(c) }");
-  await expect(expand(model, { opset: 10 })).rejects.toThrow("needs the attribute then_branch");
+test("an If whose branches are empty lists is refused on the way to opset 10", async () => {
+  const object = parseModel(`${HEADER} g (bool c) => (float y) { y = If(c) }`);
+  object.graph.node[0].attribute = ["then_branch", "else_branch"].map((name) => ({ name, type: 10, graphs: [] }));
+  const model = await load(modelFromObject(object));
+  await expect(expand(model, { opset: 10 })).rejects.toThrow("must be graph, not graphs");
 });
