@@ -1,6 +1,7 @@
 import type { Severity } from "../diagnostics/finding.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Node } from "../graph/node.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { type OpId, opIdOf } from "../schema/signature.ts";
 import { moreSpecific } from "../tensor/dimension.ts";
 import type { ElementType } from "../tensor/element-type.ts";
@@ -106,9 +107,12 @@ export class Site {
     return shape.map((dim, axis) => moreSpecific(dim, sizes[axis]));
   }
 
-  /** The official checker refuses a vector of one element for these inputs only if it is stored. */
-  requireStoredScalars(...indices: number[]): void {
-    for (const index of indices) if (this.isStored(index)) this.check(() => this.exactly(index, 0));
+  /** Holds the operator's `scalarInputs` to rank 0 where the official checker `sees` them, and else to one element. */
+  requireScalars(sees = (index: number): boolean => this.isStored(index)): void {
+    for (const index of traitsOf(this.node).scalarInputs ?? []) {
+      const hasOtherCount = this.shape(index)?.some((size) => typeof size === "number" && size !== 1);
+      if (sees(index) || hasOtherCount) this.check(() => this.exactly(index, 0));
+    }
   }
 
   /** The value of a string attribute that must be one of these words. */

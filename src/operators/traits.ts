@@ -81,6 +81,8 @@ export interface Traits {
   readonly experimental?: true;
   /** It runs the whole decoding loop of a language model. */
   readonly decoding?: true;
+  /** The inputs that must be scalars. A vector of one element passes the official checker only if it is computed. */
+  readonly scalarInputs?: readonly number[];
   /** The operator of its domain that takes its place, if the standard has deprecated it for good. */
   readonly successor?: string;
   /** By attribute: the words that it takes, from each version of the operator on. */
@@ -158,7 +160,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   BitwiseNot: { elementWise, typeBound },
   BitwiseOr: { elementWise },
   BitwiseXor: { elementWise },
-  BlackmanWindow: { generating },
+  BlackmanWindow: { generating, scalarInputs: [0] },
   Cast: { elementWise, typeBound, copying, words: { round_mode: { 24: "up down nearest" } } },
   CastLike: { elementWise, typeBound, buildingBlock, copying, words: { round_mode: { 24: "up down nearest" } } },
   CausalConvWithState: { featureAxes },
@@ -177,7 +179,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   ConvTranspose: { channelsFirst, convolving },
   Cos: { elementWise },
   Cosh: { elementWise },
-  DFT: { shapedByParameters, probes: { axis: "signalAxis" } },
+  DFT: { shapedByParameters, scalarInputs: [1, 2], probes: { axis: "signalAxis" } },
   DeformConv: { featureAxes, convolving },
   DepthToSpace: { selecting, buildingBlock, words: { mode: { 11: "DCR CRD" } } },
   DequantizeLinear: { typeBound, quantizing },
@@ -211,8 +213,8 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
     },
   },
   GroupNormalization: { channelsFirst },
-  HammingWindow: { generating },
-  HannWindow: { generating },
+  HammingWindow: { generating, scalarInputs: [0] },
+  HannWindow: { generating, scalarInputs: [0] },
   HardSigmoid: { elementWise, buildingBlock, limitsRange, gateActivation, nested },
   HardSwish: { elementWise },
   Hardmax: { negativeAxesFrom11, flattensBefore13 },
@@ -241,7 +243,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   MaxUnpool: { shapedByParameters, probes: { I: "distinctPlaces" } },
   Mean: { elementWise },
   MeanVarianceNormalization: { featureAxes },
-  MelWeightMatrix: { generating },
+  MelWeightMatrix: { generating, scalarInputs: [0, 1] },
   Min: { elementWise, selecting, commutative, clamping },
   Mish: { elementWise },
   Mod: { elementWise, probes: { B: "divisor" } },
@@ -269,7 +271,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   RandomNormalLike: { typeBound, random },
   RandomUniform: { typeBound, random },
   RandomUniformLike: { typeBound, random, probes: { input: "probabilities" } },
-  Range: { buildingBlock, generating },
+  Range: { buildingBlock, generating, scalarInputs: [0, 1, 2] },
   Reciprocal: { elementWise, multiplying },
   ReduceL1: { ...REDUCTION, buildingBlock },
   ReduceL2: { ...REDUCTION, buildingBlock },
@@ -303,7 +305,7 @@ const TRAITS: Readonly<Record<OpId, Traits | undefined>> = {
   },
   RotaryEmbedding: { featureAxes },
   Round: { elementWise },
-  STFT: { shapedByParameters, rankedByParameters },
+  STFT: { shapedByParameters, rankedByParameters, scalarInputs: [3] },
   Scan: { typeBound, typedByOutput },
   Scatter: { successor: "ScatterElements" },
   ScatterElements: { words: { reduction: { 16: "none add mul", 18: "none add mul max min" } } },

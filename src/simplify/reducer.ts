@@ -5,9 +5,11 @@ import { asPorts, type Node } from "../graph/node.ts";
 import { unknownAttributeOf } from "../graph/unknown-attribute.ts";
 import type { Value } from "../graph/value.ts";
 import { isSmall } from "../infer/fact.ts";
+import { traitsOf } from "../operators/traits.ts";
 import { omittedInputs } from "../rewrite/call-graph.ts";
 import type { Rewriter } from "../rewrite/rewriter.ts";
 import { latestOpsetOf } from "../schema/signature.ts";
+import type { StoredTensor } from "../tensor/stored-tensor.ts";
 import { type Change, Editor, STEPS } from "./editor.ts";
 import { Folder } from "./folder.ts";
 import { Replacement } from "./replacement.ts";
@@ -22,6 +24,11 @@ export interface SimplifyOptions {
   /** Can veto each rewrite that makes a node or gives one other inputs. */
   readonly allows?: (change: Change) => boolean;
 }
+
+/** Exporters compute a DFT's length as a vector of one element. Stored, it would fail the official checker. */
+const standsForScalar = (value: Value, tensor: StoredTensor | undefined): boolean =>
+  tensor?.shape.length !== 0 &&
+  value.users.some((user) => traitsOf(user).scalarInputs?.some((index) => user.inputAt(index) === value));
 
 /** The rewrites of single nodes. Each returns the nodes that took the node's place, if it was made. */
 export class Reducer {
@@ -78,7 +85,7 @@ export class Reducer {
   fold(node: Node): Node[] | undefined {
     const { facts } = this.rewriter;
     const tensors = this.folder.resultsOf(node);
-    if (!tensors) return undefined;
+    if (!tensors || node.outputs.some((output, i) => output && standsForScalar(output, tensors[i]))) return undefined;
     const used = tensors.filter((_, i) => node.outputs[i]?.useCount);
     if (!this.sizeLimit.admits(used, [node])) {
       this.tooLarge.add(node);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { takeContents } from "../../src/api/model.ts";
-import { check, expand, load, type OnnxModel, run, save } from "../../src/index.ts";
+import { check, expand, load, type OnnxModel, run, save, simplify } from "../../src/index.ts";
 import { decodeNpz } from "../../src/node/npz.ts";
 import { readInputs } from "../../src/node/tensor-files.ts";
 import { Inliner } from "../../src/rewrite/inline.ts";
@@ -212,4 +212,27 @@ test("an If whose branches are empty lists is refused on the way to opset 10", a
   object.graph.node[0].attribute = ["then_branch", "else_branch"].map((name) => ({ name, type: 10, graphs: [] }));
   const model = await load(modelFromObject(object));
   await expect(expand(model, { opset: 10 })).rejects.toThrow("must be graph, not graphs");
+});
+
+test.each([
+  [
+    "DFT",
+    "(float[3,8,1] x) => (float[?,?,?] y) { n = Shape <start = 1, end = 2> (x) y = DFT(x, n) }",
+    ["Shape", "DFT"],
+  ],
+  [
+    "STFT",
+    "(float[1,32,1] x, float[8] w) => (float[?,?,?,?] y) <int64 step = {4}> { n = Shape(w) y = STFT(x, step, w, n) }",
+    ["Shape", "STFT"],
+  ],
+  ["HannWindow", "(float[8] x) => (float[?] y) { n = Shape(x) w = HannWindow(n) y = Mul(x, w) }", ["Mul"]],
+])("simplify stores no vector where %s wants a scalar", async (_, graph, left) => {
+  const bytes = await save((await simplify(await loadText(`g ${graph}`))).model);
+  expect(opTypesOf(bytes)).toEqual(left);
+  expect(await codesOf(await load(bytes))).toEqual([]);
+});
+
+test("check fails several computed numbers where a scalar belongs", async () => {
+  const model = await loadText("g (float[3] x, float a) => (float[?] y) { start = Neg(x) y = Range(start, a, a) }");
+  expect(await codesOf(model)).toEqual(["wrong-rank"]);
 });

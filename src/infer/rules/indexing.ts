@@ -97,7 +97,7 @@ function fractionalCount(site: Site, [start, limit, delta]: readonly number[]): 
 }
 
 function range(site: Site): Dims {
-  if ([0, 1, 2].every((index) => site.isStored(index))) site.requireStoredScalars(0, 1, 2);
+  site.requireScalars(() => [0, 1, 2].every((index) => site.isStored(index)));
   const [start, limit, delta] = [0, 1, 2].map((index) => site.scalar(index) ?? site.numbers(index)?.[0]);
   const bounds = [start, limit, delta];
   if (!bounds.every((bound) => typeof bound === "string" || Number.isSafeInteger(bound))) {

@@ -11,7 +11,7 @@ function dft(site: Site): Dims | undefined {
   const shape = site.ranked(0, 2);
   const isOneSided = site.node.int("onesided") !== 0;
   const isReal = isOneSided && site.node.int("inverse") !== 0;
-  site.requireStoredScalars(1, 2);
+  site.requireScalars();
   if (shape && isOneSided) site.fitting(0, shape.with(-1, isReal ? 2 : 1));
   const named = site.since < 20 ? site.node.int("axis") : site.has(2) ? site.scalar(2) : -2;
   if (!shape || typeof named !== "number") return unknownDims(shape?.length)?.with(-1, isReal ? 1 : 2);
@@ -25,7 +25,7 @@ function dft(site: Site): Dims | undefined {
 
 function stft(site: Site): Dims {
   site.ranked(0, 2);
-  site.requireStoredScalars(3);
+  site.requireScalars();
   const [windowLength] = site.fitting(2, [site.scalar(3)]);
   const length = site.has(3) ? site.scalar(3) : windowLength;
   const room = subtract(site.dim(0, 1), length);
@@ -35,14 +35,14 @@ function stft(site: Site): Dims {
 }
 
 function cosineWindow(site: Site): Dims {
-  site.requireStoredScalars(0);
+  site.requireScalars();
   const size = site.scalar(0);
   if (isAtMost(size, site.isStored(0) ? 0 : -1)) reject("invalid-argument", "needs a positive size");
   return [size];
 }
 
 function melWeights(site: Site): Dims {
-  site.requireStoredScalars(0, 1);
+  site.requireScalars();
   return [oneSided(site.scalar(1)), site.scalar(0)];
 }
 
