@@ -236,3 +236,11 @@ test("check fails several computed numbers where a scalar belongs", async () => 
   const model = await loadText("g (float[3] x, float a) => (float[?] y) { start = Neg(x) y = Range(start, a, a) }");
   expect(await codesOf(model)).toEqual(["wrong-rank"]);
 });
+
+test("a Pad that wraps is lowered with two free sizes, since no empty axis can be wrapped", async () => {
+  const bytes = modelFromText(`<ir_version: 10, opset_import: ["": 19]> g (float[1,H,W] x) => (float[1,?,W] y)
+    <int64[2] pads = {1, 2}, int64[1] axes = {1}> { y = Pad <mode = "wrap"> (x, pads, , axes) }`);
+  const { model } = await expand(await load(bytes), { opset: 11 });
+  const x = { type: "float32", shape: [1, 3, 1], data: Float32Array.of(1, 2, 3) };
+  expect([...(await run(model, { x })).outputs.y.data]).toEqual([3, 1, 2, 3, 1, 2]);
+});

@@ -8,7 +8,6 @@ const modulo = (value: number, period: number): number => ((value % period) + pe
 
 /** Which of `extent` elements stands at a position outside them. */
 function outsideSource(mode: string, position: number, extent: number): number {
-  if (extent <= 0) invalid(`an empty axis cannot be padded in mode "${mode}"`);
   if (mode === "wrap") return modulo(position, extent);
   if (mode === "edge" || extent === 1) return position < 0 ? 0 : extent - 1;
   return extent - 1 - Math.abs(modulo(position, 2 * extent - 2) - (extent - 1));
@@ -19,9 +18,10 @@ function padAxis(x: Tensor, axis: number, before: number, after: number, mode: s
   if (before === 0 && after === 0) return x;
   const shape = x.shape.with(axis, before + x.shape[axis] + after);
   const result = constant === undefined ? zeros(x.type, shape) : filled(x.type, shape, constant);
-  if (result.data.length === 0) return result;
   const first = Math.max(0, -before);
   const kept = x.shape[axis] - first - Math.max(0, -after);
+  if (mode !== "constant" && kept <= 0 && shape[axis] > 0) invalid(`an empty axis cannot be padded in mode "${mode}"`);
+  if (result.data.length === 0) return result;
   const [outer, extent, inner] = splitAt(x.shape, axis);
   const lead = Math.max(0, before);
   const place = (from: number, to: number, count: number): void =>

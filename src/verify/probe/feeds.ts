@@ -1,3 +1,4 @@
+import { refuse } from "../../diagnostics/error.ts";
 import type { Facts } from "../../graph/facts.ts";
 import type { Value } from "../../graph/value.ts";
 import { isInteger } from "../../tensor/element-type.ts";
@@ -66,6 +67,8 @@ function fitted(entries: number[], dims: readonly Dim[], data: Shape): number[] 
 
 /** Valid data for each input. */
 export function generateFeeds(inputs: readonly ProbedInput[], layout: Layout, options: FeedOptions): Map<Value, Datum> {
+  if (layout.shapes.flat().some((size) => size < 0))
+    refuse("invalid-argument", "an attribute asks for a negative size");
   const tensor = (at: number): Tensor => {
     const [{ element: type }, shape] = [inputs[at], layout.shapes[at]];
     if (type !== "string") return tensorOf(type, shape, elementsOf(inputs, at, layout, options));
