@@ -1,5 +1,6 @@
 import { checkArity } from "../check/arity.ts";
 import { checkAttributes } from "../check/attributes.ts";
+import { checkGraph } from "../check/graphs.ts";
 import { RESTAMP_HELP } from "../check/operators.ts";
 import { Findings, isError } from "../diagnostics/finding.ts";
 import { forEachNode } from "../graph/graph.ts";
@@ -14,11 +15,12 @@ export type { DefinitionFile };
 const known = new WeakMap<readonly DefinitionFile[], CustomDefinitions>();
 
 /** A body is copied into models, so its nodes must pass the rules that `check` has for theirs. */
-function requireValidNodes({ local, fail }: WrittenFunction): void {
+function requireValidNodes({ local, holder, fail }: WrittenFunction): void {
   forEachNode(local.body, (node) => {
     const findings = new Findings();
     if (node.signature) checkArity(node, node.signature, findings);
     checkAttributes(node, findings);
+    for (const subgraph of node.subgraphs) checkGraph(subgraph, holder, findings);
     const error = findings.list().find(isError);
     if (!error) return;
     const ownHelp = `see its signature at opset ${node.opset}`;

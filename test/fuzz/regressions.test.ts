@@ -139,7 +139,7 @@ test("a target whose IR version has no opset imports gets no model", async () =>
 });
 
 test.each([
-  ["comes from outside it", "a"],
+  ["is a value of an outer graph", "a"],
   ["is not defined", "nowhere"],
 ])("a definition is refused if the output of a subgraph %s", async (fault, output) => {
   const contents = `${LOCAL} F (a, c) => (b) {
@@ -174,6 +174,7 @@ test.each([
   ['b = Abs("")', "Abs needs its input X"],
   ["b = Elu <alpha = 1.0, alpha = 2.0> (a)", "has the attribute alpha twice"],
   ["b = Elu <alpha = 1> (a)", "attribute alpha of Elu is int"],
+  ['b = If(a) <then_branch = "" () => (p) { p = Not(a) }, else_branch = e () => (q) { q = Not(a) }>', "has no name"],
   ["b = Concat(a, a)", "needs the attribute axis"],
 ])("a definition is refused for a node that check would fail: %s", async (body, message) => {
   const bytes = modelFromText(`${HEADER} g (float x) => (float y) { y = Neg(x) }`);

@@ -1,7 +1,7 @@
 import { decodeModel } from "../../codec/decode-model.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { FileCopies } from "../../graph/custom-definition.ts";
-import { forEachNode, graphsOf, isFromOutside } from "../../graph/graph.ts";
+import { forEachNode, graphsOf } from "../../graph/graph.ts";
 import { functionName, type LocalFunction, type Model } from "../../graph/model.ts";
 import type { Node } from "../../graph/node.ts";
 import { unknownAttributeOf } from "../../graph/unknown-attribute.ts";
@@ -90,17 +90,6 @@ export function requireSound(written: WrittenFunction, known: readonly string[])
     }
   });
   const graphs = graphsOf(local.body);
-  for (const graph of graphs.slice(1)) {
-    if ([...graph.inputs, ...graph.outputs].some(({ name }) => name === ""))
-      fail("an input or output of a subgraph has no name", "name it", graph.owner as Node);
-    const outer = graph.outputs.find((output) => isFromOutside(output, graph));
-    if (outer)
-      fail(
-        `a subgraph's output "${outer.name}" comes from outside it`,
-        "pass it through Identity",
-        graph.owner as Node,
-      );
-  }
   for (const { kind, value, node, graph } of holder.irregularities) {
     if (kind === "out-of-order" || !graphs.includes(graph)) continue;
     const fault = kind === "undefined-value" ? "is not defined" : "is defined twice";
