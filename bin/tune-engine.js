@@ -26,6 +26,8 @@ function tuneEngine([command, path]) {
   setFlagsFromString("--no-turbo-loop-peeling");
   // A decoded graph stays alive, so early collections free nothing. A command has no need for short pauses either.
   setFlagsFromString("--semi-space-growth-factor=16 --no-incremental-marking");
+  // Else V8 collects ahead of need as soon as the command waits for the disk, just before it ends.
+  setFlagsFromString("--minor-gc-task-trigger=100");
 }
 
 module.exports = { tuneEngine };
